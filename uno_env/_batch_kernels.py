@@ -1,0 +1,164 @@
+"""The compiled calls behind many tables.
+
+Beside the tables stands a ledger with one short row a table, so that checking and sampling actions need not
+fetch the tables themselves from memory.
+"""
+
+from uno_env._encoder import write_mask, write_observation
+from uno_env._engine.chance import advance, game_seed
+from uno_env._engine.compiler import (
+    ByteRows,
+    DoubleRows,
+    Doubles,
+    Flags,
+    IntegerRows,
+    Integers,
+    Masks,
+    entry,
+    jit,
+)
+from uno_env._engine.dealing import deal_game
+from uno_env._engine.flow import apply_action, legal_actions
+from uno_env._engine.machine import count, lowest
+from uno_env._engine.moves import FIRST_COLOR, OVER, allows, any_action
+from uno_env._engine.questions import is_cut_off
+from uno_env._engine.scoring import forfeit
+from uno_env._engine.table import Table, Tables
+from uno_env._rewards import add_rewards, may_pay
+
+LEDGER_COLUMNS = 5
+LEGAL_CARDS, LEGAL_OTHERS, ASKED, SEED, GAMES_DEALT = range(LEDGER_COLUMNS)
+NO_ACTION = -1
+
+
+@jit
+def _note_question(table: Table, ledger: Integers) -> None:
+    ledger[LEGAL_CARDS], ledger[LEGAL_OTHERS] = legal_actions(table, table.asked)
+    ledger[ASKED] = table.asked
+
+
+@jit
+def _deal(table: Table, ledger: Integers, seed: int, advanced: Doubles) -> None:
+    deal_game(table, seed)
+    _note_question(table, ledger)
+    ledger[SEED] = seed
+    ledger[GAMES_DEALT] += 1
+    for seat in range(len(advanced)):
+        advanced[seat] = 0
+
+
+@jit
+def play(
+    table: Table, ledger: Integers, action: int, scheme: int, advanced: Doubles, rewards: Doubles
+) -> None:
+    """Play an action and add what it pays. An illegal one, which only the lenient mode lets by, forfeits."""
+    rounds_before = table.rounds_won
+    if allows(ledger[LEGAL_CARDS], ledger[LEGAL_OTHERS], action):
+        apply_action(table, action)
+    else:
+        forfeit(table, table.asked)
+    if may_pay(table, scheme, rounds_before):
+        add_rewards(table, scheme, rounds_before, advanced, rewards)
+    _note_question(table, ledger)
+
+
+@jit
+def only_action(ledger: Integers) -> int:
+    """The one legal action, or NO_ACTION if there is a choice or the game is over."""
+    cards, others = ledger[LEGAL_CARDS], ledger[LEGAL_OTHERS]
+    if count(cards) + count(others) != 1:
+        return NO_ACTION
+    return lowest(cards) if cards else FIRST_COLOR + lowest(others)
+
+
+@entry
+def first_refused(ledger: IntegerRows, rows: Integers, actions: Integers) -> int:
+    """The index of the first illegal action, or -1."""
+    for index in range(len(rows)):
+        if not allows(ledger[rows[index], LEGAL_CARDS], ledger[rows[index], LEGAL_OTHERS], actions[index]):
+            return index
+    return -1
+
+
+@entry
+def sample_actions(ledger: IntegerRows, luck: int, actions: Integers) -> int:
+    for row in range(len(actions)):
+        luck = advance(luck)
+        actions[row] = any_action(luck, ledger[row, LEGAL_CARDS], ledger[row, LEGAL_OTHERS])
+    return luck
+
+
+@entry
+def next_seeds(ledger: IntegerRows, rows: Integers, seed: int, seeds: Integers) -> None:
+    for index in range(len(rows)):
+        seeds[index] = game_seed(seed, rows[index], ledger[rows[index], GAMES_DEALT])
+
+
+@entry
+def deal_rows(
+    tables: Tables, ledger: IntegerRows, advanced: DoubleRows, rows: Integers, seeds: Integers
+) -> None:
+    for index in range(len(rows)):
+        row = rows[index]
+        _deal(tables[row], ledger[row], seeds[index], advanced[row])
+
+
+@entry
+def play_rows(
+    tables: Tables,
+    ledger: IntegerRows,
+    advanced: DoubleRows,
+    rows: Integers,
+    actions: Integers,
+    scheme: int,
+    skip_forced: bool,
+    rewards: DoubleRows,
+) -> None:
+    """Play an action at each of some tables, and then, if asked to, every question with one answer."""
+    for index in range(len(rows)):
+        row, action = rows[index], actions[index]
+        if action == NO_ACTION and skip_forced:
+            action = only_action(ledger[row])
+        while action != NO_ACTION:
+            play(tables[row], ledger[row], action, scheme, advanced[row], rewards[row])
+            action = only_action(ledger[row]) if skip_forced else NO_ACTION
+
+
+@entry
+def observe_rows(
+    tables: Tables, ledger: IntegerRows, rows: Integers, seats: Integers, observations: ByteRows, masks: Masks
+) -> None:
+    for index in range(len(rows)):
+        row = rows[index]
+        write_observation(tables[row], seats[index], observations[index])
+        asked = seats[index] == ledger[row, ASKED]
+        write_mask(ledger[row, LEGAL_CARDS] * asked, ledger[row, LEGAL_OTHERS] * asked, masks[index])
+
+
+@entry
+def step_tables(
+    tables: Tables,
+    ledger: IntegerRows,
+    advanced: DoubleRows,
+    span: tuple[int, int],
+    actions: Integers,
+    scheme: int,
+    seed: int,
+    observations: ByteRows,
+    masks: Masks,
+    seats: Integers,
+    rewards: DoubleRows,
+    terminated: Flags,
+    truncated: Flags,
+) -> None:
+    """Play, deal again if that ended the game, and observe: one visit to each table of a span."""
+    for row in range(span[0], span[1]):
+        table = tables[row]
+        play(table, ledger[row], actions[row], scheme, advanced[row], rewards[row])
+        if table.phase == OVER:
+            truncated[row] = is_cut_off(table)
+            terminated[row] = not truncated[row]
+            _deal(table, ledger[row], game_seed(seed, row, ledger[row, GAMES_DEALT]), advanced[row])
+        seats[row] = table.asked
+        write_observation(table, table.asked, observations[row])
+        write_mask(ledger[row, LEGAL_CARDS], ledger[row, LEGAL_OTHERS], masks[row])

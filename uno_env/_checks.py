@@ -1,0 +1,103 @@
+"""Checks on what users pass in. Each names the cause and the fix."""
+
+import difflib
+import numbers
+import re
+import reprlib
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from uno_env._engine.cards import CARD_NAMES
+
+MAX_SEED = 2**64 - 1
+Choice = TypeVar("Choice", bound=str | None)
+
+
+class InputError(ValueError, TypeError):
+    """A bad argument, option or file. Nothing has changed."""
+
+
+class IllegalMoveError(InputError):
+    """A move or action that is not legal now. Nothing has changed."""
+
+
+def brief(value: Any) -> str:
+    """A value as it appears in a message: short, however large it is."""
+    if isinstance(value, int) and value.bit_length() > 128:
+        return "a huge number"
+    short = reprlib.Repr()
+    short.maxstring = short.maxother = 60
+    return short.repr(value)
+
+
+def plain_name(text: str) -> str:
+    """A name as it is meant, whatever its letter case, stray spaces and separators."""
+    return re.sub(r"[\s_-]+", "-", text.strip().lower())
+
+
+def unknown(what: str, value: Any, known: Iterable[str]) -> InputError:
+    names = list(known)
+    nearest = difflib.get_close_matches(str(value)[:60].lower(), names, n=1, cutoff=0.5)
+    advice = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    if len(names) <= 20:
+        advice += f" Choose from: {', '.join(names)}."
+    elif not nearest:
+        advice = f" Names look like {names[1]!r} or {names[-7]!r}."
+    return InputError(f"Unknown {what} {brief(value)}.{advice}")
+
+
+def check_choice(name: str, value: Any, choices: Sequence[Choice]) -> Choice:
+    if not isinstance(value, str) and not (value is None and None in choices):
+        raise InputError(f"{name} must be a string such as {choices[-1]!r}, not {brief(value)}.")
+    by_name = {plain_name(str(choice)): choice for choice in choices}
+    if plain_name(str(value)) not in by_name:
+        raise unknown(name, value, (str(choice).lower() for choice in choices))
+    return by_name[plain_name(str(value))]
+
+
+_CARDS = {name: card for card, name in enumerate(CARD_NAMES)}
+
+
+def check_card(value: Any) -> int:
+    if isinstance(value, str) and value in _CARDS:
+        return _CARDS[value]
+    return _CARDS[check_choice("card", value, CARD_NAMES)]
+
+
+def is_integer(value: Any) -> bool:
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)
+
+
+def check_integer(name: str, value: Any, least: int, most: int) -> int:
+    if not is_integer(value) or not least <= int(value) <= most:
+        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {brief(value)}.")
+    return int(value)
+
+
+def check_number(name: str, value: Any, least: float, most: float) -> float:
+    if not isinstance(value, numbers.Real) or isinstance(value, bool) or not least <= value <= most:  # type: ignore[operator]
+        raise InputError(f"{name} must be a number from {least:g} to {most:g}, not {brief(value)}.")
+    return float(value)
+
+
+def check_flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be true or false, not {brief(value)}.")
+    return bool(value)
+
+
+def check_list(name: str, value: Any, most: int) -> list[Any]:
+    if not isinstance(value, list | tuple):
+        raise InputError(f"{name} must be a list, not {brief(value)}.")
+    if len(value) > most:
+        raise InputError(f"{name} has {len(value):,} entries, and the limit is {most:,}.")
+    return list(value)
+
+
+def check_seed(seed: Any) -> int:
+    """The seed, or a fresh one from the operating system for None."""
+    if seed is None:
+        return int(np.random.SeedSequence().generate_state(1, np.uint64)[0] >> np.uint64(11))
+    return check_integer("seed", seed, 0, MAX_SEED)

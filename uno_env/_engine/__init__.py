@@ -1,0 +1,1 @@
+"""The rules of the game, compiled with Numba. Nothing here knows of rewards, tensors or Gymnasium."""

@@ -1,0 +1,27 @@
+"""Star Wars' Force: name an opponent, and guess a colour that they hold."""
+
+from uno_env._engine import events
+from uno_env._engine.compiler import jit
+from uno_env._engine.events import report_between
+from uno_env._engine.hands import holds_color
+from uno_env._engine.moves import COLOR, GUESS
+from uno_env._engine.piles import draw_penalty
+from uno_env._engine.questions import ask
+from uno_env._engine.table import Table
+
+FORCE_DRAW = 2
+
+
+@jit
+def aim_force(table: Table, target: int) -> None:
+    table.target = target
+    ask(table, GUESS, table.turn)
+
+
+@jit
+def guess_color(table: Table, color: int) -> None:
+    """A target who holds the colour draws at once, and keeps their turn."""
+    report_between(table, events.GUESS, table.turn, table.target, color)
+    if holds_color(table, table.target, color):
+        draw_penalty(table, table.target, FORCE_DRAW)
+    ask(table, COLOR, table.turn)

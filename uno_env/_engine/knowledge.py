@@ -1,0 +1,126 @@
+"""Who knows for certain of which cards in other hands.
+
+A note says that a holder has one copy of a kind, and which seats know it. A seat knows of as many copies as
+it has notes. There are never more notes on a kind than copies of it, so the notes on `card` have the slots
+from `first_copy[card]` to `first_copy[card + 1]`; a slot that no seat knows of is free. `known_cards` and
+`known_colors` are running tallies of the notes, which spare an observation from reading them.
+"""
+
+from uno_env._engine.cards import NUM_KINDS, color_of, has
+from uno_env._engine.compiler import jit
+from uno_env._engine.machine import bit, lowest, widen, without_lowest
+from uno_env._engine.moves import MAX_PLAYERS
+from uno_env._engine.table import Table, all_seats
+
+SPECTATOR = 1 << MAX_PLAYERS  # Knows what is public, and so marks it.
+
+
+@jit
+def everyone(table: Table) -> int:
+    return all_seats(table) | SPECTATOR
+
+
+@jit
+def _tally(table: Table, seats: int, holder: int, card: int, change: int) -> None:
+    seats &= ~SPECTATOR
+    while seats:
+        seat = lowest(seats)
+        table.known_cards[seat, card] = widen(table.known_cards[seat, card]) + change
+        colors = table.known_colors[seat, holder]
+        colors[color_of(card)] = widen(colors[color_of(card)]) + change
+        seats = without_lowest(seats)
+
+
+@jit
+def _noted_by(table: Table, slot: int, holder: int) -> int:
+    return widen(table.note_seats[slot]) if table.note_holder[slot] == holder else 0
+
+
+@jit
+def copies_known(table: Table, seats: int, holder: int, card: int) -> int:
+    """How many copies in the hand one seat, given as a set, knows of."""
+    copies = 0
+    for slot in range(table.first_copy[card], table.first_copy[card + 1]):
+        if _noted_by(table, slot, holder) & seats:
+            copies += 1
+    return copies
+
+
+@jit
+def learn(table: Table, seats: int, holder: int, card: int) -> None:
+    """The seats know of one more copy than they did."""
+    seats &= ~bit(holder)
+    _tally(table, seats, holder, card, 1)
+    free = 0
+    for slot in range(table.first_copy[card], table.first_copy[card + 1]):
+        knowing = _noted_by(table, slot, holder)
+        if knowing:
+            table.note_seats[slot] = knowing | seats
+            seats &= knowing
+        elif table.note_seats[slot] == 0:
+            free = slot
+    if seats:
+        table.note_holder[free] = holder
+        table.note_seats[free] = seats
+        table.noted[holder] |= bit(card)
+
+
+@jit
+def forget(table: Table, seats: int, holder: int, card: int) -> None:
+    """The seats know of one copy fewer, if they knew of any."""
+    remaining = 0
+    for slot in range(table.first_copy[card], table.first_copy[card + 1]):
+        knowing = _noted_by(table, slot, holder)
+        if knowing:
+            _tally(table, knowing & seats, holder, card, -1)
+            table.note_seats[slot] = knowing & ~seats
+            remaining |= knowing & ~seats
+            seats &= ~knowing
+    if not remaining:
+        table.noted[holder] &= ~bit(card)
+
+
+@jit
+def show_card(table: Table, holder: int, card: int) -> None:
+    """Everyone now knows of a copy, which may be one that they knew of already."""
+    forget(table, everyone(table), holder, card)
+    learn(table, everyone(table), holder, card)
+
+
+@jit
+def show_hand(table: Table, seat: int, holder: int) -> None:
+    cards = widen(table.held[holder])
+    while cards:
+        card = lowest(cards)
+        for _ in range(copies_known(table, bit(seat), holder, card), widen(table.hands[holder, card])):
+            learn(table, bit(seat), holder, card)
+        cards = without_lowest(cards)
+
+
+@jit
+def swap_notes(table: Table, first: int, second: int) -> None:
+    """What others know follows two swapped hands. What the two knew of each other is now their own hand."""
+    pair = bit(first) | bit(second)
+    table.noted[first] = table.noted[second] = 0
+    for card in range(NUM_KINDS):
+        for slot in range(table.first_copy[card], table.first_copy[card + 1]):
+            holder, seats = widen(table.note_holder[slot]), widen(table.note_seats[slot])
+            if seats and has(pair, holder):
+                _tally(table, seats, holder, card, -1)
+                holder, seats = first + second - holder, seats & ~pair
+                _tally(table, seats, holder, card, 1)
+                table.note_holder[slot], table.note_seats[slot] = holder, seats
+                table.noted[holder] |= bit(card) if seats else 0
+
+
+@jit
+def forget_everything(table: Table) -> None:
+    for slot in range(len(table.note_seats)):
+        table.note_holder[slot] = table.note_seats[slot] = 0
+    for seat in range(table.num_players):
+        table.noted[seat] = 0
+        for card in range(NUM_KINDS):
+            table.known_cards[seat, card] = 0
+        for holder in range(MAX_PLAYERS):
+            for color in range(table.known_colors.shape[2]):
+                table.known_colors[seat, holder, color] = 0

@@ -1,0 +1,45 @@
+"""The end of a round: the winner scores the other hands."""
+
+from uno_env._engine import events
+from uno_env._engine.cards import NUM_KINDS, POINTS
+from uno_env._engine.compiler import jit
+from uno_env._engine.events import report, report_value
+from uno_env._engine.machine import widen
+from uno_env._engine.moves import BETWEEN_ROUNDS
+from uno_env._engine.penalties import pay_penalty
+from uno_env._engine.questions import end_game
+from uno_env._engine.table import Table, next_seat
+
+
+@jit
+def hand_points(table: Table, seat: int) -> int:
+    points = 0
+    for card in range(NUM_KINDS):
+        points += widen(table.hands[seat, card]) * widen(POINTS[card])
+    return points
+
+
+@jit
+def go_out(table: Table) -> None:
+    """A pending penalty is still drawn, unasked, and scores. Every other effect of the last card lapses."""
+    pay_penalty(table, next_seat(table))
+    points = 0
+    for seat in range(table.num_players):
+        table.points_lost[seat] = hand_points(table, seat)
+        points += widen(table.points_lost[seat])
+    table.scores[table.turn] += points
+    table.round_winner = table.turn
+    table.rounds_won += 1
+    report_value(table, events.OUT, table.turn, points)
+    if table.scores[table.turn] >= table.target_score:
+        table.winner = table.turn
+        end_game(table)
+    else:
+        table.phase = BETWEEN_ROUNDS
+
+
+@jit
+def forfeit(table: Table, seat: int) -> None:
+    table.offender = seat
+    report(table, events.FORFEIT, seat)
+    end_game(table)

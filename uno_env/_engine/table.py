@@ -1,0 +1,170 @@
+"""A whole game as one NumPy record, with the dtype derived from the class so that mypy checks field names."""
+
+import inspect
+from typing import Annotated, Any, ClassVar
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from uno_env._engine.cards import NUM_COLORS, NUM_KINDS
+from uno_env._engine.compiler import jit
+from uno_env._engine.machine import bit
+from uno_env._engine.moves import MAX_PLAYERS
+
+MAX_CARDS = 256
+NOBODY = -1
+LOG_SIZE = 32
+
+SPEED_PLAY_NAMES = ("off", "holders", "everyone")
+SPEED_OFF, SPEED_HOLDERS, SPEED_EVERYONE = range(3)
+LINK_MIRRORS_NAMES = ("penalties", "forced", "all")
+MIRROR_PENALTIES, MIRROR_FORCED, MIRROR_ALL = range(3)
+BLANK_RULE_NAMES = (None, "swap-hands", "shuffle-hands")
+NO_BLANKS, SWAP_HANDS, SHUFFLE_HANDS = range(3)
+
+# The columns of `Table.seats`: what everyone can see or remember of a seat. Colours and seats are stored plus
+# one, with 0 for none. A row is eight bytes, which an observation copies with one instruction.
+HAND_SIZE = 0
+DREW_ON = 1  # The colour in force when it last drew on its turn or took a mini-pile.
+LAST_COLOR = 2  # The colour that it last played on the discards, or named.
+POINTED_AT = 3
+MAY_HOLD = 4  # One column a colour: the most that it can hold, if it only ever drew for want of a card.
+SEAT_COLUMNS = MAY_HOLD + NUM_COLORS
+
+Small = Annotated[int, np.int16, ()]
+Number = Annotated[int, np.int32, ()]
+Wide = Annotated[int, np.int64, ()]
+Flag = Annotated[bool, np.bool_, ()]
+Array = NDArray[Any]
+
+
+class Table:
+    """The fields of a game. Those that every move reads come first, to share cache lines."""
+
+    dtype: ClassVar[np.dtype[Any]]
+
+    random: Wide  # The state of the game's random numbers.
+    phase: Small
+    asked: Small  # The seat that answers next, or NOBODY.
+    turn: Small  # The turn player, or whoever played the card being resolved, or holds the mini-pile.
+    direction: Small  # 1 clockwise, -1 anticlockwise.
+    top: Small
+    color: Small
+    draw_size: Small
+    discard_size: Small
+    mini_size: Small
+    penalty: Small  # The cards that the next player is about to draw.
+    target: Small  # The seat that the top card's player has named, or NOBODY.
+    first_linked: Small
+    second_linked: Small
+    drawn: Small  # Secret: in DRAWN, the card just drawn.
+    bluffed: Flag  # Secret: whether the last Wild Draw Four's player held `bluff_color`.
+    logging: Flag  # Whether events are written to `log`.
+    bluff_color: Small  # The colour in force when the last Wild Draw Four was played.
+    size_after_play: Small  # The hand size that the last card left its player with.
+    waiting: Number  # The set of seats that have yet to answer. Secret in SPEED among holders.
+    turns: Number  # Turns begun in this round.
+
+    # The rules, as in `Rules`.
+    edition: Small
+    num_players: Small
+    hand_size: Small
+    speed_play: Small
+    uno_penalty: Small
+    link_mirrors: Small
+    blank_rule: Small
+    uno_call: Flag
+    must_play: Flag
+    stacking: Flag
+    triforce_escape: Flag
+    start_on_number: Flag  # Party turns cards until a number shows.
+    target_score: Number  # 0 for a single round.
+    max_turns: Number
+    turn_player_speed: Annotated[float, np.float64, ()]
+
+    rounds_won: Number
+    dealer: Small
+    round_winner: Small  # Who won the last round that ended.
+    winner: Small
+    offender: Small  # Who lost the game by an illegal action.
+    shuffled_size: Small  # The draw pile's size when it was last made.
+    returned_size: Small  # Its size once a Wild Draw Four turned up at the start had gone back, else 0.
+    answers: Annotated[Array, np.uint8, (MAX_PLAYERS,)]  # Secret: to the last sealed question.
+    seats: Annotated[Array, np.uint8, (MAX_PLAYERS, SEAT_COLUMNS)]
+    held: Annotated[Array, np.int64, (MAX_PLAYERS,)]  # Secret: the set of kinds in each hand.
+    noted: Annotated[Array, np.int64, (MAX_PLAYERS,)]  # Secret: those of them that have a note.
+    discards: Annotated[Array, np.uint8, (NUM_KINDS,)]  # Copies of each kind under the top card.
+    mini_pile: Annotated[Array, np.uint8, (NUM_KINDS,)]
+    hands: Annotated[Array, np.uint8, (MAX_PLAYERS, NUM_KINDS)]  # Secret.
+    # Secret: drawn from the end. Cards stay in the array once drawn, and `drawn_by` says who saw them.
+    draw_pile: Annotated[Array, np.uint8, (MAX_CARDS,)]
+    drawn_by: Annotated[Array, np.uint8, (MAX_CARDS,)]
+
+    # Who knows of which cards in other hands: see knowledge.py. The first index of a tally is who knows.
+    known_cards: Annotated[Array, np.uint8, (MAX_PLAYERS, NUM_KINDS)]
+    known_colors: Annotated[Array, np.uint8, (MAX_PLAYERS, MAX_PLAYERS, NUM_COLORS + 1)]
+    note_holder: Annotated[Array, np.uint8, (MAX_CARDS,)]
+    note_seats: Annotated[Array, np.int32, (MAX_CARDS,)]
+    first_copy: Annotated[Array, np.int16, (NUM_KINDS + 1,)]  # How many cards in play are of a lower kind.
+
+    deck: Annotated[Array, np.int16, (NUM_KINDS,)]  # Copies of each kind that a round is dealt from.
+    scores: Annotated[Array, np.int32, (MAX_PLAYERS,)]
+    points_lost: Annotated[
+        Array, np.int16, (MAX_PLAYERS,)
+    ]  # Secret: each hand's worth at the last round's end.
+    log_next: Number  # Where in `log` the next event goes; events outside it are only counted.
+    log: Annotated[Array, np.int16, (LOG_SIZE, 4)]
+
+
+def _record_dtype() -> np.dtype[Any]:
+    annotations = inspect.get_annotations(Table)
+    fields = [(name, *kind.__metadata__) for name, kind in annotations.items() if name != "dtype"]
+    return np.dtype((np.record, np.dtype(fields, align=True)))
+
+
+Table.dtype = _record_dtype()
+Tables = Annotated[NDArray[Any], numba.types.Array(numba.from_dtype(Table.dtype), 1, "C")]
+
+
+def tables_from(data: bytes | Tables) -> Tables:
+    """New tables with a copy of these bytes. NumPy's own copy goes field by field, many times slower."""
+    return np.frombuffer(bytearray(data), Table.dtype)
+
+
+def bytes_of(tables: Tables) -> bytes:
+    return tables.view(np.uint8).tobytes()
+
+
+@jit
+def hand_size(table: Table, seat: int) -> int:
+    return table.seats[seat, HAND_SIZE]  # type: ignore[no-any-return]
+
+
+@jit
+def on_table(table: Table, seat: int) -> int:
+    """A seat number that is less than one lap out, brought back to the table without a slow division."""
+    seat += table.num_players if seat < 0 else 0
+    return seat - (table.num_players if seat >= table.num_players else 0)
+
+
+@jit
+def seat_after(table: Table, seat: int, steps: int) -> int:
+    """The seat `steps` further in the direction of play, for at most one lap."""
+    return on_table(table, seat + steps * table.direction)
+
+
+@jit
+def next_seat(table: Table) -> int:
+    return seat_after(table, table.turn, 1)
+
+
+@jit
+def place_of(table: Table, observer: int, seat: int) -> int:
+    """How many steps after `observer` the seat is, in the direction of play."""
+    return on_table(table, (seat - observer) * table.direction)
+
+
+@jit
+def all_seats(table: Table) -> int:
+    return bit(table.num_players) - 1
