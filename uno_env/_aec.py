@@ -72,13 +72,9 @@ class UnoAECEnv(Seats, AECEnv):  # type: ignore[misc]
     def _retire(self, action: Any) -> None:
         self._check_running()
         if action is not None:
-            raise IllegalMoveError(
-                f"The game is over, so each agent's last action is None, not {brief(action)}."
-            )
+            raise IllegalMoveError(f"The game is over, so each agent's last action is None, not {brief(action)}.")
         self._was_dead_step(None)
 
     def _repeat_masks(self, agents: list[str]) -> None:
         if self._mask_in_info:
-            self.infos = self.infos | {
-                agent: {"action_mask": self.observe(agent)["action_mask"]} for agent in agents
-            }
+            self.infos = self.infos | {agent: {"action_mask": self.observe(agent)["action_mask"]} for agent in agents}

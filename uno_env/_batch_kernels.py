@@ -48,9 +48,7 @@ def _deal(table: Table, ledger: Integers, seed: int, advanced: Doubles) -> None:
 
 
 @jit
-def play(
-    table: Table, ledger: Integers, action: int, scheme: int, advanced: Doubles, rewards: Doubles
-) -> None:
+def play(table: Table, ledger: Integers, action: int, scheme: int, advanced: Doubles, rewards: Doubles) -> None:
     """Play an action and add what it pays. An illegal one, which only the lenient mode lets by, forfeits."""
     rounds_before = table.rounds_won
     if allows(ledger[LEGAL_CARDS], ledger[LEGAL_OTHERS], action):
@@ -95,9 +93,7 @@ def next_seeds(ledger: IntegerRows, rows: Integers, seed: int, seeds: Integers) 
 
 
 @entry
-def deal_rows(
-    tables: Tables, ledger: IntegerRows, advanced: DoubleRows, rows: Integers, seeds: Integers
-) -> None:
+def deal_rows(tables: Tables, ledger: IntegerRows, advanced: DoubleRows, rows: Integers, seeds: Integers) -> None:
     for index in range(len(rows)):
         row = rows[index]
         _deal(tables[row], ledger[row], seeds[index], advanced[row])

@@ -17,9 +17,7 @@ class Edition(NamedTuple):
         return {"num_players": 4, "speed_play": "off", "uno_penalty": 4}
 
 
-def _colored(
-    zero: int, numbers: int, skip: int, reverse: int, draw_two: int, point_taken: int
-) -> dict[str, int]:
+def _colored(zero: int, numbers: int, skip: int, reverse: int, draw_two: int, point_taken: int) -> dict[str, int]:
     faces = {"0": zero} | dict.fromkeys("123456789", numbers)
     faces |= {"skip": skip, "reverse": reverse, "draw-two": draw_two, "point-taken": point_taken}
     return {f"{color}-{face}": copies for color in COLOR_NAMES for face, copies in faces.items()}

@@ -91,9 +91,7 @@ def _write_seats(table: Table, observer: int, out: Bytes) -> None:
         seat, row = seat_after(table, observer, place), at.SEATS + place * at.SEAT_WIDTH
         copy_bytes(out, row, table.seats[seat], SEAT_COLUMNS)
         copy_bytes(out, row + at.KNOWN, table.known_colors[observer, seat], NUM_COLORS + 1)
-        out[row + at.POINTED_AT] = _place_or_none(
-            table, observer, widen(table.seats[seat, at.POINTED_AT]) - 1
-        )
+        out[row + at.POINTED_AT] = _place_or_none(table, observer, widen(table.seats[seat, at.POINTED_AT]) - 1)
     if table.first_linked != NOBODY:
         out[at.SEATS + place_of(table, observer, table.first_linked) * at.SEAT_WIDTH + at.LINKED] = 1
         out[at.SEATS + place_of(table, observer, table.second_linked) * at.SEAT_WIDTH + at.LINKED] = 1

@@ -42,9 +42,7 @@ class Episodes:
         """Deal the next game, or go on from a copy of `options["game"]`. Other options are ignored."""
         given = options.get("game") if isinstance(options, dict) else None
         if given is not None and not (isinstance(given, Game) and given.rules == self.rules):
-            raise InputError(
-                f"options['game'] must be a Game with this environment's rules, not {brief(given)}."
-            )
+            raise InputError(f"options['game'] must be a Game with this environment's rules, not {brief(given)}.")
         if given is not None and given.seat is None:
             raise InputError("options['game'] is over. Give a game that still has a question to answer.")
         if seed is not None or self._seed is None:
@@ -84,7 +82,5 @@ class Episodes:
     def collect(self) -> list[float]:
         """What the last move paid."""
         rewards = np.zeros(self.rules.num_players)
-        self._rounds_won = kernels.pay(
-            self.game._tables, self.scheme, self._rounds_won, self._advanced, rewards
-        )
+        self._rounds_won = kernels.pay(self.game._tables, self.scheme, self._rounds_won, self._advanced, rewards)
         return rewards.tolist()  # type: ignore[no-any-return]

@@ -167,9 +167,7 @@ class Game:
         resample_game(self._tables, world._tables, seat, signed(seed), np.empty(SCRATCH_SHAPE, np.uint8))
         world._seed = world._position = None
         world._actions, world._asked = bytearray(), int(world._table.asked)
-        world._past = _Past(
-            bytes_of(world._tables), 0, resampled_entries(seat, self._entries(), world._table)
-        )
+        world._past = _Past(bytes_of(world._tables), 0, resampled_entries(seat, self._entries(), world._table))
         return world
 
     def save(self, path: PathLike) -> None:
@@ -275,9 +273,7 @@ class Game:
             setattr(self, name, value)
 
     def __repr__(self) -> str:
-        return (
-            f"<Game of {self._rules.edition} for {self._rules.num_players}: {self.phase}, seat {self.seat}>"
-        )
+        return f"<Game of {self._rules.edition} for {self._rules.num_players}: {self.phase}, seat {self.seat}>"
 
 
 def _with_second(kernel: Callable[[Tables, int], object], value: int) -> Callable[[Tables], object]:

@@ -131,9 +131,7 @@ def seen_by(seat: int, entries: Iterable[Entry]) -> list[Event]:
 def resampled_entries(seat: int, entries: Iterable[Entry], world: Table) -> tuple[Entry, ...]:
     """The past of a game resampled for a seat. The others keep the public events, and learn their new secrets."""
     kept = [
-        Entry((seat,), entry.private, entry.public)
-        if seat in entry.witnesses
-        else Entry((), None, entry.public)
+        Entry((seat,), entry.private, entry.public) if seat in entry.witnesses else Entry((), None, entry.public)
         for entry in entries
         if seat in entry.witnesses or entry.public is not None
     ]

@@ -44,9 +44,7 @@ def check_action(action: Any) -> int:
     if isinstance(action, np.ndarray) and action.shape == ():
         action = action[()]
     if not is_integer(action) or not 0 <= action < NUM_ACTIONS:
-        raise IllegalMoveError(
-            f"An action is a whole number from 0 to {NUM_ACTIONS - 1}, not {brief(action)}."
-        )
+        raise IllegalMoveError(f"An action is a whole number from 0 to {NUM_ACTIONS - 1}, not {brief(action)}.")
     return int(action)
 
 
@@ -66,6 +64,4 @@ def refusal(table: Table, seat: int, cause: InputError | int, legal: list[int]) 
         name = move_of(table, seat, cause) if has_name else ACTION_NAMES[cause]
         cause = InputError(f"{name} (action {cause}) is not legal.")
     moves = ", ".join(f"{move_of(table, seat, action)} ({action})" for action in legal)
-    return IllegalMoveError(
-        f"{cause} Seat {seat} is asked '{PHASE_NAMES[table.phase]}'; its legal moves are: {moves}."
-    )
+    return IllegalMoveError(f"{cause} Seat {seat} is asked '{PHASE_NAMES[table.phase]}'; its legal moves are: {moves}.")

@@ -98,12 +98,8 @@ class UnoPartyEnv(gymnasium.Env[NDArray[np.uint8], Any]):
 
     def _take_seats(self) -> None:
         players = np.array([self.rules.num_players])
-        self._seat = (
-            int(self.np_random.integers(players)[0]) if self._fixed_seat is None else self._fixed_seat
-        )
-        self._lineup = draw_lineups(self.np_random, len(self._agents), np.array([self._seat]), players)[
-            0
-        ].tolist()
+        self._seat = int(self.np_random.integers(players)[0]) if self._fixed_seat is None else self._fixed_seat
+        self._lineup = draw_lineups(self.np_random, len(self._agents), np.array([self._seat]), players)[0].tolist()
         self._owed = 0.0
 
     def _play(self, action: Any) -> None:

@@ -59,9 +59,7 @@ def empty_lineups(size: int) -> IntegerRows:
     return np.full((size, MAX_PLAYERS + 1), NO_AGENT, np.int64)
 
 
-def draw_lineups(
-    random: np.random.Generator, agents: int, learners: Integers, players: Integers
-) -> IntegerRows:
+def draw_lineups(random: np.random.Generator, agents: int, learners: Integers, players: Integers) -> IntegerRows:
     """One agent for each other seat sits clockwise from the learner. Any other number is a pool to draw from."""
     lineups = empty_lineups(len(learners))
     in_order = (np.arange(MAX_PLAYERS) - learners[:, None] - 1) % players[:, None]

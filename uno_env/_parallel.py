@@ -20,9 +20,7 @@ class UnoParallelEnv(Seats, ParallelEnv):  # type: ignore[misc]
 
     metadata = METADATA | {"is_parallelizable": True}
 
-    def reset(
-        self, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observations, Infos]:
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observations, Infos]:
         self._episodes.reset(seed, options)
         self.agents = self.possible_agents[:]
         return self._observe_all()
@@ -65,9 +63,7 @@ class UnoParallelEnv(Seats, ParallelEnv):  # type: ignore[misc]
             self._seat_of(agent)
         asked = {seat: self.possible_agents[seat] for seat in self._asked_seats()}
         if missing := [agent for agent in asked.values() if agent not in actions]:
-            raise InputError(
-                f"No action for {', '.join(missing)}. Every agent whose mask is not empty must act."
-            )
+            raise InputError(f"No action for {', '.join(missing)}. Every agent whose mask is not empty must act.")
         return {seat: self._episodes.check(seat, actions[agent]) for seat, agent in asked.items()}
 
     def _observe_all(self) -> tuple[Observations, Infos]:

@@ -88,10 +88,7 @@ def _check_color(top: str, color: Any) -> str:
 def _check_link(rules: Rules, link: Any) -> list[int] | None:
     if link is None:
         return None
-    seats = [
-        check_integer("A seat in link", seat, 0, rules.num_players - 1)
-        for seat in check_list("link", link, 2)
-    ]
+    seats = [check_integer("A seat in link", seat, 0, rules.num_players - 1) for seat in check_list("link", link, 2)]
     if len(set(seats)) != 2:
         raise InputError(f"link must be two different seats or None, not {brief(link)}.")
     return sorted(seats)
@@ -154,9 +151,7 @@ def arrange(tables: Tables, rules: Rules, position: dict[str, Any], seed: int) -
     """Set an empty table up in a checked position."""
     shuffled = position["draw_pile"] is None
     pile = (Counter(rules.cards()) - _placed(position)).elements() if shuffled else position["draw_pile"]
-    hands = np.array(
-        [np.bincount(_card_array(hand), minlength=NUM_KINDS) for hand in position["hands"]], np.uint8
-    )
+    hands = np.array([np.bincount(_card_array(hand), minlength=NUM_KINDS) for hand in position["hands"]], np.uint8)
     top, discards = check_card(position["top"]), _card_array(position["discards"])
     lay_out_cards(tables, signed(seed), hands, top, discards, _card_array(pile), shuffled)
     table: Table = tables[0]

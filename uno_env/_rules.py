@@ -167,9 +167,7 @@ class Rules:
                 f"{dealt + 1}. Add number cards, or lower num_players or hand_size."
             )
         if self.target_score and not any(POINTS[check_card(name)] for name in cards):
-            raise InputError(
-                "No card in the deck scores, so target_score cannot be reached. Add some that do."
-            )
+            raise InputError("No card in the deck scores, so target_score cannot be reached. Add some that do.")
 
 
 def rules_from(options: Mapping[str, Any]) -> Rules:

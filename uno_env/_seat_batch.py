@@ -16,9 +16,7 @@ from uno_env._rules import Rules
 from uno_env._tables import TableBatch
 
 MAX_DEALS = 2000
-NEVER_ASKED = (
-    f"The learner had no decision to make in {MAX_DEALS} deals. Raise max_turns, or pick another seat."
-)
+NEVER_ASKED = f"The learner had no decision to make in {MAX_DEALS} deals. Raise max_turns, or pick another seat."
 
 
 def check_learner_seat(seat: Any, rules: Sequence[Rules]) -> int | None:
@@ -89,9 +87,7 @@ class SeatBatch:
         truncated[ended] = batch.cut_off(ended)
         terminated[ended] = ~truncated[ended]
         won = batch.tables["winner"][ended] == self.learners[ended]
-        outcome = Outcome(
-            rewards, terminated, truncated, ended, won, batch.observe(ended, self.learners[ended])[0]
-        )
+        outcome = Outcome(rewards, terminated, truncated, ended, won, batch.observe(ended, self.learners[ended])[0])
         self._deal(ended)
         return outcome
 

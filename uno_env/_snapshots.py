@@ -16,7 +16,5 @@ def pack_tables(tables: Tables) -> tuple[bytes, int]:
 def unpack_tables(packed: tuple[bytes, int]) -> Tables:
     data, check = packed
     if check != zlib.crc32(data, _LAYOUT):
-        raise InputError(
-            "This pickle is damaged, or is from another version of uno-env. To keep games, use Game.save."
-        )
+        raise InputError("This pickle is damaged, or is from another version of uno-env. To keep games, use Game.save.")
     return tables_from(data)

@@ -128,9 +128,7 @@ class TableBatch:
 
     def play(self, rows: Integers, checked: Integers, skip_forced: bool, rewards: DoubleRows) -> None:
         """Play checked actions, and add what they pay to `rewards`, which has a row for every table."""
-        kernels.play_rows(
-            self.tables, self.ledger, self.advanced, rows, checked, self.scheme, skip_forced, rewards
-        )
+        kernels.play_rows(self.tables, self.ledger, self.advanced, rows, checked, self.scheme, skip_forced, rewards)
 
     def skip_forced(self, rows: Integers, rewards: DoubleRows) -> None:
         self.play(rows, np.full(len(rows), kernels.NO_ACTION, np.int64), True, rewards)

@@ -43,9 +43,7 @@ class UnoPartyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         **options: Any,
     ) -> None:
         if render_mode is not None:
-            raise InputError(
-                "The native vector env does not render. Pass vectorization_mode='sync' to make_vec."
-            )
+            raise InputError("The native vector env does not render. Pass vectorization_mode='sync' to make_vec.")
         self.rules = check_rules(rules, options)
         self.metadata = self.metadata | {"autoreset_mode": _check_autoreset(autoreset_mode)}
         self._seats = SeatBatch([self.rules], num_envs, opponents, seat, skip_forced, reward, illegal_action)
@@ -56,9 +54,7 @@ class UnoPartyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._resting = np.zeros(self.num_envs, np.bool_)  # Rows that have just shown a final observation.
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Array, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         if options and "reset_mask" in options:
             raise InputError("Tables reset themselves, so reset_mask is not supported. Leave it out.")
         super().reset(seed=None if seed is None else check_seed(seed))
@@ -83,9 +79,7 @@ class UnoPartyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
 
     def _observe(self) -> tuple[Array, dict[str, Any]]:
         observations, masks = self._seats.observe()
-        masks[self._resting] = (
-            np.arange(NUM_ACTIONS) == PASS
-        )  # Ignored, but a sampler needs something to pick.
+        masks[self._resting] = np.arange(NUM_ACTIONS) == PASS  # Ignored, but a sampler needs something to pick.
         return observations, {"action_mask": masks, "_action_mask": np.ones(self.num_envs, np.bool_)}
 
     def _endings(self, outcome: Outcome) -> dict[str, Any]:

@@ -32,9 +32,7 @@ def _as_rows(name: str, given: Any, width: int, dtype: type) -> Any:
     with np.errstate(invalid="ignore"):
         converted = array.astype(dtype, order="C")
     if not np.array_equal(converted, array):
-        raise InputError(
-            f"{name} must be the environment's own small whole numbers, not scaled or normalised."
-        )
+        raise InputError(f"{name} must be the environment's own small whole numbers, not scaled or normalised.")
     return converted
 
 
@@ -42,9 +40,7 @@ def check_inputs(observations: Any, action_masks: Any) -> tuple[ByteRows, Masks]
     rows = _as_rows("observations", observations, at.OBSERVATION_SIZE, np.uint8)
     masks = _as_rows("action_masks", action_masks, NUM_ACTIONS, np.int8)
     if len(rows) != len(masks):
-        raise InputError(
-            f"There are {len(rows)} observations and {len(masks)} masks. Give one mask for each."
-        )
+        raise InputError(f"There are {len(rows)} observations and {len(masks)} masks. Give one mask for each.")
     if not _in_space(rows):
         raise InputError("An observation is outside the observation space. Pass the environment's own.")
     return rows, masks

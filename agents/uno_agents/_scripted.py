@@ -5,15 +5,17 @@ from typing import Any
 import numpy as np
 
 from uno_agents._inputs import actions_in, check_inputs
-from uno_agents._styles import casual, heuristic
+from uno_agents._personalities import bloc, bluffer, counter, grudge
+from uno_agents._yardsticks import casual, heuristic
 from uno_env._checks import check_seed
 from uno_env._engine.chance import advance, game_seed
 from uno_env._engine.compiler import ByteRows, Bytes, Integers, Masks, entry, jit
 from uno_env._engine.machine import signed
 from uno_env._engine.moves import PASS, any_action
 
-STYLE_NAMES = ("random", "casual", "heuristic")
-RANDOM, CASUAL, HEURISTIC = range(len(STYLE_NAMES))
+STYLE_NAMES = ("random", "casual", "heuristic", "counter", "bluffer", "grudge", "bloc")
+HELD_OUT = ("grudge", "bloc")  # Never trained against, so that they can measure how an agent generalises.
+RANDOM, CASUAL, HEURISTIC, COUNTER, BLUFFER, GRUDGE, BLOC = range(len(STYLE_NAMES))
 _AGENT_STREAM = -2  # Not a table's number, so that an agent's luck is unrelated to a deal with the same seed.
 
 
@@ -23,6 +25,14 @@ def decide(style: int, luck: int, observation: Bytes, cards: int, others: int) -
         return heuristic(luck, observation, cards, others)
     if style == CASUAL:
         return casual(luck, observation, cards, others)
+    if style == COUNTER:
+        return counter(luck, observation, cards, others)
+    if style == BLUFFER:
+        return bluffer(luck, observation, cards, others)
+    if style == GRUDGE:
+        return grudge(luck, observation, cards, others)
+    if style == BLOC:
+        return bloc(luck, observation, cards, others)
     return any_action(luck, cards, others)
 
 
@@ -41,18 +51,18 @@ def first_luck(seed: int | None) -> int:
 
 class ScriptedAgent:
     def __init__(self, name: str, seed: int | None = 0) -> None:
-        self.style = STYLE_NAMES.index(name)
+        self._style = STYLE_NAMES.index(name)
         self.reseed(seed)
 
     def reseed(self, seed: int | None) -> None:
-        self.luck = first_luck(seed)
+        self._luck = first_luck(seed)
 
     def act(self, observations: Any, action_masks: Any) -> Integers:
         """One action a row. A row whose mask is empty gets `pass`."""
         rows, masks = check_inputs(observations, action_masks)
         actions = np.empty(len(rows), np.int64)
-        self.luck = _decide_rows(self.style, self.luck, rows, masks, actions)
+        self._luck = _decide_rows(self._style, self._luck, rows, masks, actions)
         return actions
 
     def __repr__(self) -> str:
-        return f"<{STYLE_NAMES[self.style]} agent>"
+        return f"<{STYLE_NAMES[self._style]} agent>"

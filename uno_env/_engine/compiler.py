@@ -122,9 +122,7 @@ def _interpret(function: Function) -> Function:
 
     @functools.wraps(function)
     def interpreted(*arguments: Any) -> Any:
-        result = function(
-            *[int(value) if wide else value for value, wide in zip(arguments, is_int, strict=True)]
-        )
+        result = function(*[int(value) if wide else value for value, wide in zip(arguments, is_int, strict=True)])
         return int(result) if declared.return_annotation is int else result
 
     return cast(Function, interpreted)

@@ -204,9 +204,7 @@ def _redraw_answers(real: Table, world: Table, seat: int) -> None:
     asked = all_seats(world) & ~(0 if world.phase == POINT else bit(world.turn)) if sealed else 0
     for other in range(world.num_players):
         if other != seat:
-            world.answers[other] = (
-                _redraw_answer(world, other) if has(asked & ~world.waiting, other) else PASS
-            )
+            world.answers[other] = _redraw_answer(world, other) if has(asked & ~world.waiting, other) else PASS
             world.points_lost[other] = 0
     # An old answer is wiped when a question is opened, which the seat may not know has happened.
     answered = has(speed_rivals(world) if public_phase(world) == TURN else asked, seat)

@@ -110,9 +110,7 @@ class Table:
 
     deck: Annotated[Array, np.int16, (NUM_KINDS,)]  # Copies of each kind that a round is dealt from.
     scores: Annotated[Array, np.int32, (MAX_PLAYERS,)]
-    points_lost: Annotated[
-        Array, np.int16, (MAX_PLAYERS,)
-    ]  # Secret: each hand's worth at the last round's end.
+    points_lost: Annotated[Array, np.int16, (MAX_PLAYERS,)]  # Secret: each hand's worth at the last round's end.
     log_next: Number  # Where in `log` the next event goes; events outside it are only counted.
     log: Annotated[Array, np.int16, (LOG_SIZE, 4)]
 

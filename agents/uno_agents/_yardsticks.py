@@ -3,12 +3,12 @@
 A style is a function from luck, an observation and the legal actions to one of those actions.
 """
 
+from uno_agents._reading import hand_size_at, held_of_color
 from uno_env import _layout as at
 from uno_env._engine.cards import (
     DRAW_FOUR,
     NO_COLOR,
     NUM_COLORS,
-    NUM_FACES,
     PILE_UP,
     color_of,
     has,
@@ -34,19 +34,6 @@ from uno_env._engine.moves import (
 )
 
 LOWEST_SCORE = -(2**31)
-
-
-@jit
-def hand_size_at(observation: Bytes, place: int) -> int:
-    return widen(observation[at.SEATS + place * at.SEAT_WIDTH + at.HAND_SIZE])
-
-
-@jit
-def held_of_color(observation: Bytes, color: int) -> int:
-    held = 0
-    for face in range(NUM_FACES):
-        held += widen(observation[at.HAND + color * NUM_FACES + face])
-    return held
 
 
 @jit
@@ -77,15 +64,19 @@ def most_held_color(luck: int, observation: Bytes) -> int:
 
 
 @jit
-def smallest_opponent(luck: int, observation: Bytes, others: int) -> int:
-    """Oneself only when no other seat is legal."""
+def opponents_in(others: int) -> int:
+    """The legal places, with oneself only when no other is legal."""
     places = (others & ANY_SEAT) >> NUM_COLORS
-    places = places & ~bit(0) or places
+    return places & ~bit(0) or places
+
+
+@jit
+def smallest_hands(observation: Bytes, places: int) -> int:
     best, score = 0, LOWEST_SCORE
     while places:
         best, score = keep_best(best, score, lowest(places), -hand_size_at(observation, lowest(places)))
         places = without_lowest(places)
-    return FIRST_SEAT + any_of(luck, best)
+    return best
 
 
 @jit
@@ -110,7 +101,7 @@ def heuristic(luck: int, observation: Bytes, cards: int, others: int) -> int:
     if others & ANY_COLOR:
         return most_held_color(luck, observation)
     if others & ANY_SEAT:
-        return smallest_opponent(luck, observation, others)
+        return FIRST_SEAT + any_of(luck, smallest_hands(observation, opponents_in(others)))
     if cards and (observation[at.QUESTION] == TURN or observation[at.QUESTION] == PILE):
         return _best_card(luck, observation, cards)
     return casual(luck, observation, cards, others)

@@ -1,0 +1,1 @@
+"""Training with MaskablePPO. This is the only package that imports torch."""
