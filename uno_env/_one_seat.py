@@ -46,6 +46,7 @@ class UnoPartyEnv(gymnasium.Env[NDArray[np.uint8], Any]):
         self.action_space = gymnasium.spaces.Discrete(NUM_ACTIONS)
         self._seat = self._fixed_seat or 0
         self._lineup: list[int] = []
+        self._luck = np.random.default_rng(0)  # The opponents', drawn anew for each game.
         self._owed = 0.0
 
     @property
@@ -66,9 +67,7 @@ class UnoPartyEnv(gymnasium.Env[NDArray[np.uint8], Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.uint8], dict[str, Any]]:
         self._episodes.reset(seed, options)
-        if seed is not None or not self._lineup:
-            super().reset(seed=None if seed is None else check_seed(seed))
-            reseed(self._agents, self.np_random)
+        super().reset(seed=None if seed is None else check_seed(seed))
         for _ in range(MAX_DEALS):
             self._take_seats()
             self._play_to_learner()
@@ -100,6 +99,7 @@ class UnoPartyEnv(gymnasium.Env[NDArray[np.uint8], Any]):
         players = np.array([self.rules.num_players])
         self._seat = int(self.np_random.integers(players)[0]) if self._fixed_seat is None else self._fixed_seat
         self._lineup = draw_lineups(self.np_random, len(self._agents), np.array([self._seat]), players)[0].tolist()
+        self._luck = np.random.default_rng(self.np_random.integers(2**63))
         self._owed = 0.0
 
     def _play(self, action: Any) -> None:
@@ -120,11 +120,13 @@ class UnoPartyEnv(gymnasium.Env[NDArray[np.uint8], Any]):
 
     def _play_to_learner(self) -> None:
         game = self.game
+        # At every step, because the copies in one process share their opponents and those in several do not.
+        reseed(self._agents, self._luck)
         while game._asked != NOBODY:
-            if self._lineup[game._asked] != NO_AGENT:
-                self._play_opponent(self._agents[self._lineup[game._asked]])
-            elif self._skip_forced and len(legal := game._legal(self._seat)) == 1:
+            if self._skip_forced and len(legal := game._legal(game._asked)) == 1:
                 self._play(legal[0])
+            elif self._lineup[game._asked] != NO_AGENT:
+                self._play_opponent(self._agents[self._lineup[game._asked]])
             else:
                 return
 

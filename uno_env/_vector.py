@@ -24,9 +24,9 @@ def _check_autoreset(mode: Any) -> AutoresetMode:
 
 
 class UnoPartyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
-    """By default a finished game is dealt again in the same step, so that every row always has a decision."""
+    """A finished game is dealt again in the next step, as in Gymnasium's own vector envs, or else in the same one."""
 
-    metadata: dict[str, Any] = {"render_modes": [], "autoreset_mode": AutoresetMode.SAME_STEP}  # noqa: RUF012
+    metadata: dict[str, Any] = {"render_modes": [], "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
 
     def __init__(
         self,
@@ -35,7 +35,7 @@ class UnoPartyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         *,
         seat: int | None = None,
         skip_forced: bool = True,
-        autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: None = None,
         rules: Rules | None = None,
         reward: str = "win",
