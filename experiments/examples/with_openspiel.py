@@ -1,0 +1,27 @@
+"""OpenSpiel's ISMCTS bot plays short games against a random one. With two simulations it has hardly searched."""
+
+import numpy as np
+import pyspiel
+from open_spiel.python.algorithms import evaluate_bots, ismcts, mcts
+from open_spiel.python.bots.uniform_random import UniformRandomBot
+from scipy.stats import binomtest
+
+from uno_env.openspiel import GAME_NAME
+
+game = pyspiel.load_game(GAME_NAME, {"edition": "classic", "players": 2, "hand_size": 3, "max_turns": 30})
+random, sampler = np.random.RandomState(0), pyspiel.UniformProbabilitySampler(0, 0.0, 1.0)
+
+
+def lift(simulations: int, games: int = 120) -> str:
+    bot = ismcts.ISMCTSBot(game, mcts.RandomRolloutEvaluator(1, random), 1.0, simulations, random_state=random)
+    bot.set_resampler(lambda state, seat: state.resample_from_infostate(seat, sampler))  # Its own has no seed.
+    wins = 0
+    for seat in [0, 1] * (games // 2):
+        bots = [bot if other == seat else UniformRandomBot(other, random) for other in range(2)]
+        wins += evaluate_bots.evaluate_bots(game.new_initial_state(), bots, random)[seat] == 1
+    low, high = binomtest(wins, games).proportion_ci(method="wilson")
+    return f"{2 * wins / games:.3f} (95% interval {2 * low:.3f} to {2 * high:.3f}; {games} games)"
+
+
+print("untrained:", lift(simulations=2))
+print("trained:", lift(simulations=30))
