@@ -2,8 +2,7 @@
 
 import numpy as np
 import pyspiel
-from open_spiel.python.algorithms import evaluate_bots, ismcts, mcts
-from open_spiel.python.bots.uniform_random import UniformRandomBot
+from open_spiel.python.algorithms import ismcts, mcts
 from scipy.stats import binomtest
 
 from uno_env.openspiel import GAME_NAME
@@ -17,8 +16,11 @@ def lift(simulations: int, games: int = 120) -> str:
     bot.set_resampler(lambda state, seat: state.resample_from_infostate(seat, sampler))  # Its own has no seed.
     wins = 0
     for seat in [0, 1] * (games // 2):
-        bots = [bot if other == seat else UniformRandomBot(other, random) for other in range(2)]
-        wins += evaluate_bots.evaluate_bots(game.new_initial_state(), bots, random)[seat] == 1
+        state = game.new_initial_state()
+        while not state.is_terminal():  # Chance is uniform, so it is sampled as the opponent is.
+            ours = state.current_player() == seat
+            state.apply_action(bot.step(state) if ours else random.choice(state.legal_actions()))
+        wins += state.returns()[seat] == 1
     low, high = binomtest(wins, games).proportion_ci(method="wilson")
     return f"{2 * wins / games:.3f} (95% interval {2 * low:.3f} to {2 * high:.3f}; {games} games)"
 

@@ -24,7 +24,9 @@ def inputs(observations: np.ndarray, masks: np.ndarray) -> dict[str, np.ndarray]
 torch.manual_seed(0)
 rules, size, actions = Rules(num_players=6), encoding.OBSERVATION_SIZE, encoding.NUM_ACTIONS
 seat = gymnasium.make("uno_env:UnoParty-v0", rules=rules, reward="dense")
-space = gymnasium.spaces.Dict(observation=gymnasium.spaces.Box(0, 6, (size,)), mask=gymnasium.spaces.Box(0, 1, (actions,), bool))
+space = gymnasium.spaces.Dict(
+    observation=gymnasium.spaces.Box(0, 6, (size,)), mask=gymnasium.spaces.Box(0, 1, (actions,), bool)
+)
 masked = gymnasium.wrappers.TransformObservation(seat, lambda seen: inputs(seen, seat.action_masks()), space)
 env = GymWrapper(masked, categorical_action_encoding=True)
 env.set_seed(0)
