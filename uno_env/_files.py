@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import json
 import os
+import re
 import tomllib
 import unicodedata
 import uuid
@@ -14,6 +15,7 @@ from typing import Any
 from uno_env._checks import InputError, brief, plain_name
 
 PathLike = str | os.PathLike[str]
+_UNQUOTED = re.compile(r"""("[^"\n]*"|'[^'\n]*')|\w+""")
 _STRAIGHT_QUOTES = str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''", "\ufeff\u200b")
 
 
@@ -35,12 +37,12 @@ def read_bytes(path: PathLike, what: str, limit: int) -> bytes:
 
 
 def _read_text(path: PathLike, what: str, limit: int) -> str:
-    """The text in lower case, with plain spaces, quotes and line ends."""
+    """The text with plain spaces, quotes and line ends."""
     data = read_bytes(path, what, limit)
     encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
     # Every name is ASCII, so another code page can only differ in a comment.
     text = unicodedata.normalize("NFKC", data.decode(encoding, errors="replace"))
-    return text.translate(_STRAIGHT_QUOTES).replace("\r\n", "\n").replace("\r", "\n").lower()
+    return text.translate(_STRAIGHT_QUOTES).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def plain_keys(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
@@ -54,10 +56,17 @@ def plain_keys(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     return result
 
 
+def _parse_toml(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:  # Perhaps for True or FALSE. Quoted text keeps its case: it may be a path.
+        return tomllib.loads(_UNQUOTED.sub(lambda part: part[1] or part[0].lower(), text))
+
+
 def read_toml(path: PathLike, what: str, limit: int = 64_000) -> dict[str, Any]:
     text = _read_text(path, what, limit)
     try:
-        return plain_keys(tomllib.loads(text).items())
+        return plain_keys(_parse_toml(text).items())
     except (ValueError, RecursionError) as error:
         raise InputError(f"The {what} {path} is not valid TOML: {error}") from None
 
@@ -65,7 +74,7 @@ def read_toml(path: PathLike, what: str, limit: int = 64_000) -> dict[str, Any]:
 def read_json(path: PathLike, what: str, limit: int) -> Any:
     text = _read_text(path, what, limit)
     try:
-        return json.loads(text, object_pairs_hook=plain_keys)
+        return json.loads(text.lower(), object_pairs_hook=plain_keys)
     except (ValueError, RecursionError) as error:
         raise InputError(f"The {what} {path} is cut short or is not valid JSON: {error}") from None
 

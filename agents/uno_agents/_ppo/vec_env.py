@@ -1,0 +1,73 @@
+"""The league as a native Stable-Baselines3 `VecEnv`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+from uno_agents._league import League
+from uno_env.encoding import NUM_ACTIONS, observation_space
+
+
+class LeagueVecEnv(VecEnv):
+    """A transition runs from the learner's decision to its own next one, so that it sees its losses too."""
+
+    render_mode = None
+
+    def __init__(self, league: League, seed: int) -> None:
+        super().__init__(league.batch.size, observation_space(), gymnasium.spaces.Discrete(NUM_ACTIONS))
+        self._league, self._seed = league, seed
+        self._results = np.zeros((2, len(league.names)))
+
+    def reset(self) -> NDArray[np.uint8]:
+        self._league.reset(self._seed)
+        observations, self._masks = self._league.observe()
+        return observations
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        league, company = self._league, self._league.company.copy()
+        outcome = league.step(self._actions)
+        observations, self._masks = league.observe()
+        infos: list[dict[str, Any]] = [{}] * self.num_envs
+        # SB3 would add a value estimate to a truncated game, but one that is cut off is over and pays 0.
+        for row, final in zip(outcome.ended.tolist(), outcome.final_observations, strict=True):
+            infos[row] = {"terminal_observation": final, "TimeLimit.truncated": False}
+        np.add.at(self._results[0], company[outcome.ended], 1)
+        np.add.at(self._results[1], company[outcome.ended], outcome.won * league.batch.num_players[outcome.ended])
+        return observations, outcome.rewards, outcome.terminated | outcome.truncated, infos
+
+    def take_results(self) -> dict[str, list[float]]:
+        """For each sort of opponent, the games ended since the last call, and the sum of their lifts."""
+        names, results = np.array(self._league.names), self._results
+        self._results = np.zeros_like(results)
+        return {
+            str(name): results[:, names == name].sum(axis=1).tolist() for name in dict.fromkeys(names[results[0] > 0])
+        }
+
+    def action_masks(self) -> NDArray[np.int8]:
+        return self._masks
+
+    def env_method(self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any) -> Any:
+        rows = getattr(self, method_name)(*arguments, **keywords)
+        return rows if indices is None else rows[list(self._get_indices(indices))]
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        setattr(self, attr_name, value)
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def get_images(self) -> Sequence[None]:
+        return [None] * self.num_envs
+
+    def close(self) -> None:
+        """The tables are plain arrays, with nothing to release."""
