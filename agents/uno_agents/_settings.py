@@ -6,7 +6,17 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from uno_agents._network.model import check_width
-from uno_env._checks import MAX_SEED, InputError, brief, check_integer, check_list, check_number, plain_name, unknown
+from uno_env._checks import (
+    MAX_SEED,
+    InputError,
+    brief,
+    check_choice,
+    check_integer,
+    check_list,
+    check_number,
+    plain_name,
+    unknown,
+)
 from uno_env._files import PathLike, plain_keys, read_toml
 from uno_env._rules import Rules, rules_from
 
@@ -57,6 +67,7 @@ class Settings:
     gae_lambda: float = 0.7
     clip: float = 0.2
     threads: int = 1
+    precision: str = "medium"
 
     def __post_init__(self) -> None:
         values = vars(self)
@@ -66,6 +77,7 @@ class Settings:
         values.update(
             widths=tuple(check_width("Each of widths", width) for width in check_list("widths", self.widths, 3))
         )
+        values.update(precision=check_choice("precision", self.precision, ("highest", "high", "medium")))
         if len(self.widths) != 3:
             raise InputError("widths must be three numbers: the summary's, the head's and the critic's.")
         if not isinstance(self.start_from, str):

@@ -58,6 +58,18 @@ def _starting_model(settings: Settings) -> Model | None:
     return model
 
 
+@contextlib.contextmanager
+def _torch_set_to(settings: Settings) -> Iterator[None]:
+    threads, precision = torch.get_num_threads(), torch.get_float32_matmul_precision()
+    torch.set_num_threads(settings.threads)
+    torch.set_float32_matmul_precision(settings.precision)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+        torch.set_float32_matmul_precision(precision)
+
+
 class Trainer:
     """One rollout and update at a time. Nothing is written until `save`."""
 
@@ -65,7 +77,6 @@ class Trainer:
         self.progress, settings = progress, progress.settings
         # A resumed run deals new games, rather than the first ones again.
         deals, weights = np.random.SeedSequence([settings.seed, progress.steps]).generate_state(2).tolist()
-        torch.set_num_threads(settings.threads)
         self._league = League(settings)
         self._env = LeagueVecEnv(self._league, deals)
         self.ppo = MaskablePPO(
@@ -95,7 +106,8 @@ class Trainer:
     def update(self) -> None:
         progress, settings, started = self.progress, self.progress.settings, time.monotonic()
         self._league.enlist(self.policy.export(), progress.past)
-        self.ppo.learn(settings.num_envs * settings.rollout, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        with _torch_set_to(settings):
+            self.ppo.learn(settings.num_envs * settings.rollout, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         if self.ppo.num_timesteps // settings.snapshot_steps > progress.steps // settings.snapshot_steps:
             progress.past = [self.policy.export(), *progress.past][: settings.snapshots]
         progress.steps = self.ppo.num_timesteps
