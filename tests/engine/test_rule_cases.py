@@ -5,7 +5,7 @@ import pytest
 
 from uno_env import Game, Rules
 
-CASES = [json.loads(line) for line in Path(__file__).with_name("rule_cases.jsonl").read_text().splitlines()]
+CASES = [json.loads(line) for line in (Path(__file__).parents[1] / "rule_cases.jsonl").read_text().splitlines()]
 UNORDERED = {"legal", "link", "mini_pile", "discards"}
 
 

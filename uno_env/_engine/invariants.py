@@ -1,0 +1,154 @@
+"""What must hold of a table between any two moves. The soak run and the property tests check it."""
+
+from uno_env._engine.cards import NO_COLOR, NUM_COLORS, NUM_KINDS, color_of, has
+from uno_env._engine.compiler import IntegerRows, jit
+from uno_env._engine.flow import legal_actions
+from uno_env._engine.knowledge import SPECTATOR, copies_known
+from uno_env._engine.machine import bit, lowest, widen, without_lowest
+from uno_env._engine.moves import COLOR, MAX_PLAYERS, OVER, PHASE_NAMES
+from uno_env._engine.table import MAY_HOLD, NOBODY, Table, all_seats, hand_size
+
+FAULT_NAMES = (
+    "none",
+    "a card was made or lost",
+    "a size or a set of kinds disagrees with its cards",
+    "the question or who is asked is wrong",
+    "someone who is asked has no legal move",
+    "the colour, the link or the mini-pile is impossible",
+    "a seat knows of a card that is not there, or a tally of such cards is wrong",
+    "the ending or the score is wrong",
+)
+NO_FAULT, CARDS, SIZES, QUESTION, STUCK, TABLE, KNOWLEDGE, ENDING = range(len(FAULT_NAMES))
+_PHASES = len(PHASE_NAMES)
+SCRATCH_SHAPE = (MAX_PLAYERS, NUM_KINDS + MAX_PLAYERS * (NUM_COLORS + 1))
+
+
+@jit
+def _cards_are_conserved(table: Table, scratch: IntegerRows) -> bool:
+    missing = scratch[0]
+    for card in range(NUM_KINDS):
+        missing[card] = widen(table.first_copy[card + 1]) - table.first_copy[card]
+        missing[card] -= widen(table.discards[card]) + table.mini_pile[card] + (card == table.top)
+    for seat in range(table.num_players):
+        for card in range(NUM_KINDS):
+            missing[card] -= table.hands[seat, card]
+    for place in range(table.draw_size):
+        missing[table.draw_pile[place]] -= 1
+    wrong = 0
+    for card in range(NUM_KINDS):
+        wrong |= missing[card]
+    return wrong == 0
+
+
+@jit
+def _sizes_agree(table: Table) -> bool:
+    discards = mini_pile = 0
+    for card in range(NUM_KINDS):
+        discards, mini_pile = discards + widen(table.discards[card]), mini_pile + widen(table.mini_pile[card])
+    agree = discards == table.discard_size and mini_pile == table.mini_size
+    for seat in range(table.num_players):
+        size = kinds = 0
+        for card in range(NUM_KINDS):
+            size += widen(table.hands[seat, card])
+            kinds |= bit(card) if table.hands[seat, card] else 0
+        agree &= size == hand_size(table, seat) and kinds == table.held[seat]
+        for color in range(NUM_COLORS):
+            agree &= table.seats[seat, MAY_HOLD + color] <= size
+    return agree
+
+
+@jit
+def _question_is_sound(table: Table) -> bool:
+    if table.phase == OVER:
+        return table.asked == NOBODY and table.waiting == 0
+    at_table = 0 <= table.turn < table.num_players and table.waiting & ~all_seats(table) == 0
+    return at_table and 0 < table.phase < _PHASES and has(table.waiting, table.asked)
+
+
+@jit
+def _everyone_asked_can_move(table: Table) -> bool:
+    for seat in range(table.num_players):
+        if has(table.waiting, seat):
+            cards, others = legal_actions(table, seat)
+            if not cards | others or cards & ~table.held[seat]:
+                return False
+    return True
+
+
+@jit
+def _table_is_possible(table: Table) -> bool:
+    for card in range(NUM_KINDS):
+        if table.mini_pile[card] and color_of(card) != NO_COLOR and color_of(card) != table.color:
+            return False
+    if table.color == NO_COLOR and table.turns > 0:
+        return False
+    if table.color == NO_COLOR and table.phase != COLOR and table.phase != OVER:
+        return False
+    linked = table.first_linked != NOBODY
+    if linked != (table.second_linked != NOBODY) or (linked and table.first_linked == table.second_linked):
+        return False
+    return color_of(table.top) == NO_COLOR or color_of(table.top) == table.color
+
+
+@jit
+def _tally_notes(table: Table, scratch: IntegerRows) -> bool:
+    """Count the notes afresh. Returns False if one is about a card that is not there."""
+    for holder in range(table.num_players):
+        cards = widen(table.noted[holder])
+        while cards:
+            card, cards = lowest(cards), without_lowest(cards)
+            notes = copies_known(table, all_seats(table) | SPECTATOR, holder, card)
+            if notes == 0 or notes > table.hands[holder, card]:
+                return False
+            for slot in range(table.first_copy[card], table.first_copy[card + 1]):
+                seats = table.note_seats[slot] & ~SPECTATOR if table.note_holder[slot] == holder else 0
+                while seats:
+                    scratch[lowest(seats), card] += 1
+                    scratch[lowest(seats), NUM_KINDS + holder * (NUM_COLORS + 1) + color_of(card)] += 1
+                    seats = without_lowest(seats)
+    return True
+
+
+@jit
+def _knowledge_is_true(table: Table, scratch: IntegerRows) -> bool:
+    for seat in range(table.num_players):
+        for column in range(NUM_KINDS + table.num_players * (NUM_COLORS + 1)):
+            scratch[seat, column] = 0
+    if not _tally_notes(table, scratch):
+        return False
+    wrong = 0
+    for seat in range(table.num_players):
+        for card in range(NUM_KINDS):
+            wrong |= scratch[seat, card] ^ table.known_cards[seat, card]
+        for holder in range(table.num_players):
+            for color in range(NUM_COLORS + 1):
+                tally = scratch[seat, NUM_KINDS + holder * (NUM_COLORS + 1) + color]
+                wrong |= tally ^ table.known_colors[seat, holder, color]
+    return wrong == 0
+
+
+@jit
+def _ending_is_sound(table: Table) -> bool:
+    for seat in range(table.num_players):
+        if (hand_size(table, seat) == 0) != (seat == table.winner):
+            return False
+        if table.target_score and (table.scores[seat] >= table.target_score) != (seat == table.winner):
+            return False
+    return table.turns <= table.max_turns and (table.winner == NOBODY or table.phase == OVER)
+
+
+@jit
+def find_fault(table: Table, scratch: IntegerRows) -> int:
+    if not _cards_are_conserved(table, scratch):
+        return CARDS
+    if not _sizes_agree(table):
+        return SIZES
+    if not _question_is_sound(table):
+        return QUESTION
+    if not _everyone_asked_can_move(table):
+        return STUCK
+    if not _table_is_possible(table):
+        return TABLE
+    if not _knowledge_is_true(table, scratch):
+        return KNOWLEDGE
+    return NO_FAULT if _ending_is_sound(table) else ENDING
