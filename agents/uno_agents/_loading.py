@@ -11,7 +11,9 @@ from typing import Any
 from uno_agents._network.agent import NetworkAgent
 from uno_agents._network.model import Model
 from uno_agents._scripted import STYLE_NAMES, ScriptedAgent
+from uno_agents._search import DEFAULT_BUDGET, SearchAgent
 from uno_env._checks import InputError, brief, check_seed, plain_name, unknown
+from uno_env._files import check_path
 
 BUILT_IN = (*STYLE_NAMES, "ppo", "search")
 MODEL_NAME = "model.npz"
@@ -19,17 +21,31 @@ SHIPPED_MODEL = Path(__file__).with_name("ppo.npz")
 INSTALL_TRAIN = "needs the train extra. In the clone, run: pip install -c constraints.txt '.[train]'"
 
 
+def load_model(name: Any) -> Model:
+    """The shipped weights for "ppo", else a model's file or its run's folder."""
+    path = SHIPPED_MODEL if isinstance(name, str) and plain_name(name) == "ppo" else check_path(name)
+    return Model.load(path / MODEL_NAME if path.is_dir() else path)
+
+
+def _searcher(seed: int, options: dict[str, Any]) -> SearchAgent:
+    for name in options.keys() - {"budget", "prior"}:
+        raise unknown("setting of search", name, ("budget", "prior"))
+    prior = options.get("prior", "ppo")
+    model = None if isinstance(prior, str) and plain_name(prior) == "heuristic" else load_model(prior)
+    return SearchAgent(model, options.get("budget", DEFAULT_BUDGET), seed)
+
+
 def _built_in(name: str, seed: int, options: dict[str, Any]) -> Any:
+    if name == "search":
+        return _searcher(seed, options)
     if options:
         raise InputError(f"{name} takes no settings, so leave out {', '.join(options)}.")
-    return NetworkAgent(Model.load(SHIPPED_MODEL)) if name == "ppo" else ScriptedAgent(name, seed)
+    return NetworkAgent(load_model(name)) if name == "ppo" else ScriptedAgent(name, seed)
 
 
 def _from_file(path: Path) -> Any:
-    if path.is_dir():
-        path /= MODEL_NAME
     if path.suffix.lower() != ".zip":
-        return NetworkAgent(Model.load(path))
+        return NetworkAgent(load_model(path))
     try:
         from uno_agents._ppo.stock import StockAgent
     except ImportError as error:

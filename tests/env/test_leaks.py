@@ -1,6 +1,5 @@
 """Changing what a seat cannot know must change nothing that it is given."""
 
-
 import numpy as np
 import pytest
 

@@ -16,7 +16,7 @@ from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 from tqdm import tqdm
 
 from uno_agents._league import League
-from uno_agents._loading import MODEL_NAME, SHIPPED_MODEL
+from uno_agents._loading import MODEL_NAME, load_model
 from uno_agents._network.model import Model
 from uno_agents._ppo.checkpoint import Progress
 from uno_agents._ppo.curve import draw_curve
@@ -52,7 +52,7 @@ def _check_device(device: str) -> torch.device:
 def _starting_model(settings: Settings) -> Model | None:
     if not settings.start_from:
         return None
-    model = Model.load(SHIPPED_MODEL if settings.start_from == "ppo" else settings.start_from)
+    model = load_model(settings.start_from)
     if model.widths != settings.widths:
         raise InputError(f"To start from {settings.start_from}, set widths to {list(model.widths)}.")
     return model
