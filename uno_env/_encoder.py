@@ -8,15 +8,27 @@ import numpy as np
 
 from uno_env import _layout as at
 from uno_env._engine.cards import DRAW_FOUR, NO_COLOR, NUM_COLORS, NUM_FACES, NUM_KINDS, WILD, face_of
-from uno_env._engine.compiler import Bytes, Mask, jit
+from uno_env._engine.compiler import ByteRows, Bytes, Mask, jit
 from uno_env._engine.machine import copy_bytes, widen
-from uno_env._engine.moves import DRAWN, NUM_ACTIONS
+from uno_env._engine.moves import DRAWN, MAX_PLAYERS, NUM_ACTIONS
 from uno_env._engine.table import NOBODY, SEAT_COLUMNS, Table, place_of, seat_after
 from uno_env._engine.view import own_question, public_phase
 
 _EMPTY_SEATS = np.zeros(at.OBSERVATION_SIZE - at.SEATS, np.uint8)
 # Each byte's eight bits as eight bytes, so that a mask is written eight actions at a time with no branch.
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
+
+
+def _seating() -> tuple[ByteRows, ByteRows]:
+    """By players, clockwise or not, and observer: the seat at each place; and from seat plus one to place plus one."""
+    players, clockwise, observer, index = np.ogrid[: MAX_PLAYERS + 1, :2, :MAX_PLAYERS, : MAX_PLAYERS + 1]
+    players, direction = np.maximum(players, 1), 2 * clockwise - 1
+    places = np.where(index > 0, 1 + (index - 1 - observer) * direction % players, 0)
+    return ((observer + index * direction) % players).astype(np.uint8), places.astype(np.uint8)
+
+
+# Looked up, which leaves the loop over seats with no arithmetic and no branch.
+_SEAT_AT, _PLACE_OF = _seating()
 
 
 @jit
@@ -87,11 +99,14 @@ def _write_cards(table: Table, seat: int, out: Bytes) -> None:
 @jit
 def _write_seats(table: Table, observer: int, out: Bytes) -> None:
     copy_bytes(out, at.SEATS, _EMPTY_SEATS, at.OBSERVATION_SIZE - at.SEATS)
-    for place in range(table.num_players):
-        seat, row = seat_after(table, observer, place), at.SEATS + place * at.SEAT_WIDTH
-        copy_bytes(out, row, table.seats[seat], SEAT_COLUMNS)
-        copy_bytes(out, row + at.KNOWN, table.known_colors[observer, seat], NUM_COLORS + 1)
-        out[row + at.POINTED_AT] = _place_or_none(table, observer, widen(table.seats[seat, at.POINTED_AT]) - 1)
+    players, way = widen(table.num_players), int(table.direction == 1)
+    seats, places = _SEAT_AT[players, way, observer], _PLACE_OF[players, way, observer]
+    public, known = table.seats, table.known_colors[observer]
+    for place in range(players):
+        seat, row = seats[place], out[at.SEATS + place * at.SEAT_WIDTH :]
+        copy_bytes(row, 0, public[seat], SEAT_COLUMNS)
+        copy_bytes(row, at.KNOWN, known[seat], NUM_COLORS + 1)
+        row[at.POINTED_AT] = places[public[seat, at.POINTED_AT]]
     if table.first_linked != NOBODY:
         out[at.SEATS + place_of(table, observer, table.first_linked) * at.SEAT_WIDTH + at.LINKED] = 1
         out[at.SEATS + place_of(table, observer, table.second_linked) * at.SEAT_WIDTH + at.LINKED] = 1

@@ -100,3 +100,24 @@ def _emit_copy_bytes(context: Any, builder: Any, signature: Any, values: Any) ->
     target, source = (context.make_array(signature.args[i])(context, builder, values[i]).data for i in (0, 2))
     cgutils.raw_memcpy(builder, builder.gep(target, [values[1]]), source, values[3], 1)
     return context.get_dummy_value()
+
+
+def prefetch(array: NDArray[Any], index: int) -> None:
+    """Start bringing `array[index]` into the processor's cache. This changes nothing but speed."""
+
+
+@type_callable(prefetch)  # type: ignore[untyped-decorator]
+def _type_prefetch(context: Any) -> Any:
+    return lambda array, index: types.none(array, types.int64)
+
+
+@lower_builtin(prefetch, types.Array, types.int64)  # type: ignore[untyped-decorator]
+def _emit_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    read, keep_close, is_data = map(cgutils.int32_t, (0, 3, 1))
+    address = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
+    builder.call(
+        cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, read, keep_close, is_data]
+    )
+    return context.get_dummy_value()

@@ -1,0 +1,107 @@
+"""Our workloads. Every player picks uniformly among its legal moves, as the peers' do."""
+
+import random
+from typing import Any
+
+import numpy as np
+
+import uno_env
+from uno_agents._settings import Settings
+from uno_agents._speed.timing import Work
+from uno_env import Rules
+from uno_env._engine.chance import advance
+from uno_env._engine.compiler import entry
+from uno_env._engine.dealing import deal_game
+from uno_env._engine.flow import apply_action, legal_actions
+from uno_env._engine.moves import OVER, any_action
+from uno_env._engine.table import Tables, tables_from
+from uno_env._rules import empty_table
+
+TABLES = 1024
+_STEPS_A_CALL = 200
+
+
+def batch(rules: Rules, tables: int = TABLES, threads: int = 1) -> Work:
+    env = uno_env.BatchEnv(tables, 0, rules=rules, num_threads=threads)
+    env.reset()
+
+    def work() -> int:
+        env.step(env.sample_actions())
+        return tables
+
+    return work
+
+
+def fill_outputs(rules: Rules) -> Work:
+    """The limit for `BatchEnv`: making a step's arrays and writing to every byte."""
+    step = uno_env.BatchEnv(TABLES, 0, rules=rules).reset()
+
+    def work() -> int:
+        return len(uno_env.BatchStep(*(np.ones_like(array) for array in step)).seat)
+
+    return work
+
+
+@entry
+def _play_game(tables: Tables, luck: int) -> int:
+    table, decisions = tables[0], 0
+    deal_game(table, luck)
+    while table.phase != OVER:
+        luck = advance(luck)
+        cards, others = legal_actions(table, table.asked)
+        apply_action(table, any_action(luck, cards, others))
+        decisions += 1
+    return decisions
+
+
+def playouts(rules: Rules) -> Work:
+    tables, chance = tables_from(empty_table(rules)), random.Random(0)
+    return lambda: _play_game(tables, chance.getrandbits(63))
+
+
+def aec_loop(env: Any) -> Work:
+    """PettingZoo's usual loop, but for `Discrete.sample(mask)`, which alone takes longer than a step."""
+    chance = random.Random(0)
+    env.reset(seed=0)
+
+    def work() -> int:
+        decisions = 0
+        for _ in env.agent_iter(_STEPS_A_CALL):
+            seen, _, terminated, truncated, _ = env.last()
+            if terminated or truncated:
+                env.reset()
+                break
+            env.step(chance.choice(seen["action_mask"].nonzero()[0].tolist()))
+            decisions += 1
+        return decisions
+
+    return work
+
+
+def aec(rules: Rules) -> Work:
+    return aec_loop(uno_env.env(rules=rules))
+
+
+def game_copy(rules: Rules) -> Work:
+    game = uno_env.Game(rules, 0)
+
+    def work() -> int:
+        for _ in range(_STEPS_A_CALL):
+            game.copy()
+        return _STEPS_A_CALL
+
+    return work
+
+
+def training(rules: Rules) -> Work:
+    from uno_agents._ppo.checkpoint import Progress
+    from uno_agents._ppo.training import Trainer
+
+    settings = Settings(tables=[rules])
+    trainer = Trainer(Progress(settings))
+
+    def work() -> int:
+        trainer.update()
+        return settings.num_envs * settings.rollout
+
+    return work
