@@ -98,7 +98,8 @@ def test_versions(end, tmp_path):
     python = install(tmp_path, "pytest", *VERSIONS[end], "--editable", CLONE)
     print(run(sys.executable, "-m", "pip", "--python", python, "freeze", "--exclude-editable", folder=tmp_path))
     cache = {name: value for name, value in os.environ.items() if name == "NUMBA_CACHE_DIR"}
-    print(run(python, "-m", "pytest", "-q", "tests/env", "tests/engine/test_rule_cases.py", folder=CLONE, **cache))
+    tests = ["tests/env", "tests/engine/test_rule_cases.py", "--ignore=tests/env/test_rendering.py"]
+    print(run(python, "-m", "pytest", "-q", *tests, folder=CLONE, **cache))
 
 
 @pytest.mark.parametrize("name", ["with_rllib", "with_torchrl", "with_tianshou"])

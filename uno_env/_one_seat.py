@@ -19,7 +19,7 @@ from uno_env._tables import as_actions
 from uno_env.encoding import NUM_ACTIONS, observation_space
 
 
-class UnoPartyEnv(gymnasium.Env[NDArray[np.uint8], Any]):
+class UnoPartyEnv(gymnasium.Env[NDArray[Any], Any]):
     """A step runs from the learner's decision to its own next one."""
 
     metadata = {name: METADATA[name] for name in ("render_modes", "render_fps")}  # noqa: RUF012

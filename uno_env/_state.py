@@ -35,7 +35,7 @@ def state_of(game: Game) -> NDArray[np.uint8]:
     waiting, answers = np.zeros((2, MAX_PLAYERS), np.uint8)
     hands, pile = np.zeros((MAX_PLAYERS, NUM_KINDS), np.uint8), np.zeros(MAX_CARDS, np.uint8)
     waiting[:players] = (int(table.waiting) >> seats) & 1
-    answers[:players] = [sealed.get(seat, -1) + 1 for seat in seats]
+    answers[:players] = [sealed.get(seat, -1) + 1 for seat in seats.tolist()]
     hands[:players] = table.hands[seats]
     pile[: table.draw_size] = table.draw_pile[: table.draw_size][::-1] + 1
     observation = game._observe(turn, False)["observation"]

@@ -9,7 +9,7 @@ from gymnasium.utils.env_checker import check_env
 from pettingzoo import test as checks
 
 import uno_env
-from uno_env._editions import EDITIONS
+from support import EDITIONS
 
 # Advice that the checkers give to every environment with a mask in its observation, or with seats that wait.
 pytestmark = pytest.mark.filterwarnings(

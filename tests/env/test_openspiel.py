@@ -5,8 +5,8 @@ import sys
 import numpy as np
 import pytest
 
+from support import EDITIONS
 from uno_env import Game, IllegalMoveError, InputError, Rules
-from uno_env._editions import EDITIONS
 from uno_env.encoding import ACTION_NAMES
 
 pyspiel = pytest.importorskip("pyspiel")

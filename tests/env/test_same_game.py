@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import uno_env
-from uno_env._editions import EDITIONS
+from support import EDITIONS
 
 SEED, GAMES = 11, 3
 TABLES = [{"edition": edition} for edition in EDITIONS] + [
