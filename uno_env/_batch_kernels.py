@@ -19,8 +19,8 @@ from uno_env._engine.compiler import (
 )
 from uno_env._engine.dealing import deal_game
 from uno_env._engine.flow import apply_action, legal_actions
-from uno_env._engine.machine import count, lowest
-from uno_env._engine.moves import FIRST_COLOR, OVER, allows, any_action
+from uno_env._engine.machine import count, lowest, prefetch
+from uno_env._engine.moves import FIRST_COLOR, MAX_PLAYERS, OVER, allows, any_action
 from uno_env._engine.questions import is_cut_off
 from uno_env._engine.scoring import forfeit
 from uno_env._engine.table import Table, Tables
@@ -29,6 +29,7 @@ from uno_env._rewards import add_rewards, may_pay
 LEDGER_COLUMNS = 5
 LEGAL_CARDS, LEGAL_OTHERS, ASKED, SEED, GAMES_DEALT = range(LEDGER_COLUMNS)
 NO_ACTION = -1
+_TABLES_AT_ONCE = 8
 
 
 @jit
@@ -131,6 +132,30 @@ def observe_rows(
         write_mask(ledger[row, LEGAL_CARDS] * asked, ledger[row, LEGAL_OTHERS] * asked, masks[index])
 
 
+@jit
+def _fetch_for_play(tables: Tables, row: int, seat: int) -> None:
+    table = tables[row]
+    prefetch(tables, row)
+    prefetch(table.answers, 0)
+    for half in (0, MAX_PLAYERS // 2):
+        prefetch(table.seats[half], 0)
+        prefetch(table.held, half)
+    prefetch(table.noted, seat)
+    prefetch(table.hands[seat], 0)
+    prefetch(table.discards, 0)
+    prefetch(table.draw_pile, 0)
+    prefetch(table.drawn_by, 0)
+
+
+@jit
+def _fetch_for_observing(table: Table, seat: int) -> None:
+    prefetch(table.hands[seat], 0)
+    prefetch(table.mini_pile, 0)
+    prefetch(table.known_cards[seat], 0)
+    prefetch(table.known_colors[seat, 0], 0)
+    prefetch(table.known_colors[seat, table.num_players - 1], 0)
+
+
 @entry
 def step_tables(
     tables: Tables,
@@ -147,14 +172,24 @@ def step_tables(
     terminated: Flags,
     truncated: Flags,
 ) -> None:
-    """Play, deal again if that ended the game, and observe: one visit to each table of a span."""
-    for row in range(span[0], span[1]):
-        table = tables[row]
-        play(table, ledger[row], actions[row], scheme, advanced[row], rewards[row])
-        if table.phase == OVER:
-            truncated[row] = is_cut_off(table)
-            terminated[row] = not truncated[row]
-            _deal(table, ledger[row], game_seed(seed, row, ledger[row, GAMES_DEALT]), advanced[row])
-        seats[row] = table.asked
-        write_observation(table, table.asked, observations[row])
-        write_mask(ledger[row, LEGAL_CARDS], ledger[row, LEGAL_OTHERS], masks[row])
+    """Play, deal again if that ended the game, and observe, a few tables at a time.
+
+    Many tables do not fit in the processor's cache. Asking for each one's data a little before it is read
+    hides most of the wait.
+    """
+    for first in range(span[0], span[1], _TABLES_AT_ONCE):
+        last = min(first + _TABLES_AT_ONCE, span[1])
+        for row in range(first, last):
+            ahead = min(row + _TABLES_AT_ONCE, span[1] - 1)
+            _fetch_for_play(tables, ahead, ledger[ahead, ASKED])
+            table = tables[row]
+            play(table, ledger[row], actions[row], scheme, advanced[row], rewards[row])
+            if table.phase == OVER:
+                truncated[row] = is_cut_off(table)
+                terminated[row] = not truncated[row]
+                _deal(table, ledger[row], game_seed(seed, row, ledger[row, GAMES_DEALT]), advanced[row])
+            _fetch_for_observing(table, table.asked)
+        for row in range(first, last):
+            seats[row] = ledger[row, ASKED]
+            write_observation(tables[row], seats[row], observations[row])
+            write_mask(ledger[row, LEGAL_CARDS], ledger[row, LEGAL_OTHERS], masks[row])

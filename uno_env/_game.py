@@ -13,7 +13,7 @@ from uno_env._engine.machine import signed
 from uno_env._engine.moves import NUM_ACTIONS, PHASE_NAMES
 from uno_env._engine.questions import is_cut_off
 from uno_env._engine.resampling import SCRATCH_SHAPE, resample_game
-from uno_env._engine.table import NOBODY, Table, Tables, bytes_of, tables_from
+from uno_env._engine.table import NOBODY, Table, Tables, bytes_of, copy_of, tables_from
 from uno_env._files import PathLike
 from uno_env._history import Entry, Event, resampled_entries, run_logged, seen_by
 from uno_env._layout import OBSERVATION_SIZE
@@ -158,7 +158,7 @@ class Game:
             self._position,
             self._past,
         )
-        twin._tables, twin._actions, twin._asked = tables_from(self._tables), self._actions[:], self._asked
+        twin._tables, twin._actions, twin._asked = copy_of(self._tables), self._actions[:], self._asked
         return twin
 
     def resample(self, seat: int, seed: int | None = None) -> "Game":

@@ -14,7 +14,7 @@ from uno_env._checks import IllegalMoveError, InputError, brief, check_integer
 from uno_env._engine.compiler import ByteRows, DoubleRows, Integers, Masks
 from uno_env._engine.machine import signed
 from uno_env._engine.moves import NUM_ACTIONS
-from uno_env._engine.table import NOBODY, Table
+from uno_env._engine.table import NOBODY, Table, aligned_tables
 from uno_env._layout import OBSERVATION_SIZE
 from uno_env._notation import check_action, listed, refusal
 from uno_env._rewards import WIN
@@ -67,7 +67,7 @@ class TableBatch:
 
     def __init__(self, rules: Sequence[Rules], size: int, seed: int, scheme: int = WIN) -> None:
         self.size, self.scheme = check_num_envs(size), scheme
-        self.tables = np.empty(size, Table.dtype)
+        self.tables = aligned_tables(size)
         for offset, own in enumerate(rules):
             self.tables.view(np.uint8).reshape(size, -1)[offset :: len(rules)] = np.frombuffer(
                 empty_table(own), np.uint8
@@ -147,4 +147,5 @@ class TableBatch:
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Copied, because some unpicklers hand out arrays that cannot be written to.
         arrays = {name: value.copy() for name, value in state.items() if isinstance(value, np.ndarray)}
-        vars(self).update(state | arrays, tables=unpack_tables(state["tables"]))
+        vars(self).update(state | arrays, tables=aligned_tables(state["size"]))
+        self.tables.view(np.uint8)[:] = unpack_tables(state["tables"]).view(np.uint8)

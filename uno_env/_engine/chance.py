@@ -2,12 +2,11 @@
 
 from uno_env._engine.compiler import Bytes, entry, jit
 from uno_env._engine.machine import (
+    bit,
     count,
-    lowest,
     shift_right,
     signed,
     widen,
-    without_lowest,
     wrapping_add,
     wrapping_multiply,
 )
@@ -44,9 +43,14 @@ def fraction(state: int) -> float:
 
 @jit
 def nth(members: int, place: int) -> int:
-    for _ in range(place):
-        members = without_lowest(members)
-    return lowest(members)
+    """The member with `place` members below it. Halving has no branch for the processor to guess wrong."""
+    member = 0
+    for halving in range(6):
+        width = 32 >> halving
+        lower = count(shift_right(members, member) & (bit(width) - 1))
+        beyond = -widen(place >= lower)
+        member, place = member + (width & beyond), place - (lower & beyond)
+    return member
 
 
 @jit

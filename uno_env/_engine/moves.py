@@ -6,7 +6,7 @@ A set of actions is two integers: the cards, and the others, whose bit 0 is acti
 from uno_env._engine.cards import NUM_COLORS, NUM_KINDS, has
 from uno_env._engine.chance import below, nth
 from uno_env._engine.compiler import jit
-from uno_env._engine.machine import bit, count
+from uno_env._engine.machine import bit, count, widen
 
 MAX_PLAYERS = 16
 
@@ -64,6 +64,5 @@ def allows(cards: int, others: int, action: int) -> bool:
 def any_action(luck: int, cards: int, others: int) -> int:
     """A uniform choice from a set of actions that is not empty."""
     place = below(luck, count(cards) + count(others))
-    if place < count(cards):
-        return nth(cards, place)
-    return NUM_KINDS + nth(others, place - count(cards))
+    other = -widen(place >= count(cards))  # All bits or none: a branch here would be guessed wrong half the time.
+    return (NUM_KINDS & other) + nth(others & other | cards & ~other, place - (count(cards) & other))

@@ -15,6 +15,7 @@ from uno_env._engine.moves import MAX_PLAYERS
 MAX_CARDS = 256
 NOBODY = -1
 LOG_SIZE = 32
+CACHE_LINE = 64
 
 SPEED_PLAY_NAMES = ("off", "holders", "everyone")
 SPEED_OFF, SPEED_HOLDERS, SPEED_EVERYONE = range(3)
@@ -116,18 +117,36 @@ class Table:
 
 
 def _record_dtype() -> np.dtype[Any]:
+    """Large fields start on a cache line, so that a hand is one line to fetch rather than two."""
     annotations = inspect.get_annotations(Table)
-    fields = [(name, *kind.__metadata__) for name, kind in annotations.items() if name != "dtype"]
-    return np.dtype((np.record, np.dtype(fields, align=True)))
+    formats = {name: np.dtype(kind.__metadata__) for name, kind in annotations.items() if name != "dtype"}
+    offsets, size = [], 0
+    for field in formats.values():
+        offsets.append(size + -size % (CACHE_LINE if field.itemsize >= CACHE_LINE else field.alignment))
+        size = offsets[-1] + field.itemsize
+    layout = {"names": list(formats), "formats": list(formats.values()), "offsets": offsets}
+    return np.dtype((np.record, np.dtype(layout | {"itemsize": size + -size % CACHE_LINE}, align=True)))  # type: ignore[call-overload]
 
 
 Table.dtype = _record_dtype()
 Tables = Annotated[NDArray[Any], numba.types.Array(numba.from_dtype(Table.dtype), 1, "C")]
 
 
-def tables_from(data: bytes | Tables) -> Tables:
-    """New tables with a copy of these bytes. NumPy's own copy goes field by field, many times slower."""
+def tables_from(data: bytes) -> Tables:
+    """New tables with a copy of these bytes."""
     return np.frombuffer(bytearray(data), Table.dtype)
+
+
+def copy_of(tables: Tables) -> Tables:
+    """For tables made by `tables_from`. NumPy's own copy goes field by field, many times slower."""
+    return np.frombuffer(bytearray(tables.base), Table.dtype)  # type: ignore[arg-type]
+
+
+def aligned_tables(size: int) -> Tables:
+    """Tables of zeros that start on a cache line."""
+    memory = np.zeros(size * Table.dtype.itemsize + CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE
+    return memory[start : start - CACHE_LINE].view(Table.dtype)
 
 
 def bytes_of(tables: Tables) -> bytes:
