@@ -37,7 +37,7 @@ from uno_env._engine.compiler import Bytes, Floats, jit
 from uno_env._engine.machine import bit, count, widen
 from uno_env._engine.moves import PHASE_NAMES
 
-TABLE_INPUTS = 156
+TABLE_INPUTS = 160
 _QUESTIONS = len(PHASE_NAMES)
 SIZE_INPUTS = 5
 
@@ -191,6 +191,22 @@ def _write_threats(survey: Floats, out: Floats, index: int) -> int:
 
 
 @jit
+def _write_company(observation: Bytes, out: Floats, index: int) -> int:
+    """How far the opponents agreed when they last pointed, which tells what sort of players they are."""
+    players, most = players_in(observation), 0
+    for place in range(players):
+        fingers = 0
+        for pointer in range(1, players):
+            fingers += seat_fact(observation, pointer, at.POINTED_AT) == place + 1
+        most = max(most, fingers)
+        out[index] += fingers * (fingers - 1) / max((players - 1) * (players - 2), 1)
+        out[index + 1] += (fingers > 0) / (players - 1)
+    out[index + 2] = most > 0
+    out[index + 3] = min(observation[at.DISCARD_SIZE] / (4 * players), 3)
+    return index + 4
+
+
+@jit
 def write_table_inputs(observation: Bytes, survey: Floats, out: Floats) -> int:
     """Returns how many inputs there are."""
     for index in range(TABLE_INPUTS):
@@ -200,4 +216,5 @@ def write_table_inputs(observation: Bytes, survey: Floats, out: Floats) -> int:
     index = _write_colors(observation, survey, out, index)
     index = _write_neighbors(observation, survey, out, index)
     index = _write_field(observation, out, index)
-    return _write_threats(survey, out, index)
+    index = _write_threats(survey, out, index)
+    return _write_company(observation, out, index)
