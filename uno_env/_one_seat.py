@@ -11,7 +11,7 @@ from uno_env._engine.table import NOBODY
 from uno_env._episode import FINISHED, Episodes
 from uno_env._game import Game
 from uno_env._opponents import NO_AGENT, check_opponents, draw_lineups, opponent_fault, reseed
-from uno_env._rendering import Renderer
+from uno_env._rendering import ASKED, Renderer
 from uno_env._rules import Rules, check_rules
 from uno_env._seat_batch import MAX_DEALS, NEVER_ASKED, check_learner_seat
 from uno_env._seats import METADATA
@@ -31,6 +31,7 @@ class UnoPartyEnv(gymnasium.Env[NDArray[np.uint8], Any]):
         seat: int | None = None,
         skip_forced: bool = True,
         render_mode: str | None = None,
+        render_seat: int | str = ASKED,
         rules: Rules | None = None,
         reward: str = "win",
         illegal_action: str = "raise",
@@ -40,7 +41,7 @@ class UnoPartyEnv(gymnasium.Env[NDArray[np.uint8], Any]):
         self._agents = check_opponents(opponents)
         self._fixed_seat = check_learner_seat(seat, [self.rules])
         self._skip_forced = check_flag("skip_forced", skip_forced)
-        self._renderer = Renderer(render_mode)
+        self._renderer = Renderer(render_mode, render_seat, self.rules)
         self.render_mode = self._renderer.mode
         self.observation_space = observation_space()
         self.action_space = gymnasium.spaces.Discrete(NUM_ACTIONS)
@@ -71,6 +72,7 @@ class UnoPartyEnv(gymnasium.Env[NDArray[np.uint8], Any]):
             reseed(self._agents, self.np_random)
         for _ in range(MAX_DEALS):
             self._take_seats()
+            self._show()
             self._play_to_learner()
             if self.game._asked != NOBODY:
                 return self._observe()
@@ -91,7 +93,7 @@ class UnoPartyEnv(gymnasium.Env[NDArray[np.uint8], Any]):
         return self.game.observe(self._seat)["action_mask"]
 
     def render(self) -> Any:
-        return self._renderer.render(self.game)
+        return self._renderer.render(self.game, self._seat)
 
     def close(self) -> None:
         self._renderer.close()
@@ -105,6 +107,11 @@ class UnoPartyEnv(gymnasium.Env[NDArray[np.uint8], Any]):
     def _play(self, action: Any) -> None:
         rewards = self._episodes.play(action)
         self._owed += rewards[self._seat] if rewards else 0.0
+        self._show()
+
+    def _show(self) -> None:
+        if self.render_mode == "human":
+            self.render()
 
     def _play_opponent(self, agent: Any) -> None:
         game = self.game

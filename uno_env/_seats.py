@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from uno_env._checks import check_flag, unknown
 from uno_env._episode import Episodes
 from uno_env._game import Game
-from uno_env._rendering import RENDER_MODES, Renderer
+from uno_env._rendering import EVERYTHING, RENDER_FPS, RENDER_MODES, Renderer, ShownEpisodes
 from uno_env._rules import Rules, check_rules
 from uno_env._state import state_of, state_space
 from uno_env.encoding import ENV_VERSION, NUM_ACTIONS, observation_space
 
-METADATA = {"name": f"uno_party_v{ENV_VERSION}", "render_modes": RENDER_MODES, "render_fps": 2}
+METADATA = {"name": f"uno_party_v{ENV_VERSION}", "render_modes": RENDER_MODES, "render_fps": RENDER_FPS}
 
 
 def _dict_space() -> gymnasium.spaces.Dict:
@@ -31,11 +31,17 @@ class Seats:
         reward: str = "win",
         illegal_action: str = "raise",
         mask_in_info: bool = False,
+        render_seat: int | str = EVERYTHING,
         **options: Any,
     ) -> None:
-        self._episodes = Episodes(check_rules(rules, options), reward, illegal_action)
+        rules = check_rules(rules, options)
+        self._renderer = Renderer(render_mode, render_seat, rules)
+        self._episodes = (
+            ShownEpisodes(rules, reward, illegal_action, self._renderer)
+            if self._renderer.mode == "human"
+            else Episodes(rules, reward, illegal_action)
+        )
         self._mask_in_info = check_flag("mask_in_info", mask_in_info)
-        self._renderer = Renderer(render_mode)
         self.render_mode = self._renderer.mode
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.num_players)]
         self.agents: list[str] = []
@@ -66,7 +72,7 @@ class Seats:
         return state_of(self.game)
 
     def render(self) -> Any:
-        return self._renderer.render(self.game)
+        return self._renderer.render(self.game, self.game._counting_from())
 
     def close(self) -> None:
         self._renderer.close()

@@ -133,7 +133,7 @@ def _seat_line(view: View, number: int) -> str:
     return f"{marker} Seat {number}{' (you)' * (number == view.seat)}: {'; '.join(facts)}"
 
 
-def _status(view: View) -> str:
+def status_of(view: View) -> str:
     if view.winner is not None:
         return f"The game is over: seat {view.winner} wins."
     if view.offender is not None:
@@ -160,7 +160,7 @@ def text_of(view: View) -> str:
         played_on = f", played on {view.bluff_color}" if view.bluff_color else ""
         lines.append(f"Pending penalty: {view.penalty} cards{played_on}.")
     lines += [_seat_line(view, number) for number in range(rules.num_players)]
-    lines += [f"Your hand: {', '.join(view.hand) or 'empty'}.", _status(view)]
+    lines += [f"Your hand: {', '.join(view.hand) or 'empty'}.", status_of(view)]
     if view.legal_moves:
         lines.append(f"Legal moves: {', '.join(view.legal_moves)}")
     wrapper = textwrap.TextWrapper(TEXT_WIDTH, subsequent_indent="    ", break_on_hyphens=False)

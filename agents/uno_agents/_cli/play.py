@@ -1,0 +1,116 @@
+"""Take a seat in the terminal and play against agents."""
+
+import argparse
+import functools
+import itertools
+import shlex
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from uno_agents import load
+from uno_agents._cli.common import add_rules_arguments, gives_rules, rules_of
+from uno_agents._watching.saving import save_as
+from uno_agents._watching.sitting import Sitting
+from uno_env import Game, InputError
+from uno_env._checks import check_integer
+from uno_env._terminal import say, wrapped
+
+_PRINTED_MATCH = 500
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--against",
+        nargs="+",
+        default=["ppo"],
+        metavar="AGENT",
+        help="they fill the other seats in turn (default: ppo)",
+    )
+    parser.add_argument("--seat", type=int, default=0, metavar="N", help="yours (default: %(default)s)")
+    parser.add_argument("--seed", type=int, help="default: a new deal each time")
+    parser.add_argument(
+        "--match",
+        type=int,
+        nargs="?",
+        const=_PRINTED_MATCH,
+        metavar="SCORE",
+        help="play to a score (%(const)s), not one round",
+    )
+    parser.add_argument("--coach", default="ppo", metavar="AGENT", help="who gives hints (default: %(default)s)")
+    parser.add_argument(
+        "--save", metavar="FILE", help="where the record goes (default: the first free uno-game-N.json)"
+    )
+    parser.add_argument("--resume", metavar="RECORD", help="go on with a saved game")
+    add_rules_arguments(parser)
+
+
+def _game(arguments: argparse.Namespace) -> Game:
+    if arguments.resume is None:
+        rules = rules_of(arguments)
+        return Game(rules if arguments.match is None else rules.replace(target_score=arguments.match), arguments.seed)
+    if gives_rules(arguments) or (arguments.seed, arguments.match) != (None, None):
+        raise InputError(
+            "A record has its own rules and deal. Leave out --rules, --edition, --players, --match and --seed."
+        )
+    game = Game.load(arguments.resume)
+    if game.seat is None:
+        raise InputError(f"The game in {arguments.resume} is over. Watch it with uno-party replay.")
+    return game
+
+
+def _names(given: list[str], seat: int, players: int) -> dict[int, str]:
+    """The agent in each other seat, clockwise from the person's."""
+    if len(given) >= players:
+        raise InputError(
+            f"--against names {len(given)} agents for {players - 1} seats. Name fewer, or raise --players."
+        )
+    return dict(sorted(zip(((seat + step) % players for step in range(1, players)), itertools.cycle(given))))
+
+
+def _opponents(names: dict[int, str], seed: int | None) -> dict[int, Any]:
+    # Not the game's own seed, from which an agent could deal every hand for itself.
+    seeds = np.random.SeedSequence(seed).generate_state(len(names)).tolist()
+    agents = {name: load(name, own) for name, own in zip(dict.fromkeys(names.values()), seeds, strict=False)}
+    return {seat: agents[name] for seat, name in names.items()}
+
+
+def _greet(game: Game, seat: int, names: dict[int, str]) -> None:
+    seats = {name: [str(other) for other in names if names[other] == name] for name in names.values()}
+    lineup = "; ".join(f"{name} in seat{'s' * (len(own) > 1)} {', '.join(own)}" for name, own in seats.items())
+    say(wrapped(f"You are seat {seat} in {game.rules.edition}, against {lineup}.", rest=""))
+    say("Type a move or its number, or hint, help or quit.")
+
+
+def _farewell(game: Game, path: Path, arguments: argparse.Namespace) -> None:
+    words = ["uno-party", "replay", str(path)]
+    if game.seat is not None:
+        words = [
+            "uno-party",
+            "play",
+            "--resume",
+            str(path),
+            "--seat",
+            str(arguments.seat),
+            "--against",
+            *arguments.against,
+        ]
+    print("Saved. To watch it:" if game.seat is None else "Saved. To go on:")
+    print(f"  {shlex.join(words)}")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    game = _game(arguments)
+    seat = check_integer("--seat", arguments.seat, 0, game.rules.num_players - 1)
+    names = _names(arguments.against, seat, game.rules.num_players)
+    sitting = Sitting(game, seat, _opponents(names, game.seed), functools.cache(lambda: load(arguments.coach)))
+    free = (path for number in itertools.count(1) if not (path := Path(f"uno-game-{number}.json")).exists())
+    path = next(free) if arguments.save is None else Path(arguments.save)
+    save_as(path, game.save)  # Now, so that a path that cannot be written is found before the game and not after it.
+    _greet(game, seat, names)
+    try:
+        sitting.play()
+    finally:
+        game.save(path)
+        _farewell(game, path, arguments)

@@ -1,0 +1,131 @@
+"""Print a saved game, or write it as a GIF, a picture or an HTML page."""
+
+import argparse
+import os
+import re
+import sys
+from pathlib import Path
+
+from uno_agents import load
+from uno_agents._watching.saving import save_as
+from uno_agents._watching.steps import positions, steps_of
+from uno_agents._watching.story import story_of
+from uno_env import Game, InputError, Rules
+from uno_env._checks import brief, check_integer, check_number, plain_name
+from uno_env._drawing import check_pillow
+from uno_env._files import read_toml, replacing, write_text
+from uno_env._scene import scene_of
+from uno_env._terminal import say
+
+# By the output's suffix. A GIF's frames are all in memory at once, and a page holds every view of every move.
+MOST_MOVES = {".txt": 50_000, ".gif": 600, ".html": 5_000, ".png": 50_000}
+_PAGE_AGENT = "ppo"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("record", help="a file from play, evaluate or Game.save")
+    parser.add_argument("--out", metavar="FILE", help="a .html, .gif, .png or .txt file (default: print the game)")
+    parser.add_argument("--seat", type=int, metavar="N", help="show only what this seat knew (default: everything)")
+    parser.add_argument("--agent", help="show its view of each decision (default: ppo in a page, else none)")
+    parser.add_argument("--moves", default=":", metavar="A:B", help="from the position after A moves to that after B")
+    parser.add_argument("--width", type=int, default=900, help="of a GIF or picture, in pixels (default: %(default)s)")
+    parser.add_argument("--pause", type=float, default=0.8, metavar="SECONDS", help="a move (default: %(default)s)")
+    parser.add_argument("--rules", metavar="FILE", help="refuse a record that was not played under these rules")
+
+
+def _check_rules(record: Game, path: str) -> None:
+    """A file that leaves the edition or the number of players open, as for a command's flags, fits any."""
+    played, given = record.rules.options(), read_toml(path, "rules file")
+    wanted = Rules.from_file(path, **{name: played[name] for name in ("edition", "num_players") if name not in given})
+    others = [
+        f"{name} is {played[name]}, not {value}" for name, value in wanted.options().items() if value != played[name]
+    ]
+    if others:
+        raise InputError(f"The record has other rules than {path}: {'; '.join(others)}. Leave out --rules to see it.")
+
+
+def _suffix(out: str | None) -> str:
+    suffix = ".txt" if out is None else Path(out).suffix.lower()
+    if suffix not in MOST_MOVES:
+        raise InputError(f"--out must end in one of {', '.join(MOST_MOVES)}, not {brief(out)}.")
+    return suffix
+
+
+def _span(text: str, moves: int, suffix: str) -> range:
+    """The positions to show, by the number of moves before them."""
+    found = re.fullmatch(r"\s*([0-9]{0,9})\s*:\s*([0-9]{0,9})\s*", text)
+    if found is None:
+        raise InputError(f"--moves must look like 20:60, 20: or :60, not {brief(text)}.")
+    first, last = int(found[1] or 0), min(int(found[2] or moves), moves)
+    if first > last:
+        raise InputError(f"--moves {text} is empty: the record has {moves:,} moves, and A may not be more than B.")
+    if last - first > MOST_MOVES[suffix]:
+        raise InputError(
+            f"That is {last - first:,} moves, and the limit for {suffix} is {MOST_MOVES[suffix]:,}. "
+            f"Pick a part, as with --moves {first}:{first + MOST_MOVES[suffix]}."
+        )
+    return range(first, last + 1)
+
+
+def _agent_name(given: str | None, suffix: str) -> str | None:
+    if given is None:
+        return _PAGE_AGENT if suffix == ".html" else None
+    if plain_name(given) == "none":
+        return None
+    if suffix in (".gif", ".png"):
+        raise InputError(f"A {suffix} file has no room for an agent's view. Leave out --agent, or write a .html page.")
+    return given
+
+
+def _write_image(path: Path, record: Game, span: range, arguments: argparse.Namespace) -> None:
+    from uno_env._drawing import raster
+
+    with replacing(path) as partial:
+        if path.suffix.lower() == ".gif":
+            scenes = (step.scene for step in steps_of(record, span, arguments.seat))
+            raster.write_gif(partial, scenes, arguments.width, arguments.pause)
+        else:
+            _, game, _ = next(positions(record, span[-1:]))
+            raster.image_of(scene_of(game, arguments.seat), arguments.width).save(partial, "PNG")
+
+
+def _write(path: Path, record: Game, span: range, name: str | None, arguments: argparse.Namespace) -> None:
+    suffix, agent = _suffix(str(path)), None if name is None else load(name)
+    if suffix == ".txt":
+        write_text(path, "\n".join(story_of(steps_of(record, span, arguments.seat, agent), name)) + "\n")
+        return
+    check_pillow(f"Writing a {suffix} file")
+    if suffix == ".html":
+        from uno_agents._watching.page import page_of
+
+        names = Path(arguments.record).name, name
+        write_text(path, page_of(record, span, arguments.seat, agent, names, arguments.pause))
+    else:
+        _write_image(path, record, span, arguments)
+
+
+def _print(record: Game, span: range, name: str | None, seat: int | None) -> None:
+    try:
+        for line in story_of(steps_of(record, span, seat, None if name is None else load(name)), name):
+            say(line)
+        sys.stdout.flush()
+    except BrokenPipeError:  # As under `| head`. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def run(arguments: argparse.Namespace) -> None:
+    suffix = _suffix(arguments.out)
+    name = _agent_name(arguments.agent, suffix)
+    check_integer("--width", arguments.width, 300, 2400)
+    check_number("--pause", arguments.pause, 0.02, 10)
+    record = Game.load(arguments.record)
+    if arguments.rules is not None:
+        _check_rules(record, arguments.rules)
+    if arguments.seat is not None:
+        check_integer("--seat", arguments.seat, 0, record.rules.num_players - 1)
+    span = _span(arguments.moves, len(record._actions), suffix)
+    if arguments.out is None:
+        _print(record, span, name, arguments.seat)
+    else:
+        save_as(Path(arguments.out), lambda path: _write(path, record, span, name, arguments))
+        print(f"Wrote {arguments.out}")
