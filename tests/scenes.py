@@ -1,25 +1,14 @@
-"""Games to look at, for the tests of rendering, `play` and `replay`."""
+"""What the tests of rendering, `play` and `replay` share."""
 
 import functools
-import random
 import re
 
-import uno_agents
-from uno_env import Game, Rules
+import numpy as np
+
+from support import EVERY_WILD, PHASES, position, walk
+from uno_agents._cli import main
+from uno_env import Rules
 from uno_env._engine.cards import CARD_NAMES
-from uno_env._engine.moves import PHASE_NAMES
-
-EVERY_CARD = {"wild-force": 5, "wild-triforce": 3, "wild-super-absorbency": 3}
-
-
-def walk(rules, seed, whims=0.15):
-    """A game at each of its positions, the last too. Mostly `casual` plays; the whims reach the rare questions."""
-    game, agent, chance = Game(rules, seed), uno_agents.load("casual", seed), random.Random(seed)
-    while game.seat is not None:
-        yield game
-        whim = chance.random() < (0.5 if game.phase in ("uno", "penalty") else whims)
-        game.play(chance.choice(game.legal_moves()) if whim else uno_agents.choose(agent, game))
-    yield game
 
 
 def finished(rules, seed):
@@ -29,24 +18,46 @@ def finished(rules, seed):
 
 @functools.cache
 def in_every_phase(players):
-    """A game for each phase, and one just after the fingers have gone up."""
+    """A game for each phase, with a link if one was seen, and one just after the fingers have gone up."""
     found = {}
     for seed in range(100):
         last = None
-        for game in walk(Rules(num_players=players, deck=EVERY_CARD, blank_rule="swap-hands"), seed):
+        for game in walk(Rules(num_players=players, deck=EVERY_WILD, blank_rule="swap-hands"), seed):
             name = "pointed" if last == "point" != game.phase else game.phase
             if name not in found or (game.position()["link"] and not found[name].position()["link"]):
                 found[name] = game.copy()
             last = game.phase
-        if len(found) > len(PHASE_NAMES):
+        if found.keys() > PHASES:
             return found
     raise AssertionError(f"Only reached {sorted(found)}")
 
 
 def with_big_hand(players, size):
-    hands = [[CARD_NAMES[card * 5 % 63] for card in range(size)], *[["red-1"]] * (players - 1)]
-    return Game.from_position(Rules(num_players=players), hands, "blue-5", draw_pile=[], link=[0, 1])
+    hand = [CARD_NAMES[card * 5 % 63] for card in range(size)]
+    return position([hand, *["red-1"] * (players - 1)], "blue-5", draw_pile=[], link=[0, 1])
+
+
+def twins_for_seat_0():
+    """Two games that seat 0 cannot tell apart. In the second, seat 2 is asked for a Speed Play and lets it go."""
+    games = [position(["red-1 blue-2 blue-3", "red-7 green-1 green-2", f"{card} blue-9"]) for card in ("wild", "red-5")]
+    assert [game.phase for game in games] == ["turn", "speed"]
+    return games
 
 
 def cards_named(text):
     return set(re.findall(r"[a-z]+(?:-[a-z0-9]+)*", text)) & set(CARD_NAMES)
+
+
+def command(*words):
+    return main([str(word) for word in words])
+
+
+class Assessor:
+    """An agent whose figures a test can work out: its odds rise with the action, and its value counts its moves."""
+
+    def assess(self, observations, masks):
+        odds = masks * np.arange(1.0, masks.shape[1] + 1)
+        return odds / odds.sum(axis=1, keepdims=True), masks.sum(axis=1) / 100
+
+    def act(self, observations, masks):
+        return self.assess(observations, masks)[0].argmax(axis=1)

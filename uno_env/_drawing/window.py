@@ -32,8 +32,8 @@ def _open(pygame: Any, width: int, height: int) -> None:
         if pygame.display.get_driver() in _UNSEEN_DRIVERS and not os.environ.get("SDL_VIDEODRIVER"):
             raise pygame.error("none was found")
         across, down = pygame.display.get_desktop_sizes()[0]
-        scale = min(1, _SHARE_OF_SCREEN * across / width, _SHARE_OF_SCREEN * down / height)
-        pygame.display.set_mode((round(width * scale), round(height * scale)))
+        fitting = int(min(width, _SHARE_OF_SCREEN * across, _SHARE_OF_SCREEN * down * width / height))
+        pygame.display.set_mode((fitting, round(height * fitting / width)))
     except pygame.error as error:
         pygame.display.quit()
         raise NoWindowError(f"needs a screen ({error}).") from None

@@ -8,7 +8,8 @@ from typing import Any
 from uno_agents import choose
 from uno_agents._watching.opinions import opinion_of
 from uno_agents._watching.typed import menu_of, move_typed, squeezed
-from uno_env import Game, InputError
+from uno_env import Event, Game, InputError
+from uno_env._engine.cards import CARD_NAMES
 from uno_env._scene import scene_of
 from uno_env._telling import tell
 from uno_env._terminal import say, table_text, wrapped
@@ -45,6 +46,11 @@ def _menu_text(view: View) -> str:
         return wrapped(f"Seats: {'  '.join(menu)}", "  ", " " * 9)
     entries = (f"[{number}]{_UNBREAKABLE}{move.removeprefix('color:')}" for number, move in menu.items())
     return wrapped("  ".join(entries), "  ", "  ").replace(_UNBREAKABLE, " ")
+
+
+def _lost_a_race(news: list[Event], seat: int) -> bool:
+    claimed = news[0].kind == "answer" and news[0].value in CARD_NAMES
+    return claimed and not any(event.kind in ("speed-play", "wrong-claim") and event.seat == seat for event in news)
 
 
 class Sitting:
@@ -84,6 +90,8 @@ class Sitting:
         news, self._told = history[self._told :], len(history)
         self._table_is_stale |= any(event.seat not in (self._seat, None) for event in news)
         if sentences := tell(news, self._seat):
+            if _lost_a_race(news, self._seat):
+                sentences.insert(1, "Someone else is faster.")
             say("\n" + "\n".join(wrapped(sentence, "  ") for sentence in sentences))
 
     def _show_table(self) -> None:

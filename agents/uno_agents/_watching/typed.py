@@ -57,7 +57,8 @@ def menu_of(view: View) -> dict[str, str]:
         return {
             seat: f"seat:{seat}" for seat in sorted((move.removeprefix("seat:") for move in view.legal_moves), key=int)
         }
-    return {str(number): move for number, move in enumerate(view.legal_moves, 1)}
+    moves = sorted(view.legal_moves, key=lambda move: move == "pass")  # So that a hasty 1 never misses an UNO.
+    return {str(number): move for number, move in enumerate(moves, 1)}
 
 
 def _why_not(line: str, typed: str, view: View) -> str:

@@ -1,0 +1,42 @@
+"""The Python examples of the README and the manual run: a page's blocks in order, in one namespace."""
+
+import re
+import sys
+import textwrap
+import types
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+BLOCK = re.compile(r"^( *)```python *\n(.*?)^\1``` *$", re.DOTALL | re.MULTILINE)
+PAGES = [
+    page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if "```python" in page.read_text("utf-8")
+]
+
+
+def run_page(page, monkeypatch):
+    text, module = page.read_text("utf-8"), types.ModuleType("examples")
+    monkeypatch.setitem(sys.modules, module.__name__, module)  # Dataclasses and pickle look a class's module up.
+    blocks = list(BLOCK.finditer(text))
+    assert len(blocks) == text.count("```python"), "A block is not closed."
+    for block in blocks:
+        lines_before = "\n" * text.count("\n", 0, block.start(2))  # So that a traceback has the page's line numbers.
+        exec(compile(lines_before + textwrap.dedent(block[2]), str(page), "exec"), vars(module))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    run_page(page, monkeypatch)
+
+
+def test_a_broken_example_fails_at_its_line(tmp_path, monkeypatch):
+    page = tmp_path / "page.md"
+    page.write_text("```python\nzero = 0\n```\n\n- A list:\n  ```python\n  1 / zero\n  ```\n")
+    with pytest.raises(ZeroDivisionError) as error:
+        run_page(page, monkeypatch)
+    assert error.traceback[-1].lineno + 1 == 7
+    assert PAGES
