@@ -22,7 +22,7 @@ def in_every_phase(players):
     found = {}
     for seed in range(100):
         last = None
-        for game in walk(Rules(num_players=players, deck=EVERY_WILD, blank_rule="swap-hands"), seed):
+        for game in walk(Rules(num_players=players, deck=EVERY_WILD, blank_rule="swap-hands", max_turns=120), seed):
             name = "pointed" if last == "point" != game.phase else game.phase
             if name not in found or (game.position()["link"] and not found[name].position()["link"]):
                 found[name] = game.copy()

@@ -12,6 +12,8 @@ _VERB_AFTER_AND = re.compile(r"( and )([a-z]+s)\b")
 
 
 def _third_person(event: Event) -> str:
+    if event.kind == "target" and event.other == event.seat:
+        return f"Seat {event.seat} picks themself."
     if event.kind != "answer":
         return str(event)
     move = str(event.value)
@@ -32,7 +34,9 @@ def sentence_of(event: Event, viewer: int | None) -> str:
         return sentence
     sentence = re.sub(rf"\bseat {viewer}\b", "you", re.sub(rf"^Seat {viewer}\b", "You", sentence))
     sentence = _VERB_AFTER_YOU.sub(_plain_verb, sentence)
-    return _VERB_AFTER_AND.sub(_plain_verb, sentence) if event.seat == viewer else sentence
+    if event.seat != viewer:
+        return sentence
+    return _VERB_AFTER_AND.sub(_plain_verb, sentence).replace("themself", "yourself")
 
 
 def _fingers(events: list[Event], viewer: int | None) -> list[str]:

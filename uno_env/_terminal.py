@@ -46,9 +46,10 @@ def _heading(scene: Scene) -> list[str]:
 def _notes(scene: Scene, number: int) -> list[str]:
     view, seat = scene.view, scene.view.seats[number]
     partners = [other for other, row in enumerate(view.seats) if seat.linked and row.linked and other != number]
+    verb = "points at" if view.target is None else "picks"
     notes = [f"score {seat.score}"] * bool(view.rules.target_score or seat.score)
     notes += [f"linked to {other}" for other in partners]
-    notes += [f"points at {arrow.end}" for arrow in scene.arrows if arrow.start == number]
+    notes += [f"{verb} {arrow.end}" for arrow in scene.arrows if arrow.start == number]
     notes += [f"drew on {seat.drew_on}"] * (seat.drew_on is not None and scene.viewer not in (None, number))
     if scene.viewer not in (None, number) and seat.known:
         notes.append(f"holds {' '.join(seat.known)}")

@@ -148,6 +148,7 @@ def test_the_viewer_is_told_as_you():
     told = {kind: sentence_of(Event(kind, 1, 10, ("red-5",), 40), 1) for kind in _SENTENCES.keys() - {"answer"}}
     assert told["wrong-claim"] == "You wrongly claim a Speed Play with red-5, and take it back."
     assert told["silence"] == "You are down to one card and say nothing."
+    assert sentence_of(Event("target", 1, 1), 1) == "You pick yourself."
     assert told["link"] == "You and seat 10 are linked."
     assert told["out"] == "You go out and score 40."
     assert sentence_of(Event("guess", 1, 10, value="red"), 10) == "Seat 1 guesses that you hold red."

@@ -98,11 +98,11 @@ def beside_token(angle: float) -> Point:
     return on_track(angle, 1 - 1 / max(across, down))
 
 
-def _route(players: int, start: int, end: int) -> list[Point]:
+def _route(players: int, start: int, end: int, lane: float = 1) -> list[Point]:
     """From token to token round the piles. Far seats take an inner lane, and so do the arrows of one direction."""
     first, last = (places(players)[seat].angle for seat in (start, end))
     sweep = (last - first + math.pi - 1e-6) % math.tau - math.pi
-    depth = (1 - _INNERMOST) * min(0.38 + 0.62 * abs(sweep) / math.pi, 1) * (1 if sweep > 0 else 0.78)
+    depth = lane * (1 - _INNERMOST) * min(0.38 + 0.62 * abs(sweep) / math.pi, 1) * (1 if sweep > 0 else 0.78)
     shares = (step / _ROUTE_POINTS for step in range(_ROUTE_POINTS + 1))
     points = [
         on_track(first + sweep * (1 - math.cos(math.pi * share)) / 2, 1 - depth * math.sin(math.pi * share))
@@ -119,7 +119,7 @@ def _dotted(points: list[Point], color: str, thickness: float) -> list[Shape]:
 
 @functools.cache
 def link(players: int, first: int, second: int) -> Figure:
-    return Figure([Line(tuple(_route(players, first, second)), theme.LINK, 4)])
+    return Figure([Line(tuple(_route(players, first, second, lane=0.7)), theme.LINK, 4)])
 
 
 @functools.cache
