@@ -4,6 +4,8 @@ import functools
 import itertools
 import math
 
+import numpy as np
+
 from uno_env._drawing import cards, theme
 from uno_env._drawing.seating import CENTER, HEIGHT, PLATE_HEIGHT, TABLE_HEIGHT, WIDTH, on_track, places
 from uno_env._drawing.shapes import Box, Figure, Label, Line, Placed, Point, Polygon, Shape, disc
@@ -111,10 +113,10 @@ def _route(players: int, start: int, end: int, lane: float = 1) -> list[Point]:
     return [point for point in points if min(math.dist(point, points[at]) for at in (0, -1)) > TOKEN_RADIUS + 2]
 
 
-def _dotted(points: list[Point], color: str, thickness: float) -> list[Shape]:
-    along = itertools.accumulate((math.dist(*pair) for pair in itertools.pairwise(points)), initial=0.0)
-    dots = {int(distance / 11): point for distance, point in zip(along, points, strict=True)}
-    return [disc(x, y, thickness * 0.75, color) for x, y in dots.values()]
+def _dotted(points: list[Point]) -> list[Shape]:
+    along = [*itertools.accumulate((math.dist(*pair) for pair in itertools.pairwise(points)), initial=0.0)]
+    across, down = (np.interp(np.arange(0, along[-1], 9), along, axis).tolist() for axis in zip(*points, strict=True))
+    return [disc(x, y, 2.2, theme.FINGER) for x, y in zip(across, down, strict=True)]
 
 
 @functools.cache
@@ -127,7 +129,7 @@ def _arrow(players: int, arrow: Arrow) -> Figure:
     """It is dotted while it is under seal."""
     points = _route(players, arrow.start, arrow.end)
     shaft = [point for point in points if math.dist(point, points[-1]) > 10]
-    body = _dotted(shaft, theme.FINGER, 3) if arrow.sealed else [Line(tuple(shaft), theme.FINGER, 2.5)]
+    body = _dotted(shaft) if arrow.sealed else [Line(tuple(shaft), theme.FINGER, 2.5)]
     return Figure([*body, _head(points[-1], shaft[-1], 18, theme.FINGER)])
 
 

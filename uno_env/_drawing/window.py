@@ -17,6 +17,7 @@ class NoWindowError(Exception):
 
 def _libraries() -> tuple[Any, Any]:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")  # Or SIGTERM would close the window and not the program.
     try:
         import pygame
 
