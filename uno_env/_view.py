@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from uno_env import _layout as at
 from uno_env._engine.cards import CARD_NAMES, COLOR_NAMES, NUM_FACES, NUM_KINDS, WILD
-from uno_env._engine.compiler import ByteRows, entry
+from uno_env._engine.compiler import Bytes, entry
 from uno_env._engine.knowledge import copies_known
 from uno_env._engine.machine import bit
 from uno_env._engine.moves import PHASE_NAMES
@@ -79,12 +79,17 @@ def _mini_pile(observation: NDArray[np.uint8]) -> list[str]:
 
 
 @entry
-def _write_known(table: Table, seat: int, copies: ByteRows) -> None:
-    """The copies of each kind that a seat knows to be in each hand. Compiled, as a replay asks for every view."""
-    for holder in range(table.num_players):
-        for card in range(NUM_KINDS):
-            if table.known_cards[seat, card] and table.hands[holder, card]:
-                copies[holder, card] = copies_known(table, bit(seat), holder, card)
+def _write_known(table: Table, seat: int, holder: int, copies: Bytes) -> None:
+    """Compiled, as a replay asks this of every pair of seats at every move."""
+    for card in range(NUM_KINDS):
+        if table.known_cards[seat, card] and table.hands[holder, card]:
+            copies[card] = copies_known(table, bit(seat), holder, card)
+
+
+def _known(table: Table, seat: int, holder: int) -> list[str]:
+    copies = np.zeros(NUM_KINDS, np.uint8)
+    _write_known(table, seat, holder, copies)
+    return card_names(copies)
 
 
 def view_of(rules: Rules, table: Table, seat: int, observation: NDArray[np.uint8], moves: list[str]) -> View:
@@ -96,12 +101,10 @@ def view_of(rules: Rules, table: Table, seat: int, observation: NDArray[np.uint8
         None,
         *((seat + direction * place) % rules.num_players for place in range(rules.num_players)),
     ]
-    known = np.zeros((rules.num_players, NUM_KINDS), np.uint8)
-    _write_known(table, seat, known)
 
     def seat_view(other: int) -> SeatView:
         row = values[at.SEATS + (order.index(other) - 1) * at.SEAT_WIDTH :]
-        memory = card_names(known[other]), _color(row[at.DREW_ON]), order[row[at.POINTED_AT]]
+        memory = _known(table, seat, other), _color(row[at.DREW_ON]), order[row[at.POINTED_AT]]
         return SeatView(row[at.HAND_SIZE], int(table.scores[other]), *memory, bool(row[at.LINKED]))
 
     return View(
