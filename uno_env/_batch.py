@@ -90,7 +90,8 @@ class BatchEnv:
         if seed is not None or self._luck is None:
             self._luck = game_seed(batch.seed, -1, 0)
         batch.deal(batch.rows)
-        return BatchStep(*batch.observe(batch.rows), batch.asked.copy(), *self._no_endings())
+        observations, masks = batch.observe(batch.rows)
+        return BatchStep(observations, masks, batch.asked.copy(), *self._no_endings())
 
     def sample_actions(self) -> NDArray[np.int64]:
         """A uniformly random legal action a table."""

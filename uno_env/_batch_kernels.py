@@ -133,7 +133,7 @@ def observe_rows(
 
 
 @jit
-def _fetch_for_play(tables: Tables, row: int, seat: int) -> None:
+def _fetch_for_play(tables: Tables, row: int, seat: int, note: int) -> None:
     table = tables[row]
     prefetch(tables, row)
     prefetch(table.answers, 0)
@@ -145,6 +145,8 @@ def _fetch_for_play(tables: Tables, row: int, seat: int) -> None:
     prefetch(table.discards, 0)
     prefetch(table.draw_pile, 0)
     prefetch(table.drawn_by, 0)
+    prefetch(table.note_holder, note)
+    prefetch(table.note_seats, note)
 
 
 @jit
@@ -177,11 +179,12 @@ def step_tables(
     Many tables do not fit in the processor's cache. Asking for each one's data a little before it is read
     hides most of the wait.
     """
+    first_copy = tables[0].first_copy  # The same at every table.
     for first in range(span[0], span[1], _TABLES_AT_ONCE):
         last = min(first + _TABLES_AT_ONCE, span[1])
         for row in range(first, last):
             ahead = min(row + _TABLES_AT_ONCE, span[1] - 1)
-            _fetch_for_play(tables, ahead, ledger[ahead, ASKED])
+            _fetch_for_play(tables, ahead, ledger[ahead, ASKED], first_copy[min(actions[ahead], FIRST_COLOR - 1)])
             table = tables[row]
             play(table, ledger[row], actions[row], scheme, advanced[row], rewards[row])
             if table.phase == OVER:

@@ -83,4 +83,4 @@ class Episodes:
         """What the last move paid."""
         rewards = np.zeros(self.rules.num_players)
         self._rounds_won = kernels.pay(self.game._tables, self.scheme, self._rounds_won, self._advanced, rewards)
-        return rewards.tolist()  # type: ignore[no-any-return]
+        return rewards.tolist()

@@ -5,6 +5,7 @@ from uno_env._engine.cards import has
 from uno_env._engine.compiler import Bytes, Doubles, Mask, entry
 from uno_env._engine.dealing import deal_game
 from uno_env._engine.flow import apply_action, legal_actions
+from uno_env._engine.machine import widen
 from uno_env._engine.moves import Actions, allows
 from uno_env._engine.scoring import forfeit
 from uno_env._engine.table import Tables
@@ -33,7 +34,7 @@ def act(tables: Tables, action: int) -> int:
     if not allows(cards, others, action):
         return ILLEGAL
     apply_action(table, action)
-    return table.asked
+    return widen(table.asked)
 
 
 @entry
@@ -55,4 +56,4 @@ def pay(tables: Tables, scheme: int, rounds_before: int, advanced: Doubles, rewa
     table = tables[0]
     if may_pay(table, scheme, rounds_before):
         add_rewards(table, scheme, rounds_before, advanced, rewards)
-    return table.rounds_won
+    return widen(table.rounds_won)

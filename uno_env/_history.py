@@ -120,7 +120,9 @@ def run_logged(before: bytes, change: Callable[[Tables], object]) -> tuple[bytes
             break
     start = tables_from(before)[0]
     runs = itertools.groupby(rows, key=lambda row: row[:3])
-    return bytes_of(tables), [_entry(start, *head, [row[3] for row in run]) for head, run in runs]
+    return bytes_of(tables), [
+        _entry(start, code, seat, other, [row[3] for row in run]) for (code, seat, other), run in runs
+    ]
 
 
 def seen_by(seat: int, entries: Iterable[Entry]) -> list[Event]:

@@ -5,7 +5,6 @@ python -m uno_env._soak --decisions 1000000000
 
 import argparse
 import contextlib
-import itertools
 import random
 import time
 from collections.abc import Iterator
@@ -17,7 +16,7 @@ from uno_env._checks import InputError
 from uno_env._editions import EDITIONS
 from uno_env._engine.cards import CARD_NAMES, WILD_NAMES
 from uno_env._engine.chance import advance, any_of, below
-from uno_env._engine.compiler import IntegerRows, entry, jit
+from uno_env._engine.compiler import ByteRows, entry, jit
 from uno_env._engine.dealing import deal_game
 from uno_env._engine.flow import apply_action, legal_actions
 from uno_env._engine.invariants import FAULT_NAMES, NO_FAULT, SCRATCH_SHAPE, find_fault
@@ -64,7 +63,7 @@ def _choose(table: Table, luck: int, habit: int) -> int:
 
 
 @entry
-def _play(tables: Tables, luck: int, habit: int, decisions: int, scratch: IntegerRows) -> tuple[int, int]:
+def _play(tables: Tables, luck: int, habit: int, decisions: int, scratch: ByteRows) -> tuple[int, int]:
     """Returns the first fault, and the number of decisions made before it."""
     table = tables[0]
     for decision in range(decisions):
@@ -119,9 +118,10 @@ def _trials(chance: random.Random) -> Iterator[tuple[Rules, int]]:
 
 def soak(decisions: int, seed: int, decisions_a_trial: int = _DECISIONS_A_TRIAL) -> int:
     """Returns the number of decisions made, or raises at the first fault."""
-    chance, scratch, made = random.Random(seed), np.zeros(SCRATCH_SHAPE, np.int64), 0
-    for rules, habit in itertools.takewhile(lambda _: made < decisions, _trials(chance)):
-        luck = chance.getrandbits(63)
+    chance, scratch, made = random.Random(seed), np.zeros(SCRATCH_SHAPE, np.uint8), 0
+    trials = _trials(chance)
+    while made < decisions:
+        (rules, habit), luck = next(trials), chance.getrandbits(63)
         fault, done = _play(tables_from(empty_table(rules)), luck, habit, decisions_a_trial, scratch)
         if fault != NO_FAULT:
             raise AssertionError(f"{FAULT_NAMES[fault]}: decision {done}, {HABIT_NAMES[habit]}, luck {luck}, {rules}")

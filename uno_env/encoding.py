@@ -44,6 +44,6 @@ def split(observations: NDArray[Any]) -> dict[str, NDArray[Any]]:
     return {name: observations[..., section] for name, section in SECTIONS.items()}
 
 
-def observation_space() -> gymnasium.spaces.Box:
+def observation_space() -> "gymnasium.spaces.Space[NDArray[Any]]":
     """The space of the flat observation, which is the same for all rules."""
     return gymnasium.spaces.Box(np.zeros_like(_layout.HIGHEST), _layout.HIGHEST, dtype=np.uint8)

@@ -30,7 +30,7 @@ def _as_rows(name: str, given: Any, width: int, dtype: type) -> Any:
     if array.dtype == dtype and array.flags.carray:
         return array
     with np.errstate(invalid="ignore"):
-        converted = array.astype(dtype, order="C")
+        converted: Any = array.astype(dtype, order="C")
     if not np.array_equal(converted, array):
         raise InputError(f"{name} must be the environment's own small whole numbers, not scaled or normalised.")
     return converted

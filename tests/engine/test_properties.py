@@ -45,7 +45,7 @@ def test_invariants_hold_after_every_step_under_random_rules():
 
 
 def test_invariants_hold_in_and_after_resampled_games():
-    scratch = np.zeros(invariants.SCRATCH_SHAPE, np.int64)
+    scratch = np.zeros(invariants.SCRATCH_SHAPE, np.uint8)
     for number, game in enumerate(moments()):
         if game.seat is not None:
             world = game.resample(number % game.rules.num_players, seed=number)
@@ -66,7 +66,7 @@ def test_invariants_hold_in_and_after_resampled_games():
 )
 def test_each_invariant_catches_a_planted_fault(field, index, value, fault):
     game = Game.from_position(Rules(num_players=3), [["red-1", "red-2"], ["blue-1"], ["blue-2"]], "red-5")
-    scratch = np.zeros(invariants.SCRATCH_SHAPE, np.int64)
+    scratch = np.zeros(invariants.SCRATCH_SHAPE, np.uint8)
     assert invariants.find_fault(game._table, scratch) == invariants.NO_FAULT
     game._tables[field][(0, *np.atleast_1d(index).astype(int))] = value
     assert invariants.find_fault(game._table, scratch) == fault

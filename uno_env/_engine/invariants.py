@@ -1,10 +1,10 @@
 """What must hold of a table between any two moves. The soak run and the property tests check it."""
 
 from uno_env._engine.cards import NO_COLOR, NUM_COLORS, NUM_KINDS, color_of, has
-from uno_env._engine.compiler import IntegerRows, jit
+from uno_env._engine.compiler import ByteRows, Bytes, jit
 from uno_env._engine.flow import legal_actions
-from uno_env._engine.knowledge import SPECTATOR, copies_known
-from uno_env._engine.machine import bit, lowest, widen, without_lowest
+from uno_env._engine.knowledge import SPECTATOR
+from uno_env._engine.machine import bit, copy_bytes, lowest, widen, without_lowest
 from uno_env._engine.moves import COLOR, MAX_PLAYERS, OVER, PHASE_NAMES
 from uno_env._engine.table import MAY_HOLD, NOBODY, Table, all_seats, hand_size
 
@@ -20,24 +20,34 @@ FAULT_NAMES = (
 )
 NO_FAULT, CARDS, SIZES, QUESTION, STUCK, TABLE, KNOWLEDGE, ENDING = range(len(FAULT_NAMES))
 _PHASES = len(PHASE_NAMES)
-SCRATCH_SHAPE = (MAX_PLAYERS, NUM_KINDS + MAX_PLAYERS * (NUM_COLORS + 1))
+# The rows of the scratch array, where things are counted afresh. Whole rows of bytes compare quickly.
+_COPIES, _KNOWN_CARDS, _KNOWN_COLORS = range(3)
+_COLUMNS = NUM_COLORS + 1
+SCRATCH_SHAPE = (3, MAX_PLAYERS * MAX_PLAYERS * _COLUMNS)
 
 
 @jit
-def _cards_are_conserved(table: Table, scratch: IntegerRows) -> bool:
-    missing = scratch[0]
+def _all_zero(counts: Bytes) -> bool:
+    some = False
+    for index in range(len(counts)):
+        some |= counts[index] != 0
+    return not some
+
+
+@jit
+def _cards_are_conserved(table: Table, scratch: ByteRows) -> bool:
+    copies = scratch[_COPIES]
     for card in range(NUM_KINDS):
-        missing[card] = widen(table.first_copy[card + 1]) - table.first_copy[card]
-        missing[card] -= widen(table.discards[card]) + table.mini_pile[card] + (card == table.top)
+        copies[card] = table.discards[card] + table.mini_pile[card]
     for seat in range(table.num_players):
         for card in range(NUM_KINDS):
-            missing[card] -= table.hands[seat, card]
+            copies[card] += table.hands[seat, card]
     for place in range(table.draw_size):
-        missing[table.draw_pile[place]] -= 1
-    wrong = 0
+        copies[table.draw_pile[place]] += 1
+    wrong = False
     for card in range(NUM_KINDS):
-        wrong |= missing[card]
-    return wrong == 0
+        wrong |= widen(copies[card]) + (card == table.top) != table.first_copy[card + 1] - table.first_copy[card]
+    return not wrong
 
 
 @jit
@@ -91,40 +101,32 @@ def _table_is_possible(table: Table) -> bool:
 
 
 @jit
-def _tally_notes(table: Table, scratch: IntegerRows) -> bool:
-    """Count the notes afresh. Returns False if one is about a card that is not there."""
+def _strike_off_notes(table: Table, scratch: ByteRows) -> bool:
+    """Take each note from the tallies. Returns False if one is about a card that is not there."""
     for holder in range(table.num_players):
         cards = widen(table.noted[holder])
         while cards:
-            card, cards = lowest(cards), without_lowest(cards)
-            notes = copies_known(table, all_seats(table) | SPECTATOR, holder, card)
+            card, cards, notes = lowest(cards), without_lowest(cards), 0
+            for slot in range(table.first_copy[card], table.first_copy[card + 1]):
+                seats = widen(table.note_seats[slot]) if table.note_holder[slot] == holder else 0
+                notes += seats != 0
+                seats &= ~SPECTATOR
+                while seats:
+                    scratch[_KNOWN_CARDS, lowest(seats) * NUM_KINDS + card] -= 1
+                    scratch[_KNOWN_COLORS, (lowest(seats) * MAX_PLAYERS + holder) * _COLUMNS + color_of(card)] -= 1
+                    seats = without_lowest(seats)
             if notes == 0 or notes > table.hands[holder, card]:
                 return False
-            for slot in range(table.first_copy[card], table.first_copy[card + 1]):
-                seats = table.note_seats[slot] & ~SPECTATOR if table.note_holder[slot] == holder else 0
-                while seats:
-                    scratch[lowest(seats), card] += 1
-                    scratch[lowest(seats), NUM_KINDS + holder * (NUM_COLORS + 1) + color_of(card)] += 1
-                    seats = without_lowest(seats)
     return True
 
 
 @jit
-def _knowledge_is_true(table: Table, scratch: IntegerRows) -> bool:
-    for seat in range(table.num_players):
-        for column in range(NUM_KINDS + table.num_players * (NUM_COLORS + 1)):
-            scratch[seat, column] = 0
-    if not _tally_notes(table, scratch):
-        return False
-    wrong = 0
-    for seat in range(table.num_players):
-        for card in range(NUM_KINDS):
-            wrong |= scratch[seat, card] ^ table.known_cards[seat, card]
-        for holder in range(table.num_players):
-            for color in range(NUM_COLORS + 1):
-                tally = scratch[seat, NUM_KINDS + holder * (NUM_COLORS + 1) + color]
-                wrong |= tally ^ table.known_colors[seat, holder, color]
-    return wrong == 0
+def _knowledge_is_true(table: Table, scratch: ByteRows) -> bool:
+    cards = scratch[_KNOWN_CARDS, : table.num_players * NUM_KINDS]
+    colors = scratch[_KNOWN_COLORS, : table.num_players * MAX_PLAYERS * _COLUMNS]
+    copy_bytes(cards, 0, table.known_cards, len(cards))
+    copy_bytes(colors, 0, table.known_colors, len(colors))
+    return _strike_off_notes(table, scratch) and _all_zero(cards) and _all_zero(colors)
 
 
 @jit
@@ -138,7 +140,7 @@ def _ending_is_sound(table: Table) -> bool:
 
 
 @jit
-def find_fault(table: Table, scratch: IntegerRows) -> int:
+def find_fault(table: Table, scratch: ByteRows) -> int:
     if not _cards_are_conserved(table, scratch):
         return CARDS
     if not _sizes_agree(table):

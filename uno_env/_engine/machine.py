@@ -86,8 +86,8 @@ def wrapping_multiply(first: int, second: int) -> int:
 
 
 def copy_bytes(target: NDArray[Any], start: int, source: NDArray[Any], size: int) -> None:
-    """Copy the first `size` of a row of bytes to `target[start:]`, many bytes an instruction."""
-    target[start : start + size] = source[:size]
+    """Copy the first `size` of an array of bytes to `target[start:]`, many bytes an instruction."""
+    target[start : start + size] = source.ravel()[:size]
 
 
 @type_callable(copy_bytes)  # type: ignore[untyped-decorator]

@@ -19,6 +19,7 @@ from uno_agents._network.table_inputs import TABLE_INPUTS
 from uno_env.encoding import NUM_ACTIONS
 
 _IMPOSSIBLE = -1e8
+_ROW_STEP = 512  # Action inputs are padded to this, as torch builds and keeps a kernel for each new matrix size.
 
 
 def _as_array(values: Any) -> Any:
@@ -47,7 +48,8 @@ class SharedPolicy(MaskableActorCriticPolicy):
         """The table inputs a row; and for each legal action its inputs, its row and its number."""
         rows, masks = check_inputs(_as_array(observations), _as_array(action_masks).astype(np.int8, copy=False))
         legal = np.count_nonzero(masks)
-        tables, actions = np.empty((len(rows), TABLE_INPUTS), np.float32), np.empty((legal, ACTION_INPUTS), np.float32)
+        tables = np.empty((len(rows), TABLE_INPUTS), np.float32)
+        actions = np.zeros((legal + -legal % _ROW_STEP, ACTION_INPUTS), np.float32)
         owners, numbers = np.empty((2, legal), np.int64)
         write_inputs(rows, masks, np.zeros(SURVEY_SIZE, np.float32), tables, actions, owners, numbers)
         return [torch.from_numpy(array).to(self.device) for array in (tables, actions, owners, numbers)]
@@ -63,8 +65,9 @@ class SharedPolicy(MaskableActorCriticPolicy):
     def _log_probabilities(self, tables: Tensor, actions: Tensor, owners: Tensor) -> Tensor:
         """One for each legal action: a softmax within each row's run of them."""
         context = self._through(tables, "summary_1", "summary_2", "context")
-        head = (self.layers["head_1"](actions) + context.index_select(0, owners)).relu_()
-        logits = self._through(head, "head_2", "logit").squeeze(1)
+        context = context.index_select(0, nn.functional.pad(owners, (0, len(actions) - len(owners))))
+        head = self.layers["head_1"](actions).add_(context).relu_()
+        logits = self._through(head, "head_2", "logit")[: len(owners), 0]
         highest = logits.new_full((len(tables),), _IMPOSSIBLE).scatter_reduce_(0, owners, logits.detach(), "amax")
         logits = logits - highest[owners]
         return logits - logits.new_zeros(len(tables)).index_add_(0, owners, logits.exp()).log().index_select(0, owners)

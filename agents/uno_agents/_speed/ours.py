@@ -37,7 +37,8 @@ def fill_outputs(rules: Rules) -> Work:
     step = uno_env.BatchEnv(TABLES, 0, rules=rules).reset()
 
     def work() -> int:
-        return len(uno_env.BatchStep(*(np.ones_like(array) for array in step)).seat)
+        arrays = [np.ones_like(array) for array in step]
+        return len(arrays[0])
 
     return work
 
