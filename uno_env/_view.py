@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from uno_env import _layout as at
 from uno_env._engine.cards import CARD_NAMES, COLOR_NAMES, NUM_FACES, NUM_KINDS, WILD
+from uno_env._engine.compiler import Bytes, entry
 from uno_env._engine.knowledge import copies_known
+from uno_env._engine.machine import bit
 from uno_env._engine.moves import PHASE_NAMES
 from uno_env._engine.questions import is_cut_off
 from uno_env._engine.table import Table
@@ -76,9 +78,18 @@ def _mini_pile(observation: NDArray[np.uint8]) -> list[str]:
     return card_names(copies)
 
 
+@entry
+def _write_known(table: Table, seat: int, holder: int, copies: Bytes) -> None:
+    """Compiled, as a replay asks this of every pair of seats at every move."""
+    for card in range(NUM_KINDS):
+        if table.known_cards[seat, card] and table.hands[holder, card]:
+            copies[card] = copies_known(table, bit(seat), holder, card)
+
+
 def _known(table: Table, seat: int, holder: int) -> list[str]:
-    noted = [card for card in range(NUM_KINDS) if table.known_cards[seat, card] and table.hands[holder, card]]
-    return [CARD_NAMES[card] for card in noted for _ in range(copies_known(table, 1 << seat, holder, card))]
+    copies = np.zeros(NUM_KINDS, np.uint8)
+    _write_known(table, seat, holder, copies)
+    return card_names(copies)
 
 
 def view_of(rules: Rules, table: Table, seat: int, observation: NDArray[np.uint8], moves: list[str]) -> View:
@@ -133,7 +144,7 @@ def _seat_line(view: View, number: int) -> str:
     return f"{marker} Seat {number}{' (you)' * (number == view.seat)}: {'; '.join(facts)}"
 
 
-def _status(view: View) -> str:
+def status_of(view: View) -> str:
     if view.winner is not None:
         return f"The game is over: seat {view.winner} wins."
     if view.offender is not None:
@@ -160,7 +171,7 @@ def text_of(view: View) -> str:
         played_on = f", played on {view.bluff_color}" if view.bluff_color else ""
         lines.append(f"Pending penalty: {view.penalty} cards{played_on}.")
     lines += [_seat_line(view, number) for number in range(rules.num_players)]
-    lines += [f"Your hand: {', '.join(view.hand) or 'empty'}.", _status(view)]
+    lines += [f"Your hand: {', '.join(view.hand) or 'empty'}.", status_of(view)]
     if view.legal_moves:
         lines.append(f"Legal moves: {', '.join(view.legal_moves)}")
     wrapper = textwrap.TextWrapper(TEXT_WIDTH, subsequent_indent="    ", break_on_hyphens=False)
