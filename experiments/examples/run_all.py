@@ -26,7 +26,8 @@ def python_for(name: str, venvs: Path) -> Path:
     python = venvs / name / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     if not (venvs / name / "pyvenv.cfg").exists():
         venv.create(venvs / name, with_pip=True)
-    subprocess.run([python, "-m", "pip", "install", "--quiet", TORCH, HEAVY[name], "--editable", CLONE], check=True)
+    packages = [TORCH, HEAVY[name], "--editable", CLONE]
+    subprocess.run([python, "-m", "pip", "install", "--quiet", "--no-compile", *packages], check=True)
     return python
 
 
