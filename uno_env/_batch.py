@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env import _batch_kernels as kernels
-from uno_env._checks import check_integer, check_seed
+from uno_env._checks import InputError, check_integer, check_seed
 from uno_env._engine.chance import game_seed
 from uno_env._episode import NOT_RESET
 from uno_env._position import position_of
@@ -21,6 +21,7 @@ from uno_env._tables import TableBatch
 from uno_env.encoding import NUM_ACTIONS, OBSERVATION_SIZE, observation_space
 
 MAX_THREADS = 256
+_DTYPES = (np.uint8, np.int8, np.int64, np.float64, np.bool_, np.bool_)
 
 
 class BatchStep(NamedTuple):
@@ -99,16 +100,15 @@ class BatchEnv:
         self._luck = kernels.sample_actions(self._batch.ledger, self._check_reset(), actions)
         return actions
 
-    def step(self, actions: Any) -> BatchStep:
-        """Answer each table's question. If any action is refused, no table moves."""
+    def step(self, actions: Any, out: BatchStep | None = None) -> BatchStep:
+        """Answer each table's question. If any action is refused, no table moves.
+
+        The arrays returned are new, unless `out` gives an earlier step's to write over.
+        """
         self._check_reset()
-        batch, size = self._batch, self.num_envs
+        batch = self._batch
         checked = batch.check(batch.rows, actions, self._lenient)
-        observations, masks = (
-            np.empty((size, OBSERVATION_SIZE), np.uint8),
-            np.empty((size, NUM_ACTIONS), np.int8),
-        )
-        step = BatchStep(observations, masks, np.empty(size, np.int64), *self._no_endings())
+        step = self._new_step() if out is None else self._cleared(out, checked)
 
         def run(span: tuple[int, int]) -> None:
             kernels.step_tables(
@@ -120,6 +120,24 @@ class BatchEnv:
         for other in others:
             other.result()
         return step
+
+    def _new_step(self) -> BatchStep:
+        size = self.num_envs
+        observations, masks = np.empty((size, OBSERVATION_SIZE), np.uint8), np.empty((size, NUM_ACTIONS), np.int8)
+        return BatchStep(observations, masks, np.empty(size, np.int64), *self._no_endings())
+
+    def _cleared(self, out: BatchStep, actions: NDArray[np.int64]) -> BatchStep:
+        size, players = self.num_envs, self._rules.num_players
+        shapes = [(size, OBSERVATION_SIZE), (size, NUM_ACTIONS), (size,), (size, players), (size,), (size,)]
+        fits = isinstance(out, BatchStep) and all(
+            isinstance(array, np.ndarray) and array.shape == shape and array.dtype == dtype and array.flags.carray
+            for array, shape, dtype in zip(out, shapes, _DTYPES, strict=True)
+        )
+        if not fits or any(np.may_share_memory(*pair) for pair in itertools.combinations((*out, actions), 2)):
+            raise InputError("out must be a step that this environment returned, with arrays of its own.")
+        for array in (out.rewards, out.terminated, out.truncated):
+            array.fill(0)
+        return out
 
     def _no_endings(self) -> tuple[NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_]]:
         return self._batch.no_rewards(), np.zeros(self.num_envs, np.bool_), np.zeros(self.num_envs, np.bool_)

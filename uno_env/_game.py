@@ -10,10 +10,12 @@ from uno_env import _game_kernels as kernels
 from uno_env import _notation as notation
 from uno_env._checks import IllegalMoveError, InputError, check_integer, check_seed
 from uno_env._engine.machine import signed
-from uno_env._engine.moves import NUM_ACTIONS, PHASE_NAMES
+from uno_env._engine.moves import NUM_ACTIONS, PHASE_NAMES, TURN
 from uno_env._engine.questions import is_cut_off
 from uno_env._engine.resampling import SCRATCH_SHAPE, resample_game
 from uno_env._engine.table import NOBODY, Table, Tables, bytes_of, copy_of, tables_from
+from uno_env._engine.turn import legal_in_turn
+from uno_env._engine.view import own_question
 from uno_env._files import PathLike
 from uno_env._history import Entry, Event, resampled_entries, run_logged, seen_by
 from uno_env._layout import OBSERVATION_SIZE
@@ -232,8 +234,11 @@ class Game:
         return {"observation": observation, "action_mask": mask}
 
     def _view(self, seat: int) -> View:
-        moves = self.legal_moves() if seat == self._asked else []
-        return view_of(self._rules, self._table, seat, self._observe(seat, False)["observation"], moves)
+        """With the answers to the seat's own question even before it is asked, since who is asked can be secret."""
+        table = self._table
+        legal = notation.listed(*legal_in_turn(table, seat)) if own_question(table, seat) == TURN else self._legal(seat)
+        moves = [notation.move_of(table, seat, action) for action in legal]
+        return view_of(self._rules, table, seat, self._observe(seat, False)["observation"], moves)
 
     def _entries(self) -> tuple[Entry, ...]:
         if self._past is None:

@@ -72,7 +72,8 @@ def test_any_observation_in_the_space_gives_finite_odds():
 def test_the_shipped_agent_is_small_strong_and_needs_no_torch():
     assert SHIPPED_MODEL.stat().st_size <= 5_000_000
     assert uno_agents.evaluate("ppo", "heuristic", games=16_000, seed=5).interval[0] > 1.1
-    program = "import sys, uno_agents, uno_env; uno_agents.choose(uno_agents.load('ppo'), uno_env.Game()); sys.exit('torch' in sys.modules)"
+    program = "import sys, uno_agents as a, uno_env; a.choose(a.load('ppo'), uno_env.Game())\n"
+    program += "sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", program], check=True)
 
 

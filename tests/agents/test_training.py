@@ -157,7 +157,16 @@ def test_a_transition_ends_at_the_learners_next_choice_and_losers_see_their_loss
     assert set(env.take_results()) == {"casual", "self", "past", "mixed"}
 
 
-def test_training_learns():
+def test_a_game_that_is_cut_off_is_a_loss_for_the_learner():
+    league = League(Settings(tables=[Rules(num_players=3, max_turns=4)], num_envs=8))
+    league.enlist(load_model("ppo"), [])
+    env = LeagueVecEnv(league, 0)
+    env.reset()
+    steps = [env.step(env.action_masks().argmax(axis=1)) for _ in range(6)]
+    assert {reward for _, rewards, dones, _ in steps for reward in rewards[dones]} == {-0.5}
+
+
+def test_training_learns_to_win_rather_than_to_stall():
     rules = Rules("classic", num_players=2, hand_size=3)
     settings = Settings(
         steps=120_000, tables=[rules], opponents={"casual": 1}, num_envs=256, minibatch=512, learning_rate=0.005

@@ -153,6 +153,23 @@ def test_a_clone_has_the_same_future(clone):
         assert equal_steps(batch.step(batch.sample_actions()), twin.step(twin.sample_actions()))
 
 
+def test_out_writes_the_same_step_over_the_callers_arrays():
+    batch, twin = (BatchEnv(50, 0, hand_size=2) for _ in range(2))
+    out, _ = batch.reset(), twin.reset()
+    for _ in range(100):
+        actions = eager(batch, out)
+        assert batch.step(actions, out=out) is out and equal_steps(out, twin.step(actions))
+    other = BatchEnv(49, 0).reset()
+    for wrong in (
+        other,
+        tuple(out),
+        out._replace(seat=out.seat.astype(np.int32)),
+        out._replace(truncated=out.terminated),
+    ):
+        with pytest.raises(InputError, match="out must be"):
+            batch.step(batch.sample_actions(), out=wrong)
+
+
 def test_bad_sizes_and_early_use_are_refused():
     for size in (0, -1, 2.0, "8", True, 10**12):
         with pytest.raises(InputError, match="num_envs"):

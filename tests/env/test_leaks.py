@@ -110,10 +110,10 @@ def check_speed_holders():
     games = [speed_game(holders) for holders in [(), (2,), (4,), (2, 4), (1,)]]
     assert [game.phase for game in games] == ["turn", "speed", "speed", "speed", "turn"]
     assert_alike(games, [0, 3])
-    # The turn player's mask is empty until it is asked, but its observation and history do not tell.
+    # The turn player's mask is empty until it is asked, but nothing else tells.
     for game in games[1:4]:
         assert np.array_equal(game.observe(1)["observation"], games[0].observe(1)["observation"])
-        assert game.history(1) == games[0].history(1)
+        assert (game.history(1), game.text(1)) == (games[0].history(1), games[0].text(1))
     assert_alike([games[1], games[3]], [2])
     passed, lost_the_race = play(games[1].copy(), "pass"), play(games[3].copy(), "red-7", "red-7")
     assert_alike([games[0], passed, lost_the_race], [0, 1, 3])

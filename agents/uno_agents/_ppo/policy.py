@@ -41,6 +41,10 @@ class SharedPolicy(MaskableActorCriticPolicy):
         arrays = {name: values.cpu().numpy().copy() for name, values in self.layers.state_dict().items()}
         return Model(self.widths, arrays, notes or {})
 
+    def expect(self, reward: float) -> None:
+        """Start the critic at a loss. From 0, putting off the end looks best, and the policy learns only to draw."""
+        nn.init.constant_(self.layers.get_parameter("value.bias"), reward)
+
     def adopt(self, model: Model) -> None:
         self.layers.load_state_dict({name: torch.tensor(values) for name, values in model.arrays.items()})
 

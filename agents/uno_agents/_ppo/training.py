@@ -99,6 +99,8 @@ class Trainer:
         self.policy = self.ppo.policy
         if start := progress.model or _starting_model(settings):
             self.policy.adopt(start)
+        else:
+            self.policy.expect(float(self._env.losses.mean()))
         if progress.optimizer:
             self.policy.optimizer.load_state_dict(progress.optimizer)
         self.ppo.num_timesteps = progress.steps

@@ -20,6 +20,7 @@ class LeagueVecEnv(VecEnv):
     def __init__(self, league: League, seed: int) -> None:
         super().__init__(league.batch.size, observation_space(), gymnasium.spaces.Discrete(NUM_ACTIONS))
         self._league, self._seed = league, seed
+        self.losses = -1 / (league.batch.num_players - 1)
         self._results = np.zeros((2, len(league.names)))
 
     def reset(self) -> NDArray[np.uint8]:
@@ -35,7 +36,8 @@ class LeagueVecEnv(VecEnv):
         outcome = league.step(self._actions)
         observations, self._masks = league.observe()
         infos: list[dict[str, Any]] = [{}] * self.num_envs
-        # SB3 would add a value estimate to a truncated game, but one that is cut off is over and pays 0.
+        # Lift counts a game that is cut off as not won. Paying it 0, or a value estimate, would reward stalling.
+        outcome.rewards[outcome.truncated] = self.losses[outcome.truncated]
         for row, final in zip(outcome.ended.tolist(), outcome.final_observations, strict=True):
             infos[row] = {"terminal_observation": final, "TimeLimit.truncated": False}
         np.add.at(self._results[0], company[outcome.ended], 1)

@@ -1,0 +1,50 @@
+"""The model card's lifts, as a Markdown table. No training run or choice of weights has used this seed.
+
+python experiments/ppo/lifts.py [ppo | search]
+"""
+
+import sys
+from dataclasses import dataclass
+
+import uno_agents
+from uno_env import Rules
+
+
+@dataclass(frozen=True)
+class Settings:
+    games: int = 48_000
+    seed: int = 20_261
+
+
+PARTY = [Rules(num_players=players) for players in (6, 8, 16)]
+ROWS = {
+    "ppo": [
+        *((rules, "heuristic") for rules in PARTY),
+        *((rules, "casual") for rules in PARTY),
+        *((Rules(), style) for style in ("grudge", "bloc", "counter", "bluffer")),
+        *((Rules(num_players=players), "heuristic") for players in (2, 4)),
+        *((Rules("classic", num_players=players), "heuristic") for players in (2, 4)),
+        *((Rules(edition), "heuristic") for edition in ("party-2025", "star-wars", "zelda", "spongebob")),
+    ],
+    "search": [(Rules(num_players=2), "heuristic"), (Rules(), "heuristic")],
+}
+
+
+def cell(lift: uno_agents.Lift) -> str:
+    cut_off = f", {lift.cut_off} cut off" if lift.cut_off else ""
+    return f"{lift.lift:.3f} ({lift.interval[0]:.3f}-{lift.interval[1]:.3f}{cut_off})"
+
+
+def main(name: str, settings: Settings) -> None:
+    yardstick = "heuristic" if name == "ppo" else "ppo"
+    print(f"| Edition | Players | Among | `{name}` | `{yardstick}` | Ratio |\n|---|--:|---|---|---|--:|")
+    for rules, against in ROWS[name]:
+        ours, theirs = (
+            uno_agents.evaluate(one, against, rules, settings.games, settings.seed) for one in (name, yardstick)
+        )
+        setting = f"`{rules.edition}` | {rules.num_players} | `{against}`"
+        print(f"| {setting} | {cell(ours)} | {cell(theirs)} | {ours.lift / theirs.lift:.2f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1] if len(sys.argv) > 1 else "ppo", Settings())
