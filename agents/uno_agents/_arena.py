@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from uno_agents._roster import OUTSIDER, STYLE, Roster
+from uno_env._batch_kernels import first_refused
 from uno_env._checks import InputError, brief
 from uno_env._engine.chance import game_seed
 from uno_env._engine.compiler import IntegerRows, Integers, entry
@@ -14,7 +16,7 @@ from uno_env._engine.moves import MAX_PLAYERS
 from uno_env._engine.table import NOBODY
 from uno_env._opponents import empty_lineups
 from uno_env._rules import Rules
-from uno_env._tables import TableBatch
+from uno_env._tables import TableBatch, as_actions
 
 # Numbers that no table has, so that these streams of seeds are apart from those of any environment or training.
 _DEAL_STREAM, _LUCK_STREAM = -3, -4
@@ -51,32 +53,75 @@ def rotations(seed: int, deals: range, lineup: Sequence[int]) -> Games:
     return Games(_seeds(seed, _DEAL_STREAM, numbers), luck, np.tile(turned, (len(deals), 1)))
 
 
-def _decide(agent: Any, batch: TableBatch, rows: Integers, luck: Integers) -> Any:
-    if hasattr(agent, "_search_tables"):
-        return agent._search_tables(batch, rows, luck)
-    return agent.act(*batch.observe(rows))
+class NoAnswerError(InputError):
+    """An agent has no usable answer to one row of a call."""
+
+    def __init__(self, reason: str, index: int = 0) -> None:
+        super().__init__(reason)
+        self.index = index
 
 
-def play_games(rules: Rules, agents: Sequence[Any], games: Games) -> Integers:
-    """The winning seat of each game, or NOBODY if it was cut off. Questions with one answer are not asked."""
+class AgentFaultError(InputError):
+    """Which agent stopped which game, and how."""
+
+    def __init__(self, agent: Any = None, number: int = 0, row: int = 0, reason: str = "") -> None:
+        super().__init__(f"The agent {brief(agent)} {reason}")
+        self.number, self.row, self.reason = number, row, reason
+
+
+class Answers(NamedTuple):
+    """One call's answers from an agent outside compiled code. The rest of a game follows from its seed and luck."""
+
+    rows: NDArray[np.int32]
+    actions: NDArray[np.uint8]
+    luck: Integers | None
+    """As a searcher left it."""
+
+
+def _decide(agent: Any, batch: TableBatch, rows: Integers, luck: Integers) -> Integers:
+    searches = hasattr(agent, "_search_tables")
+    given = agent._search_tables(batch, rows, luck) if searches else agent.act(*batch.observe(rows))
+    try:
+        actions = as_actions(given, len(rows))
+    except InputError as error:
+        raise NoAnswerError(f"gave a bad action. {error}") from None
+    index = first_refused(batch.ledger, rows, actions)
+    if index >= 0:
+        raise NoAnswerError(f"gave a bad action. {batch.refusal(rows[index], int(actions[index]))}", index)
+    return actions
+
+
+def play_tables(
+    rules: Rules, agents: Sequence[Any], games: Games, transcript: list[Answers] | None = None
+) -> TableBatch:
+    """The tables after their games. Questions with one answer are not asked."""
     batch, roster = TableBatch([rules], len(games.seeds), 0), Roster(agents)
     lineups, luck, rewards, rows = empty_lineups(batch.size), games.luck.copy(), batch.no_rewards(), batch.rows
     lineups[:, : rules.num_players] = games.lineups
-    outsiders = np.flatnonzero(roster.members[:, STYLE] == OUTSIDER)
+    outsiders = np.flatnonzero(roster.members[:, STYLE] == OUTSIDER).tolist()
     for number in outsiders:
         if hasattr(agents[number], "reseed"):
-            agents[number].reseed(int(luck[0] + number) % 2**63)
+            agents[number].reseed((int(luck[0]) + number) % 2**63)
     batch.deal(rows, games.seeds)
     while len(rows):
         roster.play(batch, rows, lineups, luck, rewards)
         rows = rows[batch.asked[rows] != NOBODY]
         movers = lineups[rows, batch.asked[rows]]
         for number in outsiders:
-            own = rows[movers == number]
-            if len(own):
-                actions = _decide(agents[number], batch, own, luck)
-                try:
-                    batch.play(own, batch.check(own, actions), False, rewards)
-                except InputError as error:
-                    raise InputError(f"The agent {brief(agents[number])} gave a bad action. {error}") from None
-    return batch.tables["winner"].astype(np.int64)
+            agent, own = agents[number], rows[movers == number]
+            if not len(own):
+                continue
+            try:
+                actions = _decide(agent, batch, own, luck)
+            except NoAnswerError as error:
+                raise AgentFaultError(agent, number, int(own[error.index]), str(error)) from error.__cause__
+            batch.play(own, actions, False, rewards)
+            if transcript is not None:
+                left = luck[own] if hasattr(agent, "_search_tables") else None
+                transcript.append(Answers(own.astype(np.int32), actions.astype(np.uint8), left))
+    return batch
+
+
+def play_games(rules: Rules, agents: Sequence[Any], games: Games, transcript: list[Answers] | None = None) -> Integers:
+    """The winning seat of each game, or NOBODY if it was cut off."""
+    return play_tables(rules, agents, games, transcript).tables["winner"].astype(np.int64)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from uno_agents._arena import play_games, rotations
+from uno_agents._recording import Recorder
 from uno_env._checks import check_integer, check_seed
 from uno_env._engine.table import NOBODY
 from uno_env._rules import Rules, check_rules
@@ -51,18 +52,20 @@ def lift_from(deals_by_wins: Any, cut_off: int) -> Lift:
     return Lift(players * rate, interval, games, wins, cut_off)
 
 
-def shards(games: int, players: int) -> Iterator[range]:
+def shards(games: int, players: int, games_at_once: int = GAMES_AT_ONCE) -> Iterator[range]:
     """The deals that make up at least this many games, in runs small enough to play at once."""
-    deals, at_once = -(-games // players), GAMES_AT_ONCE // players
+    deals, at_once = -(-games // players), games_at_once // players
     return (range(first, min(first + at_once, deals)) for first in range(0, deals, at_once))
 
 
-def measure_lift(agent: Any, opponent: Any, rules: Rules | None, games: int, seed: int) -> Lift:
+def measure_lift(
+    agent: Any, opponent: Any, rules: Rules | None, games: int, seed: int, recorder: Recorder | None = None
+) -> Lift:
     rules, games, seed = check_rules(rules), check_integer("games", games, 1, MAX_GAMES), check_seed(seed)
-    players = rules.num_players
+    players, play = rules.num_players, play_games if recorder is None else recorder.play_games
     counts, cut_off = np.zeros(players + 1, np.int64), 0
     for deals in shards(games, players):
-        winners = play_games(rules, [agent, opponent], rotations(seed, deals, [0] + [1] * (players - 1)))
+        winners = play(rules, [agent, opponent], rotations(seed, deals, [0] + [1] * (players - 1)))
         seats_won = (winners.reshape(-1, players) == np.arange(players)).sum(axis=1)
         counts += np.bincount(seats_won, minlength=players + 1)
         cut_off += int((winners == NOBODY).sum())

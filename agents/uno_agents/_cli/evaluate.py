@@ -3,24 +3,40 @@
 import argparse
 import dataclasses
 
-from uno_agents import evaluate
+from uno_agents._benchmark.naming import AGENT_HELP, load_named
 from uno_agents._cli.common import Report, add_json_argument, add_rules_arguments, rules_of
+from uno_agents._lift import measure_lift
+from uno_agents._recording import Recorder
+from uno_env import InputError
+
+_RECORDS = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("agent", help="a built-in name, a model's path, or module:object")
+    parser.add_argument("agent", help=AGENT_HELP)
     parser.add_argument("--against", default="heuristic", metavar="AGENT", help="default: %(default)s")
     parser.add_argument("--games", type=int, default=20_000, help="rounded up to whole deals (default: %(default)s)")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--records", metavar="DIR", help="save the first games here, for uno-party replay")
+    parser.add_argument("--record-games", type=int, metavar="N", help=f"how many to save (default: {_RECORDS})")
     add_rules_arguments(parser)
     add_json_argument(parser)
 
 
+def _recorder(folder: str | None, count: int | None) -> Recorder | None:
+    if folder is None and count is not None:
+        raise InputError("--record-games needs a folder to save them in. Add --records DIR.")
+    return None if folder is None else Recorder(folder, _RECORDS if count is None else count)
+
+
 def run(arguments: argparse.Namespace) -> Report:
-    rules = rules_of(arguments)
-    lift = evaluate(arguments.agent, arguments.against, rules, arguments.games, arguments.seed)
+    rules, recorder = rules_of(arguments), _recorder(arguments.records, arguments.record_games)
+    agent, opponent = (load_named(name, arguments.seed) for name in (arguments.agent, arguments.against))
+    lift = measure_lift(agent, opponent, rules, arguments.games, arguments.seed, recorder)
     setting = {"agent": arguments.agent, "against": arguments.against, "seed": arguments.seed}
-    return Report(
-        dataclasses.asdict(lift) | setting | {"players": rules.num_players, "rules": rules.options()},
-        f"Lift of {arguments.agent} among {arguments.against}, {rules.num_players} players, {rules.edition}: {lift}",
-    )
+    data = dataclasses.asdict(lift) | setting | {"players": rules.num_players, "rules": rules.options()}
+    text = f"Lift of {arguments.agent} among {arguments.against}, {rules.num_players} players, {rules.edition}: {lift}"
+    if recorder is None:
+        return Report(data, text)
+    saved = f"Saved {len(recorder.paths):,} of the games in {arguments.records}."
+    return Report(data | {"records": [str(path) for path in recorder.paths]}, f"{text}\n{saved}")

@@ -1,0 +1,1 @@
+"""The tournament: suites, playing their shards anywhere, the statistics and the reports."""
