@@ -1,0 +1,104 @@
+"""The suites: which games a tournament plays. Any change to what a suite plays must move its version."""
+
+import dataclasses
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from uno_agents._lift import GAMES_AT_ONCE, MAX_GAMES
+from uno_agents._scripted import HELD_OUT
+from uno_env._checks import check_choice, check_integer
+from uno_env._rules import Rules
+
+LEAST_DEALS = 30  # Fewer cannot tell the variance between deals.
+ANCHOR = "heuristic"
+TABLES = {
+    "party-6": Rules("party-2022", num_players=6),
+    "party-8": Rules("party-2022", num_players=8),
+    "party-16": Rules("party-2022", num_players=16),
+    "classic-2": Rules("classic", num_players=2),
+    "classic-4": Rules("classic", num_players=4),
+}
+
+
+class Matchup(NamedTuple):
+    """One agent, and the others clockwise from it."""
+
+    table: str
+    agent: str
+    others: tuple[str, ...]
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """The agent and then each different other. An agent among its own copies has two roles."""
+        return (self.agent, *dict.fromkeys(self.others))
+
+    @property
+    def lineup(self) -> list[int]:
+        return [0, *(self.roles.index(name, 1) for name in self.others)]
+
+
+def alone(table: str, agent: str, among: str) -> Matchup:
+    return Matchup(table, agent, (among,) * (TABLES[table].num_players - 1))
+
+
+def table_seed(seed: int, table: str) -> int:
+    """Each table has its own deals, so that tables are independent."""
+    return int(np.random.SeedSequence([seed, *table.encode()]).generate_state(1)[0])
+
+
+@dataclasses.dataclass(frozen=True)
+class Suite:
+    name: str
+    version: int
+    games: int
+    """Of each matchup."""
+    tables: tuple[str, ...] = tuple(TABLES)
+    references: tuple[str, ...] = ("casual", "heuristic", "counter", "bluffer")
+    held_out: tuple[str, ...] = HELD_OUT
+    alone_only: bool = False
+    games_at_once: int = GAMES_AT_ONCE
+
+    def among(self, agent: str, opponents: Sequence[str]) -> list[Matchup]:
+        return [alone(table, agent, opponent) for table in self.tables for opponent in opponents]
+
+    def reverse(self, agent: str, opponents: Sequence[str]) -> list[Matchup]:
+        pairs = () if self.alone_only else itertools.product(self.tables, opponents)
+        return [alone(table, opponent, agent) for table, opponent in pairs]
+
+    def mixed(self, agent: str) -> list[Matchup]:
+        """The references in turn round the table, in both orders."""
+        return [
+            Matchup(table, agent, tuple(itertools.islice(itertools.cycle(order), TABLES[table].num_players - 1)))
+            for table in self.tables
+            for order in (self.references, self.references[::-1])
+            if TABLES[table].num_players > 2 and not self.alone_only
+        ]
+
+    def matchups(self, entrants: Sequence[str]) -> list[Matchup]:
+        """Every matchup once, table by table."""
+        opponents, found = self.references + self.held_out, []
+        for agent in entrants:
+            rivals = [name for name in entrants if name != agent]
+            found += self.among(agent, opponents) + self.reverse(agent, [*opponents, *rivals]) + self.mixed(agent)
+        return sorted(dict.fromkeys(found), key=lambda matchup: self.tables.index(matchup.table))
+
+
+SUITES = {
+    suite.name: suite
+    for suite in (
+        Suite("standard", 1, 9600),
+        Suite("quick", 1, 960),
+        Suite("small", 1, 2400, ("party-8", "classic-2"), (ANCHOR,), (), alone_only=True, games_at_once=240),
+    )
+}
+
+
+def suite_named(name: str, games: int | None = None) -> Suite:
+    suite = SUITES[check_choice("suite", name, list(SUITES))]
+    if games is None:
+        return suite
+    least = LEAST_DEALS * max(TABLES[table].num_players for table in suite.tables)
+    return dataclasses.replace(suite, games=check_integer(f"games in the {suite.name} suite", games, least, MAX_GAMES))
