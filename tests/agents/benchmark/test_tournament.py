@@ -1,0 +1,148 @@
+import csv
+import dataclasses
+import html.parser
+import json
+import sys
+import tracemalloc
+
+import pytest
+from support import FIXTURES
+
+import uno_agents
+from uno_agents._benchmark.report import report_of
+from uno_agents._benchmark.suites import SUITES, Suite
+from uno_agents._cli import main
+from uno_env import Game, Rules
+
+FAULTS = {
+    "raise": "raised ValueError: <b>boom",
+    "illegal": "gave a bad action",
+    "shape": "must have shape",
+    "hang": "no answer in time",
+    "crash": "exit code 7",
+}
+
+
+@pytest.fixture
+def play(tmp_path, capfd, monkeypatch):
+    monkeypatch.setitem(SUITES, "tiny", Suite("tiny", 1, 240, ("classic-4",), ("casual", "heuristic"), ("bloc",)))
+
+    def play(*words, status=0):
+        assert main(["tournament", "--suite", "tiny", "--out", str(tmp_path), "--json", *words]) == status
+        results = json.loads(capfd.readouterr().out)
+        assert results == json.loads((tmp_path / "results.json").read_text())
+        return results
+
+    return play
+
+
+class Page(html.parser.HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.texts, self.addresses = set(), set(), set()
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.addresses |= {value for name, value in attributes if name in ("src", "href")}
+
+    def handle_data(self, data):
+        self.texts.add(data)
+
+
+def test_version_1_of_the_quick_suite_still_gives_the_stored_results(play):
+    stored = json.loads((FIXTURES / "tournament-v1.json").read_text())
+    results = play("heuristic", "--suite", "quick")
+    assert results == stored | {"package_version": results["package_version"]}
+    assert "heuristic" in Page(report_of(stored)).texts
+    assert dataclasses.replace(SUITES["standard"], name="quick", games=960) == SUITES["quick"]
+
+
+def test_a_matchup_is_what_evaluate_gives_for_the_table_s_seed(play):
+    results = play("ppo", "search,budget=4")
+    table = results["tables"]["classic-4"]
+    for agent, among in (("ppo", "casual"), ("bloc", "ppo")):
+        (row,) = (row for row in results["matchups"] if (row["agent"], row["among"]) == (agent, [among]))
+        lift = uno_agents.evaluate(agent, among, Rules(**table["rules"]), 240, table["seed"])
+        assert (row["wins"], row["interval"]) == (lift.wins, pytest.approx(lift.interval, abs=1e-4))
+
+
+def test_verdicts(play):
+    results = play("heuristic", "heuristic", "random", "--names", "heuristic", "twin", "random")
+    verdicts = [gap["verdict"] for gap in results["differences"]]
+    assert verdicts == ["cannot tell; their scores are equal", "heuristic is ahead", "twin is ahead"]
+
+
+def test_names_stay_text(play, tmp_path):
+    names = ["<b>x", "=1+1", '@a,"b"', "</style><script>"]
+    play("casual", "heuristic", "counter", "bloc", "--names", *names)
+    page = Page((tmp_path / "report.html").read_text(encoding="utf-8"))
+    assert set(names) <= page.texts
+    assert not page.tags & {"b", "script"}
+    assert page.addresses == {"data:,"}
+    for name in ("leaderboard.csv", "matchups.csv"):
+        rows = list(csv.DictReader((tmp_path / name).read_text(encoding="utf-8").splitlines()))
+        assert {"<b>x", "'=1+1", '\'@a,"b"'} <= {row["agent"] for row in rows}
+        assert not any(row.get("among", "").startswith(("=", "@")) for row in rows)
+
+
+def test_misbehaving_entrants_are_named_and_the_rest_is_kept(play, tmp_path):
+    faulty = [f"entrants:Faulty,how={how}" for how in (*FAULTS, "batch")]
+    names = ["counter", *FAULTS, "batch", "plain"]
+    results = play("counter", *faulty, "entrants:Plain", "--names", *names, "--timeout", "1", status=1)
+    faults = {fault["agent"]: fault for fault in results["faults"]}
+    assert "none of them fails alone" in faults.pop("batch")["reason"]
+    assert faults.keys() == FAULTS.keys()
+    for name, fault in faults.items():
+        assert FAULTS[name] in fault["reason"]
+        game = Game.load(tmp_path / fault["record"])
+        assert game.seat == fault["seat"]
+        assert "wild-draw-four" in game.legal_moves()
+        assert len(game.position()["hands"][game.seat]) == 3
+    assert "b" not in Page((tmp_path / "report.html").read_text(encoding="utf-8")).tags
+    without = play("counter", "entrants:Plain", "--names", "counter", "plain")
+    assert results | {"faults": [], "entrants": without["entrants"]} == without
+
+
+def test_a_tournament_in_which_nobody_finishes_still_reports(tmp_path, capsys):
+    assert main(["tournament", "entrants:Faulty,how=raise", "--suite", "small", "--out", str(tmp_path)]) == 1
+    assert "entrants:Faulty,how=raise is out" in capsys.readouterr().out
+    assert "fault-1.json" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_memory_does_not_grow_with_the_games(play):
+    peaks = []
+    for games in ("2400", "2400", "48000"):
+        tracemalloc.start()
+        play("casual", "--suite", "small", "--games", games)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < 1.1 * peaks[1]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("heurstic", "Did you mean 'heuristic'"),
+        ("casual CASUAL", "entered twice"),
+        ("casual --names heuristic", "name of a scripted player"),
+        ("casual --names a b", "one for each"),
+        ("casual --names \x1b[2J", "printable"),
+        ("casual " * 33, "1 to 32 agents"),
+        ("casual --suite quik", "Did you mean 'quick'"),
+        ("casual --games 100", "from 480"),
+        ("casual --workers 0", "--workers must be"),
+        ("casual --timeout nan", "--timeout must be"),
+        ("casual --seed -1", "seed must be"),
+        ("casual --workers 2 --ray auto", "Leave out --workers"),
+        ("casual --ray auto", "needs the ray extra"),
+        ("missing.npz", "Cannot read the model"),
+        ("entrants:broken", "RuntimeError: no weights"),
+    ],
+)
+def test_bad_input_is_named_and_nothing_is_written(words, message, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(sys.modules, "ray", None)
+    assert main(["tournament", *words.split()]) == 2
+    assert message in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
