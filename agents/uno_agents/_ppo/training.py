@@ -16,7 +16,7 @@ from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
 from tqdm import tqdm
 
 from uno_agents._league import League
-from uno_agents._loading import MODEL_NAME, SHIPPED_MODEL
+from uno_agents._loading import MODEL_NAME, load_model
 from uno_agents._network.model import Model
 from uno_agents._ppo.checkpoint import Progress
 from uno_agents._ppo.curve import draw_curve
@@ -52,10 +52,22 @@ def _check_device(device: str) -> torch.device:
 def _starting_model(settings: Settings) -> Model | None:
     if not settings.start_from:
         return None
-    model = Model.load(SHIPPED_MODEL if settings.start_from == "ppo" else settings.start_from)
+    model = load_model(settings.start_from)
     if model.widths != settings.widths:
         raise InputError(f"To start from {settings.start_from}, set widths to {list(model.widths)}.")
     return model
+
+
+@contextlib.contextmanager
+def _torch_set_to(settings: Settings) -> Iterator[None]:
+    threads, precision = torch.get_num_threads(), torch.get_float32_matmul_precision()
+    torch.set_num_threads(settings.threads)
+    torch.set_float32_matmul_precision(settings.precision)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+        torch.set_float32_matmul_precision(precision)
 
 
 class Trainer:
@@ -65,7 +77,6 @@ class Trainer:
         self.progress, settings = progress, progress.settings
         # A resumed run deals new games, rather than the first ones again.
         deals, weights = np.random.SeedSequence([settings.seed, progress.steps]).generate_state(2).tolist()
-        torch.set_num_threads(settings.threads)
         self._league = League(settings)
         self._env = LeagueVecEnv(self._league, deals)
         self.ppo = MaskablePPO(
@@ -95,7 +106,8 @@ class Trainer:
     def update(self) -> None:
         progress, settings, started = self.progress, self.progress.settings, time.monotonic()
         self._league.enlist(self.policy.export(), progress.past)
-        self.ppo.learn(settings.num_envs * settings.rollout, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        with _torch_set_to(settings):
+            self.ppo.learn(settings.num_envs * settings.rollout, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         if self.ppo.num_timesteps // settings.snapshot_steps > progress.steps // settings.snapshot_steps:
             progress.past = [self.policy.export(), *progress.past][: settings.snapshots]
         progress.steps = self.ppo.num_timesteps
