@@ -56,6 +56,7 @@ def measure(games: int, seed: int) -> list[Row]:
 def draw(figure: Figure, rows: list[Row]) -> None:
     for axes, column in zip(figure.subplots(1, 2), ("member", "outsider"), strict=True):
         plot_lines(axes, rows, "pact", "members", column)
+        axes.legend(frameon=False).set_visible(column == "outsider")
         axes.axhline(1, color="grey", linewidth=0.8)
         axes.set(xlabel="Members of the bloc, of 8 players", ylabel=f"Each {column}'s lift, with 95% interval")
 

@@ -2,9 +2,9 @@ import json
 
 import numpy as np
 import pytest
-from entrants import Faulty, Plain
 
 import uno_agents
+from entrants import Faulty, Plain
 from uno_agents._arena import play_games, rotations
 from uno_agents._cli import main
 from uno_agents._lift import lift_from, measure_lift
@@ -24,7 +24,9 @@ def test_every_deal_is_played_from_every_seat():
 
 def test_a_game_does_not_depend_on_its_batch():
     agents, lineup = [uno_agents.load("ppo"), uno_agents.load("casual")], [0, 1, 1, 1]
-    whole, part = (play_games(Rules("classic"), agents, rotations(0, own, lineup)) for own in (range(40), range(30, 40)))
+    whole, part = (
+        play_games(Rules("classic"), agents, rotations(0, own, lineup)) for own in (range(40), range(30, 40))
+    )
     assert np.array_equal(whole[120:], part)
 
 

@@ -44,3 +44,7 @@ def test_a_bloc_points_at_one_outsider(direction):
             pointed[game.seat] = game.move_of(action)
         game.play(game.legal_moves()[0])
     assert pointed == dict.fromkeys(range(3), "seat:4")
+
+
+def test_the_leaderboard_page_says_what_its_results_say():
+    assert importlib.import_module("leaderboard").page() == (FOLDER / "leaderboard.md").read_text(encoding="utf-8")

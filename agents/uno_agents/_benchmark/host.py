@@ -5,7 +5,6 @@ import copy
 import hashlib
 import multiprocessing
 import os
-import random
 import signal
 import sys
 import threading
@@ -15,10 +14,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-import numpy as np
-
 from uno_agents._arena import Games, play_games
-from uno_agents._benchmark.naming import load_named, split_settings
+from uno_agents._benchmark.naming import load_named, seed_globals, split_settings
 from uno_env._checks import InputError
 from uno_env._engine.compiler import Integers
 from uno_env._rules import Rules
@@ -39,9 +36,8 @@ class UserAgent(NamedTuple):
     timeout: float
 
 
-def digest_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+def digest_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
 
 
 def follow_parent() -> None:
@@ -66,13 +62,6 @@ def _timed(status: Any, seconds: float) -> Iterator[None]:
         status[DEADLINE] = 0
 
 
-def _seed_globals(seed: int) -> None:
-    random.seed(seed)
-    np.random.seed(seed % 2**32)
-    if "torch" in sys.modules:
-        sys.modules["torch"].manual_seed(seed)
-
-
 class _Watched:
     """A loaded agent for one shard. Its calls are timed, and its answers are written to a journal."""
 
@@ -86,7 +75,7 @@ class _Watched:
 
     def _begin(self, seed: int) -> None:
         """From a state that does not depend on which shards this process has played."""
-        _seed_globals(seed)
+        seed_globals(seed)
         if hasattr(self._agent, "reseed"):
             self._agent.reseed(seed)
         else:
@@ -115,14 +104,13 @@ class Requests:
         """Returns the digest of its module or its file."""
         with contextlib.suppress(OSError):  # Another node may have the agent installed instead.
             os.chdir(user.folder)
-        _seed_globals(user.seed)
         with _timed(self._status, user.timeout + _EXTRA_SECONDS_TO_LOAD):
             self._loaded[user] = load_named(user.text, user.seed)
         if not hasattr(self._loaded[user], "act"):
             raise InputError("It has no act method. Enter the searcher by its own name, as in search,budget=64.")
         name = split_settings(user.text)[0]
         path = Path(getattr(sys.modules.get(name.partition(":")[0]), "__file__", None) or name).expanduser()
-        return digest_of(path) if path.is_file() else ""
+        return digest_of(path.read_bytes()) if path.is_file() else ""
 
     def play(self, rules: Rules, agents: Sequence[Any], games: Games, journal: Path) -> Integers:
         with journal.open("wb", buffering=0) as file:

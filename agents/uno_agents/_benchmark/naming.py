@@ -3,10 +3,15 @@
 import contextlib
 import json
 import os
+import random
 import re
+import sys
 from typing import Any
 
+import numpy as np
+
 from uno_agents._loading import load
+from uno_env._checks import check_seed
 
 AGENT_HELP = "a built-in name, a model's path, or module:object; settings follow commas, as in search,budget=64"
 _SETTINGS = re.compile(r"(?:,\s*[A-Za-z_]\w*\s*=[^,=]+)+$")
@@ -26,6 +31,17 @@ def split_settings(text: str) -> tuple[str, dict[str, Any]]:
     return text[: found.start()].strip(), {name.strip(): _value(value) for name, value in pairs}
 
 
+def seed_globals(seed: int) -> None:
+    """For users' agents that draw on a library's global random numbers."""
+    random.seed(seed)
+    np.random.seed(seed % 2**32)
+    if "torch" in sys.modules:
+        sys.modules["torch"].manual_seed(seed)
+
+
 def load_named(text: str, seed: int) -> Any:
     source, settings = split_settings(text)
-    return load(source, settings.pop("seed", seed), **settings)
+    seed_globals(check_seed(seed))
+    agent = load(source, settings.pop("seed", seed), **settings)
+    seed_globals(seed)  # Loading may have imported torch.
+    return agent

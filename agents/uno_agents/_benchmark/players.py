@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from uno_agents._benchmark.host import UserAgent, digest_of
 from uno_agents._benchmark.isolation import host
 from uno_agents._benchmark.naming import load_named, split_settings
-from uno_agents._loading import BUILT_IN, MODEL_NAME, SHIPPED_MODEL
+from uno_agents._loading import BUILT_IN
 from uno_agents._scripted import STYLE_NAMES
 from uno_env._checks import InputError, brief, plain_name
 
@@ -31,14 +31,11 @@ def player_from(name: str, text: str, seed: int, timeout: float) -> Player:
     """Built-in agents and our own model files run no code of the user's, so only the others are isolated."""
     source = split_settings(text)[0]
     path = Path(source).expanduser()
-    if plain_name(source) in BUILT_IN:
-        agent = load_named(text, seed)
-        return Player(text, "" if plain_name(source) in STYLE_NAMES else digest_of(SHIPPED_MODEL), agent)
     if path.suffix.lower() == ".zip" or (re.fullmatch(r"\w[\w.]*:[\w.]+", source) and not path.exists()):
         user = UserAgent(name, text, seed, str(Path.cwd()), timeout)
         return Player(text, host().digest(user), user)
     agent = load_named(text, seed)
-    return Player(text, digest_of(path / MODEL_NAME if path.is_dir() else path), agent)
+    return Player(text, digest_of(agent._weights.tobytes()) if hasattr(agent, "_weights") else "", agent)
 
 
 def name_entrants(sources: Sequence[str], names: Sequence[str] | None) -> dict[str, str]:

@@ -34,6 +34,10 @@ def setting_line(results: Data) -> str:
     )
 
 
+def gap_line(gap: Data) -> str:
+    return f"{gap['first']} minus {gap['second']}: {shown(gap)}, {gap['verdict']}"
+
+
 def cycle_line(cycle: Data) -> str:
     return f"At {cycle['table']}: {' beats '.join([*cycle['agents'], cycle['agents'][0]])}."
 
@@ -49,5 +53,5 @@ def summary(results: Data) -> list[str]:
         lines += ["Score is the mean lift alone among the reference opponents. ± gives the 95% interval.", ""]
         lines += ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
         lines.append("")
-    lines += [f"{gap['first']} - {gap['second']}: {shown(gap)}, {gap['verdict']}" for gap in neighbours(results)]
+    lines += [gap_line(gap) for gap in neighbours(results)]
     return lines + [f"A cycle. {cycle_line(cycle)}" for cycle in results["cycles"]]

@@ -11,9 +11,9 @@ import tempfile
 import time
 from pathlib import Path
 
-import entrants
 import pytest
 
+import entrants
 from uno_agents._benchmark.pools import check_address
 from uno_env import InputError
 

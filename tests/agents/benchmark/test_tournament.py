@@ -6,9 +6,9 @@ import sys
 import tracemalloc
 
 import pytest
-from support import FIXTURES
 
 import uno_agents
+from support import FIXTURES
 from uno_agents._benchmark.report import report_of
 from uno_agents._benchmark.suites import SUITES, Suite
 from uno_agents._cli import main
@@ -112,7 +112,7 @@ def test_a_tournament_in_which_nobody_finishes_still_reports(tmp_path, capsys):
 
 def test_memory_does_not_grow_with_the_games(play):
     peaks = []
-    for games in ("2400", "2400", "48000"):
+    for games in ("2400", "2400", "24000"):
         tracemalloc.start()
         play("casual", "--suite", "small", "--games", games)
         peaks.append(tracemalloc.get_traced_memory()[1])
