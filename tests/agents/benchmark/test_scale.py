@@ -1,6 +1,5 @@
 """The same results on any workers, whatever is killed. The only processes killed are the tests' own."""
 
-import contextlib
 import importlib.util
 import os
 import signal
@@ -8,7 +7,6 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pytest
@@ -64,48 +62,25 @@ def test_a_killed_run_resumes_and_plays_a_damaged_shard_again(on_one_worker, tra
     assert not (trapped / "shards").exists()
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
 def offline_environment(home):
-    """Left alone, Ray finds its address by a route to a public server, and asks cloud metadata services where it
-    runs, even with usage statistics off. The last variable stops the first, and a cluster file the second."""
+    """Even with usage statistics off, Ray would reach outside in three ways."""
+    offline = {"HOME": home, "RAY_USAGE_STATS_ENABLED": "0"}
+    offline["RAY_USAGE_STATS_REPORT_URL"] = "nowhere"  # It reports that they are off. This is no URL, so it cannot.
+    offline["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # It finds its own address by a route to a public server.
+    # Without a cluster file, it asks the clouds' metadata services where it is running.
     Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
     caches = {"XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))}
-    offline = {"HOME": home, "RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
     return {name: value for name, value in ENVIRONMENT.items() if not name.startswith("RAY_")} | caches | offline
-
-
-@contextlib.contextmanager
-def ray_node(log, environment, *words):
-    command = [sys.executable, "-u", "-m", "ray.scripts.scripts", "start", "--block", "--disable-usage-stats"]
-    command += ["--node-ip-address=127.0.0.1", "--num-cpus=1", "--num-gpus=0", "--object-store-memory=100000000"]
-    command += ["--min-worker-port=0", "--max-worker-port=0", f"--dashboard-agent-listen-port={free_port()}"]
-    with log.open("w") as output:
-        node = subprocess.Popen([*command, *words], env=environment, stdout=output, stderr=output)
-    try:
-        deadline = time.monotonic() + 300
-        while "Ray runtime started" not in log.read_text():
-            assert node.poll() is None and time.monotonic() < deadline, log.read_text()
-            time.sleep(0.1)
-        yield
-    finally:
-        node.terminate()
-        node.wait()
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the ray extra")
 def test_two_ray_nodes_with_a_worker_killed(on_one_worker, trapped):
     with tempfile.TemporaryDirectory(dir="/tmp") as home:  # Short, since Ray keeps sockets in it.
-        environment, port = offline_environment(home) | {"RAY_TMPDIR": home}, free_port()
-        head = ["--head", f"--port={port}", "--include-dashboard=false", f"--ray-client-server-port={free_port()}"]
-        with (
-            ray_node(Path(home, "head.log"), environment, *head),
-            ray_node(Path(home, "node.log"), environment, f"--address=127.0.0.1:{port}"),
-        ):
-            ran = play(trapped, "--ray", f"127.0.0.1:{port}", environment=environment)
+        environment, command = offline_environment(home) | {"RAY_TMPDIR": home}, [sys.executable, "-m", "ray_cluster"]
+        with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as cluster:
+            address = cluster.stdout.readline().decode().strip()
+            assert address.startswith("127.0.0.1:")
+            ran = play(trapped, "--ray", address, environment=environment)
     assert ran.returncode == 1, ran.stderr
     assert files(trapped) == on_one_worker
 
