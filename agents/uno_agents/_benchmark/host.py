@@ -138,6 +138,7 @@ def _describe(error: BaseException) -> str:
 def serve(pipe: Any, status: Any) -> None:
     """Answer requests until the pipe closes. An answer is a failure in words, if any, and a value."""
     follow_parent()
+    multiprocessing.current_process().daemon = False  # So that an agent may start processes of its own.
     os.dup2(2, 1)  # Whatever an agent prints must stay out of the results.
     requests = Requests(status)
     with contextlib.suppress(EOFError, OSError):

@@ -1,6 +1,7 @@
 """Where shards are played: in this process, in worker processes, or on a Ray cluster."""
 
 import contextlib
+import logging
 import multiprocessing
 import os
 import re
@@ -42,6 +43,8 @@ def local_pool(workers: int) -> Iterator[Pool]:
     def new_executor() -> ProcessPoolExecutor:
         return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), follow_parent)
 
+    executor = new_executor()
+
     def submit(shard: Shard) -> Playing:
         nonlocal executor
         try:
@@ -51,7 +54,6 @@ def local_pool(workers: int) -> Iterator[Pool]:
             executor = new_executor()
             return executor.submit(play_shard, shard)
 
-    executor = new_executor()
     try:
         yield Pool(submit, workers + 1)
     finally:
@@ -82,7 +84,7 @@ def ray_pool(address: str) -> Iterator[Pool]:
         advice = "In the clone, run: pip install -c constraints.txt '.[ray]'"
         raise InputError(f"--ray needs the ray extra. {advice} ({error})") from None
     try:
-        ray.init(check_address(address), logging_level="warning")
+        ray.init(check_address(address), logging_level=logging.WARNING)
     except (ConnectionError, RuntimeError) as error:
         raise InputError(f"Cannot join the Ray cluster at {address}: {error}") from None
     try:
@@ -90,7 +92,7 @@ def ray_pool(address: str) -> Iterator[Pool]:
         if not cores:
             raise InputError(f"The Ray cluster at {address} has no CPUs. Add a node with `ray start --address`.")
         remote = ray.remote(max_retries=RETRIES)(play_shard)
-        yield Pool(lambda shard: remote.remote(shard).future(), 2 * cores)  # type: ignore[call-arg]
+        yield Pool(lambda shard: remote.remote(shard).future(), 2 * cores)
     except ray.exceptions.RayError as error:
         cause = getattr(error, "cause", error)
         raise InputError(f"The cluster could not play a shard: {cause} Run the same command to resume.") from None

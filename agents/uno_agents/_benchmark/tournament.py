@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from uno_agents._benchmark.findings import Data, Findings
-from uno_agents._benchmark.players import Player
+from uno_agents._benchmark.players import MAX_ENTRANTS, Player
 from uno_agents._benchmark.pools import Pool
 from uno_agents._benchmark.schedule import Schedule
 from uno_agents._benchmark.shard import Fault, Shard, Winners, package_version
@@ -22,6 +22,10 @@ from uno_env.encoding import ENV_VERSION
 FORMAT = "uno-env-tournament"
 VERSION = 1
 _PROGRESS_SECONDS = 10
+
+
+def _record_name(place: int) -> str:
+    return f"fault-{place + 1}.json"
 
 
 class Tournament:
@@ -50,6 +54,8 @@ class Tournament:
         results = self._setting() | Findings(self._suite, tallies, finishers).data() | {"faults": faults}
         write_results(results, self._out)
         store.remove(self.plan())
+        for earlier in {_record_name(place) for place in range(MAX_ENTRANTS)} - {fault["record"] for fault in faults}:
+            (self._out / earlier).unlink(missing_ok=True)
         return results
 
     def _with_progress(self, schedule: Schedule) -> Iterator[tuple[Shard, Winners | Fault]]:
@@ -64,7 +70,7 @@ class Tournament:
             print(f"Resumed: {schedule.resumed:,} shards came from an earlier run.", file=sys.stderr)
 
     def _record(self, shard: Shard, fault: Fault) -> Data:
-        name = f"fault-{list(self._entrants).index(fault.agent) + 1}.json"
+        name = _record_name(list(self._entrants).index(fault.agent))
         fault.game.save(self._out / name)
         where = {"table": shard.matchup.table, "seat": fault.game.seat, "phase": fault.game.phase}
         return {"agent": fault.agent, "reason": fault.reason, **where, "record": name}

@@ -102,6 +102,7 @@ def test_misbehaving_entrants_are_named_and_the_rest_is_kept(play, tmp_path):
     assert "b" not in Page((tmp_path / "report.html").read_text(encoding="utf-8")).tags
     without = play("counter", "entrants:Plain", "--names", "counter", "plain")
     assert results | {"faults": [], "entrants": without["entrants"]} == without
+    assert not list(tmp_path.glob("fault-*"))
 
 
 def test_a_tournament_in_which_nobody_finishes_still_reports(tmp_path, capsys):
