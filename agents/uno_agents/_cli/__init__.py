@@ -2,20 +2,16 @@
 
 import argparse
 import contextlib
-import importlib
-import importlib.util
 import json
 import sys
 from collections.abc import Sequence
 
+from uno_agents._cli import evaluate, exploit, play, replay, speed, tournament, train
 from uno_agents._cli.common import Report
 from uno_env import InputError
 
-_NAMES = ("train", "evaluate", "tournament", "exploit", "play", "replay", "speed")
 _COMMANDS = {
-    name: importlib.import_module(f"{__name__}.{name}")
-    for name in _NAMES
-    if importlib.util.find_spec(f"{__name__}.{name}")
+    module.__name__.rpartition(".")[2]: module for module in (train, evaluate, tournament, exploit, play, replay, speed)
 }
 _INTERRUPTED = 130
 
