@@ -89,7 +89,7 @@ class Suite:
 SUITES = {
     suite.name: suite
     for suite in (
-        Suite("standard", 1, 9600),
+        Suite("standard", 1, 4800),
         Suite("quick", 1, 960),
         Suite("small", 1, 2400, ("party-8", "classic-2"), (ANCHOR,), (), alone_only=True, games_at_once=240),
     )
