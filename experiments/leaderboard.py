@@ -17,7 +17,7 @@ TOURNAMENTS = {
     "standard": f"tournament {AGENTS} --out {RESULTS}/standard",
     "small": f"tournament search {AGENTS} --suite small --out {RESULTS}/small",
 }
-EXPLOITS = {name: f"exploit {name} --steps 1000000 --games 40000" for name in ("casual", "heuristic", "ppo")}
+FROZEN = ("casual", "heuristic", "ppo")
 PARTS = (*TOURNAMENTS, "exploit")
 
 
@@ -29,7 +29,7 @@ def uno_party(command: str, *more: str) -> Any:
 
 def exploit(command: str) -> Any:
     with tempfile.TemporaryDirectory() as folder:
-        return uno_party(command, "--out", folder) | {"model": None}
+        return uno_party(command, "--out", folder) | {"model": None, "command": command}
 
 
 def table(rows: list[list[str]]) -> str:
@@ -66,7 +66,7 @@ def exploit_section() -> list[str]:
     ]
     return [
         "## Exploitability",
-        "\n".join(["```sh", *(f"uno-party {command}" for command in EXPLOITS.values()), "```"]),
+        "\n".join(["```sh", *(f"uno-party {own['command']}" for own in found), "```"]),
         "Eight players of `party-2022`, seed 0. Each response starts from `ppo`. A bound of 0 says only that this "
         "budget found nothing.",
         table([heading, *rows]),
@@ -86,12 +86,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="*", choices=PARTS, default=PARTS, help="keep the other parts' results")
     parser.add_argument("--workers", default="1")
+    parser.add_argument("--steps", type=int, default=1_000_000, help="for each best response")
+    parser.add_argument("--games", type=int, default=40_000, help="to measure each best response")
     arguments = parser.parse_args()
     for suite, command in TOURNAMENTS.items():
         if suite in arguments.only:
             uno_party(command, "--workers", arguments.workers)
     if "exploit" in arguments.only:
-        found = [exploit(command) for command in EXPLOITS.values()]
+        found = [exploit(f"exploit {name} --steps {arguments.steps} --games {arguments.games}") for name in FROZEN]
         (ROOT / RESULTS / "exploitability.json").write_text(json.dumps(found, indent=2) + "\n", encoding="utf-8")
     (ROOT / "experiments" / "leaderboard.md").write_text(page(), encoding="utf-8")
 
