@@ -1,4 +1,6 @@
+import runpy
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -89,32 +91,12 @@ def test_each_other_style_has_its_habit():
     )
 
 
-# Measured with a separate implementation of the rules, over 200,000 games or more (4,000 for `random`).
-@pytest.mark.parametrize(
-    ("players", "casual", "heuristic", "lift", "random_cut_off"),
-    [(6, 146.9, 136.5, 1.66, 0.50), (8, 176.9, 165.6, 1.72, 0.48), (16, 334.8, 300.4, 1.99, 0.28)],
-)
-def test_the_reference_figures(players, casual, heuristic, lift, random_cut_off):
-    rules = Rules(num_players=players)
-    for name, expected in (("casual", casual), ("heuristic", heuristic)):
-        lengths, _ = first_games(name, rules, 3000)
-        assert abs(lengths.mean() - expected) < 3 * lengths.std() / 3000**0.5
-    assert first_games("random", rules, 1000)[1].mean() == pytest.approx(random_cut_off, abs=0.05)
-    for agent, against, expected in (("heuristic", "casual", lift), ("casual", "heuristic", 0.60)):
-        low, high = uno_agents.evaluate(agent, against, rules, 24_000, seed=1).interval
-        assert low - 0.02 < expected < high + 0.02
-
-
-def first_games(name, rules, tables):
-    """The length of each table's first game, and whether it was cut off."""
-    batch, agent = BatchEnv(tables, 0, rules=rules), uno_agents.load(name)
-    step, lengths, cut_off, playing = batch.reset(), np.zeros(tables), np.zeros(tables, bool), np.ones(tables, bool)
-    while playing.any():
-        step = batch.step(agent.act(step.observation, step.action_mask))
-        lengths += playing
-        cut_off |= playing & step.truncated
-        playing &= ~(step.terminated | step.truncated)
-    return lengths, cut_off
+@pytest.mark.parametrize("column", range(3))
+def test_the_figures_of_a_separate_implementation_are_reproduced(column):
+    script = runpy.run_path(str(Path(__file__).parents[2] / "experiments" / "reference_figures.py"))
+    found = script["figures"](Rules(num_players=script["PLAYERS"][column]), 24_000)
+    for (name, theirs), (ours, margin) in zip(script["REFERENCE"].items(), found, strict=True):
+        assert abs(ours - theirs[column]) < 1.5 * margin + 0.01, name
 
 
 def test_an_agents_luck_follows_its_seed():
