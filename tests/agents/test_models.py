@@ -12,7 +12,11 @@ import uno_agents
 from support import FILLER, FIXTURES, moments, play, position
 from uno_agents._loading import SHIPPED_MODEL, load_model
 from uno_agents._network import survey, table_inputs
+from uno_agents._network.agent import new_scratch
+from uno_agents._network.forward import network_action
 from uno_env import Game, InputError, Rules, _layout
+from uno_env._engine.chance import advance
+from uno_env._engine.moves import ANY_COLOR
 
 
 def decisions():
@@ -59,6 +63,16 @@ def test_the_table_inputs_fill_their_row():
     survey.take_survey(observation, tallies)
     row = np.zeros(table_inputs.TABLE_INPUTS, np.float32)
     assert table_inputs.write_table_inputs(observation, tallies, row) == len(row)
+
+
+def test_a_sampling_network_has_new_luck_at_each_decision():
+    """With shared luck, seats that point one after another would all favour the same seat."""
+    weights = load_model(FIXTURES / "model-v1.npz").flat(temperature=1000.0)
+    observation, luck, picks = Game(seed=0).observe(0)["observation"], 0, []
+    for _ in range(120):
+        luck = advance(luck)
+        picks.append(network_action(weights, luck, observation, 0, ANY_COLOR, new_scratch()))
+    assert len(set(picks)) == 4 and np.mean(np.diff(picks) == -1) < 0.35
 
 
 def test_any_observation_in_the_space_gives_finite_odds():

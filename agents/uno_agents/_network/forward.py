@@ -14,7 +14,7 @@ from uno_agents._network.action_inputs import ACTION_INPUTS, write_action_inputs
 from uno_agents._network.survey import SURVEY_SIZE, take_survey
 from uno_agents._network.table_inputs import TABLE_INPUTS, write_table_inputs
 from uno_env._engine.cards import NUM_KINDS
-from uno_env._engine.chance import advance, fraction
+from uno_env._engine.chance import advance, fraction, scramble
 from uno_env._engine.compiler import Bytes, FloatRows, Floats, jit
 from uno_env._engine.machine import count, lowest, without_lowest
 from uno_env._engine.moves import NUM_ACTIONS, Actions, any_action
@@ -135,7 +135,7 @@ def network_action(weights: Floats, luck: int, observation: Bytes, cards: int, o
         action, (cards, others) = pop_action(cards, others)
         score = float(scratch[LOGITS, action])
         if weights[TEMPERATURE] > 0:
-            luck = advance(luck)
+            luck = advance(scramble(luck))  # Off the caller's own sequence, which the next decision will use.
             score -= weights[TEMPERATURE] * math.log(-math.log(fraction(luck) + 1e-300))
         if score > best_score:
             best, best_score = action, score
