@@ -79,6 +79,8 @@ def plot(result: dict) -> None:
         axes.set(xlabel=across, ylabel=up, xscale="log" if name == "ns_by_tables" else "linear")
         axes.set_ylim(0, 1.15 * max(result[name].values()))
         axes.grid(alpha=0.25)
+        if name != "ns_by_tables":
+            axes.locator_params(axis="x", nbins=4, integer=True)
     figure.savefig(HERE / "scaling.png")
 
 
