@@ -96,7 +96,7 @@ class BatchEnv:
 
     def sample_actions(self) -> NDArray[np.int64]:
         """A uniformly random legal action a table."""
-        actions = np.empty(self.num_envs, np.int64)
+        actions = np.empty(self._batch.size, np.int64)
         self._luck = kernels.sample_actions(self._batch.ledger, self._check_reset(), actions)
         return actions
 
@@ -109,20 +109,22 @@ class BatchEnv:
         batch = self._batch
         checked = batch.check(batch.rows, actions, self._lenient)
         step = self._new_step() if out is None else self._cleared(out, checked)
-
-        def run(span: tuple[int, int]) -> None:
-            kernels.step_tables(
-                batch.tables, batch.ledger, batch.advanced, span, checked, batch.scheme, batch.seed, *step
-            )
-
-        others = [_helpers(os.getpid(), len(self._spans) - 1).submit(run, span) for span in self._spans[1:]]
-        run(self._spans[0])
-        for other in others:
-            other.result()
+        work = batch.tables, batch.ledger, batch.advanced, checked, batch.scheme, batch.seed, *step
+        if len(self._spans) == 1:
+            kernels.step_tables(0, batch.size, *work)
+        else:
+            self._share(work)
         return step
 
+    def _share(self, work: tuple[Any, ...]) -> None:
+        pool = _helpers(os.getpid(), len(self._spans) - 1)
+        others = [pool.submit(kernels.step_tables, *span, *work) for span in self._spans[1:]]
+        kernels.step_tables(*self._spans[0], *work)
+        for other in others:
+            other.result()
+
     def _new_step(self) -> BatchStep:
-        size = self.num_envs
+        size = self._batch.size
         observations, masks = np.empty((size, OBSERVATION_SIZE), np.uint8), np.empty((size, NUM_ACTIONS), np.int8)
         return BatchStep(observations, masks, np.empty(size, np.int64), *self._no_endings())
 
@@ -140,7 +142,8 @@ class BatchEnv:
         return out
 
     def _no_endings(self) -> tuple[NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_]]:
-        return self._batch.no_rewards(), np.zeros(self.num_envs, np.bool_), np.zeros(self.num_envs, np.bool_)
+        batch = self._batch
+        return batch.no_rewards(), np.zeros(batch.size, np.bool_), np.zeros(batch.size, np.bool_)
 
     def _check_reset(self) -> int:
         if self._luck is None:

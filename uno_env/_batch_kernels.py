@@ -5,6 +5,7 @@ fetch the tables themselves from memory.
 """
 
 from uno_env._encoder import write_mask, write_observation
+from uno_env._engine.cards import has
 from uno_env._engine.chance import advance, game_seed
 from uno_env._engine.compiler import (
     ByteRows,
@@ -15,24 +16,27 @@ from uno_env._engine.compiler import (
     Integers,
     Masks,
     entry,
+    inline,
     jit,
 )
 from uno_env._engine.dealing import deal_game
 from uno_env._engine.flow import apply_action, legal_actions
 from uno_env._engine.machine import count, lowest, prefetch
-from uno_env._engine.moves import FIRST_COLOR, MAX_PLAYERS, OVER, allows, any_action
+from uno_env._engine.moves import DRAW, FIRST_COLOR, MAX_PLAYERS, OVER, PASS, allows, any_action
 from uno_env._engine.questions import is_cut_off
 from uno_env._engine.scoring import forfeit
-from uno_env._engine.table import Table, Tables
+from uno_env._engine.table import PUBLIC, Table, Tables
 from uno_env._rewards import add_rewards, may_pay
 
-LEDGER_COLUMNS = 5
-LEGAL_CARDS, LEGAL_OTHERS, ASKED, SEED, GAMES_DEALT = range(LEDGER_COLUMNS)
+LEDGER_COLUMNS = 7
+# The asked seat's `noted` and the draw pile's size are there only to tell what to fetch ahead.
+LEGAL_CARDS, LEGAL_OTHERS, ASKED, _NOTED, _DRAW_SIZE, SEED, GAMES_DEALT = range(LEDGER_COLUMNS)
 NO_ACTION = -1
 _TABLES_AT_ONCE = 8
+_HALF = MAX_PLAYERS // 2  # The seats whose rows share a cache line.
 
 
-@jit
+@inline
 def _note_question(table: Table, ledger: Integers) -> None:
     ledger[LEGAL_CARDS], ledger[LEGAL_OTHERS] = legal_actions(table, table.asked)
     ledger[ASKED] = table.asked
@@ -48,7 +52,7 @@ def _deal(table: Table, ledger: Integers, seed: int, advanced: Doubles) -> None:
         advanced[seat] = 0
 
 
-@jit
+@inline
 def play(table: Table, ledger: Integers, action: int, scheme: int, advanced: Doubles, rewards: Doubles) -> None:
     """Play an action and add what it pays. An illegal one, which only the lenient mode lets by, forfeits."""
     rounds_before = table.rounds_won
@@ -132,38 +136,48 @@ def observe_rows(
         write_mask(ledger[row, LEGAL_CARDS] * asked, ledger[row, LEGAL_OTHERS] * asked, masks[index])
 
 
-@jit
-def _fetch_for_play(tables: Tables, row: int, seat: int, note: int) -> None:
-    table = tables[row]
-    prefetch(tables, row)
-    prefetch(table.answers, 0)
-    for half in (0, MAX_PLAYERS // 2):
-        prefetch(table.seats[half], 0)
-        prefetch(table.held, half)
-    prefetch(table.noted, seat)
-    prefetch(table.hands[seat], 0)
-    prefetch(table.discards, 0)
-    prefetch(table.draw_pile, 0)
-    prefetch(table.drawn_by, 0)
-    prefetch(table.note_holder, note)
-    prefetch(table.note_seats, note)
+@inline
+def _fetch_for_play(table: Table, ledger: Integers, action: int, alike: Table) -> None:
+    """Leaving out what this action will not read saves a tenth in large batches. `alike` has the same rules."""
+    seat, card, is_card = ledger[ASKED], min(action, FIRST_COLOR - 1), action < FIRST_COLOR
+    prefetch(table.answers, 0, True)
+    prefetch(table.seats[0], 0, True)
+    prefetch(table.seats[_HALF], 0, alike.num_players > _HALF)
+    prefetch(table.held, 0, True)
+    prefetch(table.held, _HALF, True)
+    prefetch(table.hands[seat], 0, action != PASS)
+    prefetch(table.discards, 0, True)
+    prefetch(table.noted, seat, True)
+    prefetch(table.draw_pile, ledger[_DRAW_SIZE] - 1, action == DRAW)
+    prefetch(table.drawn_by, ledger[_DRAW_SIZE] - 1, action == DRAW)
+    noted = is_card & has(ledger[_NOTED], card)
+    prefetch(table.first_copy, card, noted)
+    prefetch(table.note_holder, alike.first_copy[card], noted)
+    prefetch(table.note_seats, alike.first_copy[card], noted)
+    prefetch(table.known_cards[seat], 0, noted)
+    prefetch(table.known_colors[seat, seat], 0, noted)
+    prefetch(table.known_cards[PUBLIC], 0, True)
+    prefetch(table.known_colors[PUBLIC, seat], 0, True)
 
 
-@jit
+@inline
 def _fetch_for_observing(table: Table, seat: int) -> None:
-    prefetch(table.hands[seat], 0)
-    prefetch(table.mini_pile, 0)
-    prefetch(table.known_cards[seat], 0)
-    prefetch(table.known_colors[seat, 0], 0)
-    prefetch(table.known_colors[seat, table.num_players - 1], 0)
+    prefetch(table.hands[seat], 0, True)
+    prefetch(table.mini_pile, 0, True)
+    prefetch(table.known_cards[seat], 0, True)
+    prefetch(table.known_colors[seat, 0], 0, True)
+    for row in (PUBLIC, seat):
+        prefetch(table.known_colors[row, table.num_players - 1], 0, True)
+    prefetch(table.known_colors[PUBLIC, 0], 0, True)
 
 
 @entry
 def step_tables(
+    start: int,
+    stop: int,
     tables: Tables,
     ledger: IntegerRows,
     advanced: DoubleRows,
-    span: tuple[int, int],
     actions: Integers,
     scheme: int,
     seed: int,
@@ -179,18 +193,19 @@ def step_tables(
     Many tables do not fit in the processor's cache. Asking for each one's data a little before it is read
     hides most of the wait.
     """
-    first_copy = tables[0].first_copy  # The same at every table.
-    for first in range(span[0], span[1], _TABLES_AT_ONCE):
-        last = min(first + _TABLES_AT_ONCE, span[1])
+    for first in range(start, stop, _TABLES_AT_ONCE):
+        last = min(first + _TABLES_AT_ONCE, stop)
         for row in range(first, last):
-            ahead = min(row + _TABLES_AT_ONCE, span[1] - 1)
-            _fetch_for_play(tables, ahead, ledger[ahead, ASKED], first_copy[min(actions[ahead], FIRST_COLOR - 1)])
+            ahead = min(row + _TABLES_AT_ONCE, stop - 1)
+            prefetch(tables, ahead, True)
+            _fetch_for_play(tables[ahead], ledger[ahead], actions[ahead], tables[start])
             table = tables[row]
             play(table, ledger[row], actions[row], scheme, advanced[row], rewards[row])
             if table.phase == OVER:
                 truncated[row] = is_cut_off(table)
                 terminated[row] = not truncated[row]
                 _deal(table, ledger[row], game_seed(seed, row, ledger[row, GAMES_DEALT]), advanced[row])
+            ledger[row, _NOTED], ledger[row, _DRAW_SIZE] = table.noted[table.asked], table.draw_size
             _fetch_for_observing(table, table.asked)
         for row in range(first, last):
             seats[row] = ledger[row, ASKED]

@@ -8,10 +8,10 @@ import numpy as np
 
 from uno_env import _layout as at
 from uno_env._engine.cards import DRAW_FOUR, NO_COLOR, NUM_COLORS, NUM_FACES, NUM_KINDS, WILD, face_of
-from uno_env._engine.compiler import ByteRows, Bytes, Mask, jit
-from uno_env._engine.machine import copy_bytes, widen
+from uno_env._engine.compiler import ByteRows, Bytes, Mask, inline, jit
+from uno_env._engine.machine import add_bytes, copy_bytes, widen
 from uno_env._engine.moves import DRAWN, MAX_PLAYERS, NUM_ACTIONS
-from uno_env._engine.table import NOBODY, SEAT_COLUMNS, Table, place_of, seat_after
+from uno_env._engine.table import KNOWN_COLUMNS, NOBODY, PUBLIC, SEAT_COLUMNS, SHOWN_RULES, Table, place_of, seat_after
 from uno_env._engine.view import own_question, public_phase
 
 _EMPTY_SEATS = np.zeros(at.OBSERVATION_SIZE - at.SEATS, np.uint8)
@@ -47,7 +47,7 @@ def _write_score(out: Bytes, start: int, score: int) -> None:
     out[start + 1] = score % 100
 
 
-@jit
+@inline
 def _write_play(table: Table, seat: int, out: Bytes) -> None:
     question = own_question(table, seat)
     out[at.QUESTION] = question
@@ -69,8 +69,9 @@ def _write_play(table: Table, seat: int, out: Bytes) -> None:
     out[at.WINNER] = _place_or_none(table, seat, table.winner)
 
 
-@jit
-def _write_rules(table: Table, out: Bytes) -> None:
+def show_rules(table: Table) -> None:
+    """Fill in `shown_rules`, once the rules are set."""
+    out = np.zeros(at.OBSERVATION_SIZE, np.uint8)
     out[at.NUM_PLAYERS] = table.num_players
     out[at.EDITION] = table.edition
     out[at.SPEED_PLAY] = table.speed_play
@@ -83,29 +84,30 @@ def _write_rules(table: Table, out: Bytes) -> None:
     out[at.BLANK_RULE] = table.blank_rule
     out[at.TRIFORCE_ESCAPE] = table.triforce_escape
     _write_score(out, at.TARGET_HUNDREDS, table.target_score)
+    table.shown_rules[:] = out[at.NUM_PLAYERS : at.HAND]
 
 
-@jit
+@inline
 def _write_cards(table: Table, seat: int, out: Bytes) -> None:
     copy_bytes(out, at.HAND, table.hands[seat], NUM_KINDS)
     copy_bytes(out, at.DISCARDS, table.discards, NUM_KINDS)
-    copy_bytes(out, at.KNOWN_CARDS, table.known_cards[seat], NUM_KINDS)
+    add_bytes(out, at.KNOWN_CARDS, table.known_cards[PUBLIC], table.known_cards[seat], NUM_KINDS)
     # A mini-pile has wilds and the colour in force, and nothing else.
     first_face = min(widen(table.color), NUM_COLORS - 1) * NUM_FACES
     copy_bytes(out, at.MINI_FACES, table.mini_pile[first_face:], NUM_FACES)
     copy_bytes(out, at.MINI_WILDS, table.mini_pile[WILD:], NUM_KINDS - WILD)
 
 
-@jit
+@inline
 def _write_seats(table: Table, observer: int, out: Bytes) -> None:
     copy_bytes(out, at.SEATS, _EMPTY_SEATS, at.OBSERVATION_SIZE - at.SEATS)
     players, way = widen(table.num_players), int(table.direction == 1)
     seats, places = _SEAT_AT[players, way, observer], _PLACE_OF[players, way, observer]
-    public, known = table.seats, table.known_colors[observer]
+    public, known_to_all, known = table.seats, table.known_colors[PUBLIC], table.known_colors[observer]
     for place in range(players):
         seat, row = seats[place], out[at.SEATS + place * at.SEAT_WIDTH :]
         copy_bytes(row, 0, public[seat], SEAT_COLUMNS)
-        copy_bytes(row, at.KNOWN, known[seat], NUM_COLORS + 1)
+        add_bytes(row, at.KNOWN, known_to_all[seat], known[seat], KNOWN_COLUMNS)
         row[at.POINTED_AT] = places[public[seat, at.POINTED_AT]]
     if table.first_linked != NOBODY:
         out[at.SEATS + place_of(table, observer, table.first_linked) * at.SEAT_WIDTH + at.LINKED] = 1
@@ -119,17 +121,17 @@ def _write_scores(table: Table, observer: int, out: Bytes) -> None:
         _write_score(out, at.SEATS + place * at.SEAT_WIDTH + at.SCORE_HUNDREDS, score)
 
 
-@jit
+@inline
 def write_observation(table: Table, seat: int, out: Bytes) -> None:
     _write_play(table, seat, out)
-    _write_rules(table, out)
+    copy_bytes(out, at.NUM_PLAYERS, table.shown_rules, SHOWN_RULES)
     _write_cards(table, seat, out)
     _write_seats(table, seat, out)
     if table.target_score or table.rounds_won:  # Otherwise all scores are still zero.
         _write_scores(table, seat, out)
 
 
-@jit
+@inline
 def write_mask(cards: int, others: int, out: Mask) -> None:
     for start in range(0, NUM_KINDS, 8):
         copy_bytes(out, start, _BITS[(cards >> start) & 255], 8)

@@ -19,6 +19,7 @@ from uno_env._checks import (
     unknown,
 )
 from uno_env._editions import EDITIONS
+from uno_env._encoder import show_rules
 from uno_env._engine.cards import CARD_NAMES, POINTS, is_number
 from uno_env._engine.table import (
     BLANK_RULE_NAMES,
@@ -202,4 +203,5 @@ def empty_table(rules: Rules) -> bytes:
     }
     for name, value in fields.items():
         tables[name] = value
+    show_rules(tables[0])
     return bytes_of(tables)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from uno_env import _layout as at
 from uno_env._engine.cards import CARD_NAMES, COLOR_NAMES, NUM_FACES, NUM_KINDS, WILD
 from uno_env._engine.compiler import Bytes, entry
-from uno_env._engine.knowledge import copies_known
+from uno_env._engine.knowledge import copies_known, known_elsewhere
 from uno_env._engine.machine import bit
 from uno_env._engine.moves import PHASE_NAMES
 from uno_env._engine.questions import is_cut_off
@@ -82,7 +82,7 @@ def _mini_pile(observation: NDArray[np.uint8]) -> list[str]:
 def _write_known(table: Table, seat: int, holder: int, copies: Bytes) -> None:
     """Compiled, as a replay asks this of every pair of seats at every move."""
     for card in range(NUM_KINDS):
-        if table.known_cards[seat, card] and table.hands[holder, card]:
+        if known_elsewhere(table, seat, card) and table.hands[holder, card]:
             copies[card] = copies_known(table, bit(seat), holder, card)
 
 

@@ -55,3 +55,30 @@ def test_it_falls_back_to_the_users_cache_and_then_to_none(package, tmp_path):
     (package / "_engine" / "__pycache__").touch()  # A file where the folder would be, which stops root too.
     assert [probe(package, XDG_CACHE_HOME=str(tmp_path / "cache")) for _ in range(2)] == [(2, 1), (2, 0)]
     assert probe(package, XDG_CACHE_HOME=str(package / "_probe.py")) == (2, 1)
+
+
+LOAD_EVERY_ENTRY = """
+import gc, sys
+import uno_agents._arena, uno_agents._network.batch_inputs, uno_agents._ppo.secrets, uno_agents._search
+import uno_agents._speed.ours, uno_env._soak, uno_env._view
+from uno_env._engine import compiler
+
+entries = [function for function in gc.get_objects() if type(function) is compiler._Entry]
+for function in entries:
+    function._compile_once()
+print(len(entries), "numba.np.arraymath" in sys.modules)
+"""
+
+
+def test_every_entry_loads_from_the_cache_without_numbas_compiler():
+    for _ in range(2):
+        done = subprocess.run([sys.executable, "-c", LOAD_EVERY_ENTRY], capture_output=True, text=True, check=True)
+    entries, compiler_loaded = done.stdout.split()
+    assert int(entries) > 20 and compiler_loaded == "False" and "compiling" not in done.stderr
+
+
+def test_a_negative_index_fails_the_bounds_check(package):
+    (package / "_probe.py").write_text(PROBE.replace("penalty_of(card)", "penalty_of(-card)"))
+    with pytest.raises(subprocess.CalledProcessError) as failure:
+        probe(package, NUMBA_BOUNDSCHECK="1")
+    assert "IndexError" in failure.value.stderr

@@ -6,7 +6,7 @@ from uno_env._engine.chance import advance, any_card
 from uno_env._engine.compiler import Bytes, jit
 from uno_env._engine.events import report_hand
 from uno_env._engine.hands import empty_hand, gain_face_down
-from uno_env._engine.knowledge import forget_everything, learn, show_hand, swap_notes
+from uno_env._engine.knowledge import forget_everything, known_elsewhere, learn, show_hand, swap_notes
 from uno_env._engine.machine import bit, widen
 from uno_env._engine.moves import COLOR
 from uno_env._engine.questions import ask
@@ -62,7 +62,7 @@ def _take_from_pool(table: Table, size: int) -> int:
 def _remember_pool(table: Table, seat: int) -> None:
     """Set aside, in a row of `hands` that two players leave free, what a seat knows to be in either hand."""
     for card in range(NUM_KINDS):
-        table.hands[_SPARE_ROW + seat, card] = table.hands[seat, card] + table.known_cards[seat, card]
+        table.hands[_SPARE_ROW + seat, card] = table.hands[seat, card] + known_elsewhere(table, seat, card)
 
 
 @jit

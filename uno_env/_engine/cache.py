@@ -18,6 +18,7 @@ import numba
 _OUR_PACKAGES = ("uno_env", "uno_agents")
 
 
+@functools.cache
 def _source_file(module: str) -> Path | None:
     package, *rest = module.split(".")
     if package not in _OUR_PACKAGES or package not in sys.modules:

@@ -1,6 +1,6 @@
 """Random numbers: SplitMix64, whose whole state is one integer that a game carries with it."""
 
-from uno_env._engine.compiler import Bytes, entry, jit
+from uno_env._engine.compiler import Bytes, entry, inline, jit
 from uno_env._engine.machine import (
     bit,
     count,
@@ -41,7 +41,7 @@ def fraction(state: int) -> float:
     return shift_right(scramble(state), 11) / 2.0**53
 
 
-@jit
+@inline
 def nth(members: int, place: int) -> int:
     """The member with `place` members below it. Halving has no branch for the processor to guess wrong."""
     member = 0

@@ -1,4 +1,4 @@
-"""The two decorators that compile our functions: `jit`, and `entry` for those that Python calls.
+"""The decorators that compile our functions: `jit`, `inline`, and `entry` for those that Python calls.
 
 A function is compiled on first use, once, for the types in its annotations. Left alone, Numba compiles it
 again for every integer width and literal that it is called with, which multiplies the first start's wait.
@@ -15,12 +15,14 @@ from typing import Annotated, Any, TypeVar, cast
 import numba
 import numpy as np
 from numba import types
+from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numba.extending import lower_cast
 from numpy.typing import NDArray
 
 from uno_env._engine.cache import cache_folder
+from uno_env._engine.indexing import UnsignedIndexing
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -74,10 +76,20 @@ class _Compiler:
         return getattr(self._compiler, name)
 
 
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba's own first imports all that it needs to compile, SciPy included, which is half of a warm start.
+
+        Code that does not allocate needs none of that to load.
+        """
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 class _Entry(CPUDispatcher):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
         options |= {"nopython": True, "nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
-        super().__init__(function, targetoptions={"error_model": "numpy", **options})
+        super().__init__(function, targetoptions={"error_model": "numpy", **options}, pipeline_class=UnsignedIndexing)
         self._compiler: Any = _Compiler(self._compiler)
         # Hashed now, while the files on disk are the ones that were imported.
         self._folder = cache_folder(function.__code__.co_filename)
@@ -89,7 +101,7 @@ class _Entry(CPUDispatcher):  # type: ignore[misc]
             if self._folder is not None:
                 default, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(self._folder)
                 try:
-                    self.enable_caching()
+                    self._cache = _Cache(self.py_func)
                 finally:
                     numba.config.CACHE_DIR = default
             declared = inspect.signature(self.py_func)
@@ -133,6 +145,13 @@ def jit(function: Function) -> Function:
     if numba.config.DISABLE_JIT:
         return _interpret(function)
     return cast(Function, _Inner(function, no_cpython_wrapper=True))
+
+
+def inline(function: Function) -> Function:
+    """As `jit`, for a function on the path of most moves. It is merged into its callers, which saves the call."""
+    if numba.config.DISABLE_JIT:
+        return _interpret(function)
+    return cast(Function, _Inner(function, no_cpython_wrapper=True, forceinline=True))
 
 
 def entry(function: Function) -> Function:

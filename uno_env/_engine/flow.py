@@ -1,7 +1,7 @@
 """The two functions that run a game: which actions are legal, and what an action does."""
 
 from uno_env._engine.cards import NUM_KINDS
-from uno_env._engine.compiler import jit
+from uno_env._engine.compiler import inline, jit
 from uno_env._engine.dealing import deal_next_round
 from uno_env._engine.force import guess_color
 from uno_env._engine.machine import bit, lowest, without_lowest
@@ -49,7 +49,7 @@ def _places_of(table: Table, observer: int, seats: int) -> int:
     return places
 
 
-@jit
+@inline
 def legal_actions(table: Table, seat: int) -> Actions:
     """The answers open to a seat that has yet to answer the current question."""
     phase = table.phase
@@ -76,7 +76,7 @@ def legal_actions(table: Table, seat: int) -> Actions:
     return 0, 0
 
 
-@jit
+@inline
 def _answer_without_card(table: Table, action: int) -> bool:
     """Returns whether the card that was waiting on an UNO call now takes effect."""
     phase = table.phase
@@ -106,7 +106,7 @@ def _answer_without_card(table: Table, action: int) -> bool:
     return False
 
 
-@jit
+@inline
 def apply_action(table: Table, action: int) -> None:
     """Answer the current question. The action must be legal: nothing here checks it."""
     seat = table.asked

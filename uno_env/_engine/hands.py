@@ -1,7 +1,7 @@
 """Cards entering and leaving hands, and what the table remembers of that."""
 
 from uno_env._engine.cards import NO_COLOR, NUM_COLORS, NUM_KINDS, cards_of_color, color_of, has, playable_on
-from uno_env._engine.compiler import jit
+from uno_env._engine.compiler import inline, jit
 from uno_env._engine.knowledge import everyone, forget, learn
 from uno_env._engine.machine import bit, widen
 from uno_env._engine.table import DREW_ON, HAND_SIZE, LAST_COLOR, MAY_HOLD, Table, hand_size
@@ -24,7 +24,7 @@ def add_card(table: Table, seat: int, card: int) -> None:
     table.seats[seat, HAND_SIZE] += 1
 
 
-@jit
+@inline
 def remove_card(table: Table, seat: int, card: int) -> None:
     table.hands[seat, card] -= 1
     table.held[seat] &= ~(bit(card) if table.hands[seat, card] == 0 else 0)
@@ -33,7 +33,7 @@ def remove_card(table: Table, seat: int, card: int) -> None:
         table.seats[seat, MAY_HOLD + color] = min(table.seats[seat, MAY_HOLD + color], hand_size(table, seat))
 
 
-@jit
+@inline
 def gain_face_down(table: Table, seat: int, card: int) -> None:
     add_card(table, seat, card)
     for color in range(NUM_COLORS):
@@ -48,7 +48,7 @@ def gain_face_up(table: Table, seat: int, card: int) -> None:
         table.seats[seat, MAY_HOLD + color_of(card)] += 1
 
 
-@jit
+@inline
 def lose_face_up(table: Table, seat: int, card: int) -> None:
     """Nobody can tell one copy from another, so whoever knew of a copy takes it to be this one."""
     if has(table.noted[seat], card):
@@ -58,7 +58,7 @@ def lose_face_up(table: Table, seat: int, card: int) -> None:
     remove_card(table, seat, card)
 
 
-@jit
+@inline
 def lose_drawn_card(table: Table, seat: int, card: int) -> None:
     """Everyone sees that this is the card just drawn, so what they knew of the hand before still holds."""
     for color in range(NUM_COLORS):

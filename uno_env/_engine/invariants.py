@@ -4,9 +4,9 @@ from uno_env._engine.cards import NO_COLOR, NUM_COLORS, NUM_KINDS, color_of, has
 from uno_env._engine.compiler import ByteRows, Bytes, jit
 from uno_env._engine.flow import legal_actions
 from uno_env._engine.knowledge import SPECTATOR
-from uno_env._engine.machine import bit, copy_bytes, lowest, widen, without_lowest
+from uno_env._engine.machine import add_bytes, bit, lowest, widen, without_lowest
 from uno_env._engine.moves import COLOR, MAX_PLAYERS, OVER, PHASE_NAMES
-from uno_env._engine.table import MAY_HOLD, NOBODY, Table, all_seats, hand_size
+from uno_env._engine.table import KNOWN_COLUMNS, MAY_HOLD, NOBODY, PUBLIC, Table, all_seats, hand_size
 
 FAULT_NAMES = (
     "none",
@@ -22,8 +22,8 @@ NO_FAULT, CARDS, SIZES, QUESTION, STUCK, TABLE, KNOWLEDGE, ENDING = range(len(FA
 _PHASES = len(PHASE_NAMES)
 # The rows of the scratch array, where things are counted afresh. Whole rows of bytes compare quickly.
 _COPIES, _KNOWN_CARDS, _KNOWN_COLORS = range(3)
-_COLUMNS = NUM_COLORS + 1
-SCRATCH_SHAPE = (3, MAX_PLAYERS * MAX_PLAYERS * _COLUMNS)
+_COLORS_ROW = MAX_PLAYERS * KNOWN_COLUMNS
+SCRATCH_SHAPE = (3, MAX_PLAYERS * _COLORS_ROW)
 
 
 @jit
@@ -113,7 +113,7 @@ def _strike_off_notes(table: Table, scratch: ByteRows) -> bool:
                 seats &= ~SPECTATOR
                 while seats:
                     scratch[_KNOWN_CARDS, lowest(seats) * NUM_KINDS + card] -= 1
-                    scratch[_KNOWN_COLORS, (lowest(seats) * MAX_PLAYERS + holder) * _COLUMNS + color_of(card)] -= 1
+                    scratch[_KNOWN_COLORS, (lowest(seats) * MAX_PLAYERS + holder) * KNOWN_COLUMNS + color_of(card)] -= 1
                     seats = without_lowest(seats)
             if notes == 0 or notes > table.hands[holder, card]:
                 return False
@@ -123,9 +123,10 @@ def _strike_off_notes(table: Table, scratch: ByteRows) -> bool:
 @jit
 def _knowledge_is_true(table: Table, scratch: ByteRows) -> bool:
     cards = scratch[_KNOWN_CARDS, : table.num_players * NUM_KINDS]
-    colors = scratch[_KNOWN_COLORS, : table.num_players * MAX_PLAYERS * _COLUMNS]
-    copy_bytes(cards, 0, table.known_cards, len(cards))
-    copy_bytes(colors, 0, table.known_colors, len(colors))
+    colors = scratch[_KNOWN_COLORS, : table.num_players * _COLORS_ROW]
+    for seat in range(table.num_players):
+        add_bytes(cards, seat * NUM_KINDS, table.known_cards[PUBLIC], table.known_cards[seat], NUM_KINDS)
+        add_bytes(colors, seat * _COLORS_ROW, table.known_colors[PUBLIC], table.known_colors[seat], _COLORS_ROW)
     return _strike_off_notes(table, scratch) and _all_zero(cards) and _all_zero(colors)
 
 

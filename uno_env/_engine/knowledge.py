@@ -3,16 +3,17 @@
 A note says that a holder has one copy of a kind, and which seats know it. A seat knows of as many copies as
 it has notes. There are never more notes on a kind than copies of it, so the notes on `card` have the slots
 from `first_copy[card]` to `first_copy[card + 1]`; a slot that no seat knows of is free. `known_cards` and
-`known_colors` are running tallies of the notes, which spare an observation from reading them.
+`known_colors` are running tallies of the notes, which spare an observation from reading them. A seat's tally
+is the `PUBLIC` row plus its own, modulo 256, so a card that all can see changes two rows and not one a seat.
 """
 
 from uno_env._engine.cards import NUM_KINDS, color_of, has
 from uno_env._engine.compiler import jit
 from uno_env._engine.machine import bit, lowest, widen, without_lowest
 from uno_env._engine.moves import MAX_PLAYERS
-from uno_env._engine.table import Table, all_seats
+from uno_env._engine.table import PUBLIC, Table, all_seats
 
-SPECTATOR = 1 << MAX_PLAYERS  # Knows what is public, and so marks it.
+SPECTATOR = 1 << PUBLIC  # Knows what is public, and so marks it.
 
 
 @jit
@@ -21,13 +22,25 @@ def everyone(table: Table) -> int:
 
 
 @jit
+def known_elsewhere(table: Table, seat: int, card: int) -> int:
+    """How many copies a seat knows to be in other hands."""
+    return (widen(table.known_cards[PUBLIC, card]) + widen(table.known_cards[seat, card])) & 255
+
+
+@jit
+def _add_to_row(table: Table, row: int, holder: int, card: int, change: int) -> None:
+    table.known_cards[row, card] = (widen(table.known_cards[row, card]) + change) & 255
+    colors = table.known_colors[row, holder]
+    colors[color_of(card)] = (widen(colors[color_of(card)]) + change) & 255
+
+
+@jit
 def _tally(table: Table, seats: int, holder: int, card: int, change: int) -> None:
-    seats &= ~SPECTATOR
+    if seats & SPECTATOR:
+        _add_to_row(table, PUBLIC, holder, card, change)
+        seats, change = all_seats(table) & ~seats, -change
     while seats:
-        seat = lowest(seats)
-        table.known_cards[seat, card] = widen(table.known_cards[seat, card]) + change
-        colors = table.known_colors[seat, holder]
-        colors[color_of(card)] = widen(colors[color_of(card)]) + change
+        _add_to_row(table, lowest(seats), holder, card, change)
         seats = without_lowest(seats)
 
 
@@ -114,13 +127,19 @@ def swap_notes(table: Table, first: int, second: int) -> None:
 
 
 @jit
+def _clear_row(table: Table, row: int) -> None:
+    for card in range(NUM_KINDS):
+        table.known_cards[row, card] = 0
+    for holder in range(MAX_PLAYERS):
+        for color in range(table.known_colors.shape[2]):
+            table.known_colors[row, holder, color] = 0
+
+
+@jit
 def forget_everything(table: Table) -> None:
     for slot in range(len(table.note_seats)):
         table.note_holder[slot] = table.note_seats[slot] = 0
     for seat in range(table.num_players):
         table.noted[seat] = 0
-        for card in range(NUM_KINDS):
-            table.known_cards[seat, card] = 0
-        for holder in range(MAX_PLAYERS):
-            for color in range(table.known_colors.shape[2]):
-                table.known_colors[seat, holder, color] = 0
+        _clear_row(table, seat)
+    _clear_row(table, PUBLIC)

@@ -102,21 +102,44 @@ def _emit_copy_bytes(context: Any, builder: Any, signature: Any, values: Any) ->
     return context.get_dummy_value()
 
 
-def prefetch(array: NDArray[Any], index: int) -> None:
-    """Start bringing `array[index]` into the processor's cache. This changes nothing but speed."""
+def add_bytes(target: NDArray[Any], start: int, first: NDArray[Any], second: NDArray[Any], size: int) -> None:
+    """As `copy_bytes`, for the sum of two arrays modulo 256. The size must be a constant."""
+    target[start : start + size] = first.ravel()[:size] + second.ravel()[:size]
+
+
+@type_callable(add_bytes)  # type: ignore[untyped-decorator]
+def _type_add_bytes(context: Any) -> Any:
+    def typer(target: Any, start: Any, first: Any, second: Any, size: Any) -> Any:
+        return types.none(target, types.int64, first, second, size) if isinstance(size, types.Literal) else None
+
+    return typer
+
+
+@lower_builtin(add_bytes, types.Array, types.int64, types.Array, types.Array, types.IntegerLiteral)  # type: ignore[untyped-decorator]
+def _emit_add_bytes(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    target, *sources = (context.make_array(signature.args[i])(context, builder, values[i]).data for i in (0, 2, 3))
+    vector = ir.VectorType(cgutils.int8_t, signature.args[4].literal_value).as_pointer()
+    total = builder.add(*(builder.load(builder.bitcast(source, vector), align=1) for source in sources))
+    builder.store(total, builder.bitcast(builder.gep(target, [values[1]]), vector), align=1)
+    return context.get_dummy_value()
+
+
+def prefetch(array: NDArray[Any], index: int, wanted: bool) -> None:
+    """If wanted, start bringing `array[index]` into the processor's cache. It has no branch, and changes only speed."""
 
 
 @type_callable(prefetch)  # type: ignore[untyped-decorator]
 def _type_prefetch(context: Any) -> Any:
-    return lambda array, index: types.none(array, types.int64)
+    return lambda array, index, wanted: types.none(array, types.int64, types.boolean)
 
 
-@lower_builtin(prefetch, types.Array, types.int64)  # type: ignore[untyped-decorator]
+@lower_builtin(prefetch, types.Array, types.int64, types.boolean)  # type: ignore[untyped-decorator]
 def _emit_prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
     kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
     read, keep_close, is_data = map(cgutils.int32_t, (0, 3, 1))
     address = builder.bitcast(builder.gep(data, [values[1]]), cgutils.voidptr_t)
+    address = builder.select(values[2], address, cgutils.alloca_once(builder, cgutils.int8_t))
     builder.call(
         cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, read, keep_close, is_data]
     )

@@ -5,7 +5,7 @@ A set of actions is two integers: the cards, and the others, whose bit 0 is acti
 
 from uno_env._engine.cards import NUM_COLORS, NUM_KINDS, has
 from uno_env._engine.chance import below, nth
-from uno_env._engine.compiler import jit
+from uno_env._engine.compiler import inline, jit
 from uno_env._engine.machine import bit, count, widen
 
 MAX_PLAYERS = 16
@@ -60,7 +60,7 @@ def allows(cards: int, others: int, action: int) -> bool:
     return has(cards, action) if action < NUM_KINDS else has(others, action - NUM_KINDS)
 
 
-@jit
+@inline
 def any_action(luck: int, cards: int, others: int) -> int:
     """A uniform choice from a set of actions that is not empty."""
     place = below(luck, count(cards) + count(others))

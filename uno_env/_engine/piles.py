@@ -3,7 +3,7 @@
 from uno_env._engine import events
 from uno_env._engine.cards import NUM_KINDS
 from uno_env._engine.chance import shuffle
-from uno_env._engine.compiler import jit
+from uno_env._engine.compiler import inline, jit
 from uno_env._engine.events import report, report_value
 from uno_env._engine.hands import gain_face_down
 from uno_env._engine.machine import widen
@@ -44,7 +44,7 @@ def _reshuffle_discards(table: Table) -> None:
     report(table, events.RESHUFFLE, NOBODY)
 
 
-@jit
+@inline
 def take_card(table: Table, seen_by: int) -> int:
     """The next card of the draw pile, or NO_CARD when the discards have run out too."""
     if table.draw_size == 0:

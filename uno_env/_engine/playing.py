@@ -21,7 +21,7 @@ from uno_env._engine.cards import (
     face_of,
     is_number,
 )
-from uno_env._engine.compiler import jit
+from uno_env._engine.compiler import inline, jit
 from uno_env._engine.drawn_together import end_link, linkable_seats, name_linked_seat
 from uno_env._engine.events import report, report_between, report_value
 from uno_env._engine.force import aim_force
@@ -42,7 +42,7 @@ def _set_color(table: Table, color: int) -> None:
     table.seats[table.turn, LAST_COLOR] = color + 1
 
 
-@jit
+@inline
 def _lay_on_discards(table: Table, card: int) -> None:
     report_value(table, events.SPEED_PLAY if table.phase == SPEED else events.PLAY, table.turn, card)
     if card == DRAW_FOUR:
@@ -58,7 +58,7 @@ def _lay_on_discards(table: Table, card: int) -> None:
         end_link(table)
 
 
-@jit
+@inline
 def play_card(table: Table, seat: int, card: int) -> bool:
     """Lay a card down. Returns whether it takes effect now, with nobody out and no UNO to call."""
     table.turn = seat
@@ -83,7 +83,7 @@ def play_card(table: Table, seat: int, card: int) -> bool:
     return True
 
 
-@jit
+@inline
 def take_effect(table: Table) -> None:
     """The effect of the card just played. A card added to the mini-pile has none."""
     card, face = table.top, face_of(table.top)

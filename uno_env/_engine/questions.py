@@ -2,7 +2,7 @@
 
 from uno_env._engine import events
 from uno_env._engine.cards import has, is_number
-from uno_env._engine.compiler import jit
+from uno_env._engine.compiler import inline, jit
 from uno_env._engine.events import report, report_value
 from uno_env._engine.machine import bit
 from uno_env._engine.moves import OVER, PASS, SPEED, TURN
@@ -24,7 +24,7 @@ def ask(table: Table, phase: int, seat: int) -> None:
     table.waiting = bit(seat)
 
 
-@jit
+@inline
 def ask_next_waiting(table: Table, seat: int) -> None:
     """Ask the first seat that has yet to answer, from this one on in the direction of play."""
     while not has(table.waiting, seat):
@@ -42,7 +42,7 @@ def ask_sealed(table: Table, phase: int, seats: int) -> None:
     ask_next_waiting(table, table.turn)
 
 
-@jit
+@inline
 def seal_answer(table: Table, action: int) -> bool:
     """Put the answer aside and ask the next seat. Returns whether that was the last answer."""
     table.answers[table.asked] = action
@@ -70,7 +70,7 @@ def opponents(table: Table) -> int:
     return all_seats(table) & ~bit(table.turn)
 
 
-@jit
+@inline
 def speed_rivals(table: Table) -> int:
     """The seats that are asked for a Speed Play before this turn."""
     if table.speed_play == SPEED_OFF or not is_number(table.top):

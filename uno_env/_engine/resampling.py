@@ -9,7 +9,7 @@ from uno_env._engine.chance import advance, below, scramble, shuffle
 from uno_env._engine.compiler import ByteRows, Bytes, entry, jit
 from uno_env._engine.flow import legal_actions
 from uno_env._engine.hands import holds_color
-from uno_env._engine.knowledge import SPECTATOR, copies_known, everyone, forget_everything, learn
+from uno_env._engine.knowledge import SPECTATOR, copies_known, everyone, forget_everything, known_elsewhere, learn
 from uno_env._engine.machine import bit, widen
 from uno_env._engine.moves import CATCH, DRAWN, PASS, POINT, SPEED, TURN, any_action
 from uno_env._engine.piles import FACE_UP, shuffle_draw_pile
@@ -50,7 +50,7 @@ def _count_unseen(real: Table, seat: int, unseen: Bytes, drawable: Bytes) -> Non
             for card in range(NUM_KINDS):
                 unseen[card] += real.hands[holder, card]
     for card in range(NUM_KINDS):
-        unseen[card] -= real.known_cards[seat, card]
+        unseen[card] -= known_elsewhere(real, seat, card)
 
 
 @jit

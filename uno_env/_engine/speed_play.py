@@ -2,7 +2,7 @@
 
 from uno_env._engine import events
 from uno_env._engine.chance import advance, any_of, fraction
-from uno_env._engine.compiler import jit
+from uno_env._engine.compiler import inline, jit
 from uno_env._engine.events import report_value
 from uno_env._engine.knowledge import show_card
 from uno_env._engine.machine import bit, count, widen
@@ -30,7 +30,7 @@ def _punish_wrong_claims(table: Table) -> None:
             draw_penalty(table, seat, WRONG_CLAIM_DRAW)
 
 
-@jit
+@inline
 def _race(table: Table) -> int:
     """Each right claim weighs 1 against the turn player's speed, whatever that player holds."""
     claimants = 0
@@ -45,7 +45,7 @@ def _race(table: Table) -> int:
     return any_of(table.random, claimants)
 
 
-@jit
+@inline
 def resolve_speed(table: Table) -> int:
     """Returns the claimant who is to play, or NOBODY when the turn player takes the turn as usual."""
     if table.speed_play == SPEED_EVERYONE:

@@ -16,6 +16,7 @@ MAX_CARDS = 256
 NOBODY = -1
 LOG_SIZE = 32
 CACHE_LINE = 64
+SHOWN_RULES = 13
 
 SPEED_PLAY_NAMES = ("off", "holders", "everyone")
 SPEED_OFF, SPEED_HOLDERS, SPEED_EVERYONE = range(3)
@@ -32,6 +33,8 @@ LAST_COLOR = 2  # The colour that it last played on the discards, or named.
 POINTED_AT = 3
 MAY_HOLD = 4  # One column a colour: the most that it can hold, if it only ever drew for want of a card.
 SEAT_COLUMNS = MAY_HOLD + NUM_COLORS
+KNOWN_COLUMNS = 8  # Of `Table.known_colors`: the colours and the wilds, padded to one instruction's worth.
+PUBLIC = MAX_PLAYERS  # In place of a seat: someone who only watches.
 
 Small = Annotated[int, np.int16, ()]
 Number = Annotated[int, np.int32, ()]
@@ -68,9 +71,7 @@ class Table:
     turns: Number  # Turns begun in this round.
 
     # The rules, as in `Rules`.
-    edition: Small
     num_players: Small
-    hand_size: Small
     speed_play: Small
     uno_penalty: Small
     link_mirrors: Small
@@ -86,11 +87,9 @@ class Table:
 
     rounds_won: Number
     dealer: Small
-    round_winner: Small  # Who won the last round that ended.
     winner: Small
     offender: Small  # Who lost the game by an illegal action.
-    shuffled_size: Small  # The draw pile's size when it was last made.
-    returned_size: Small  # Its size once a Wild Draw Four turned up at the start had gone back, else 0.
+    shown_rules: Annotated[Array, np.uint8, (SHOWN_RULES,)]  # As every observation has them, made once.
     answers: Annotated[Array, np.uint8, (MAX_PLAYERS,)]  # Secret: to the last sealed question.
     seats: Annotated[Array, np.uint8, (MAX_PLAYERS, SEAT_COLUMNS)]
     held: Annotated[Array, np.int64, (MAX_PLAYERS,)]  # Secret: the set of kinds in each hand.
@@ -103,12 +102,17 @@ class Table:
     drawn_by: Annotated[Array, np.uint8, (MAX_CARDS,)]
 
     # Who knows of which cards in other hands: see knowledge.py. The first index of a tally is who knows.
-    known_cards: Annotated[Array, np.uint8, (MAX_PLAYERS, NUM_KINDS)]
-    known_colors: Annotated[Array, np.uint8, (MAX_PLAYERS, MAX_PLAYERS, NUM_COLORS + 1)]
+    known_cards: Annotated[Array, np.uint8, (PUBLIC + 1, NUM_KINDS)]
+    known_colors: Annotated[Array, np.uint8, (PUBLIC + 1, MAX_PLAYERS, KNOWN_COLUMNS)]
     note_holder: Annotated[Array, np.uint8, (MAX_CARDS,)]
     note_seats: Annotated[Array, np.int32, (MAX_CARDS,)]
     first_copy: Annotated[Array, np.int16, (NUM_KINDS + 1,)]  # How many cards in play are of a lower kind.
 
+    edition: Small
+    hand_size: Small
+    shuffled_size: Small  # The draw pile's size when it was last made.
+    returned_size: Small  # Its size once a Wild Draw Four turned up at the start had gone back, else 0.
+    round_winner: Small  # Who won the last round that ended.
     deck: Annotated[Array, np.int16, (NUM_KINDS,)]  # Copies of each kind that a round is dealt from.
     scores: Annotated[Array, np.int32, (MAX_PLAYERS,)]
     points_lost: Annotated[Array, np.int16, (MAX_PLAYERS,)]  # Secret: each hand's worth at the last round's end.

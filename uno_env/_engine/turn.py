@@ -1,7 +1,7 @@
 """A plain turn: play a card, or draw one and then play or keep it."""
 
 from uno_env._engine import events
-from uno_env._engine.compiler import jit
+from uno_env._engine.compiler import inline, jit
 from uno_env._engine.events import report
 from uno_env._engine.hands import playable_cards, remember_drawing
 from uno_env._engine.machine import bit
@@ -17,7 +17,7 @@ def legal_in_turn(table: Table, seat: int) -> Actions:
     return cards, 0 if table.must_play and cards else only(DRAW)
 
 
-@jit
+@inline
 def draw_on_turn(table: Table) -> None:
     """A draw that finds no card ends the turn."""
     forced = playable_cards(table, table.turn) == 0
@@ -38,7 +38,7 @@ def legal_in_drawn(table: Table, seat: int) -> Actions:
     return cards, 0 if table.must_play and cards else only(PASS)
 
 
-@jit
+@inline
 def keep_drawn_card(table: Table) -> None:
     table.seats[table.turn, MAY_HOLD + table.color] = 0
     report(table, events.KEEP, table.turn)
