@@ -11,6 +11,7 @@ from uno_env._checks import (
     InputError,
     brief,
     check_choice,
+    check_flag,
     check_integer,
     check_list,
     check_number,
@@ -58,10 +59,12 @@ class Settings:
     snapshot_steps: int = 5_000_000
     start_from: str = ""
     widths: tuple[int, int, int] = (64, 64, 128)
+    critic_sees_cards: bool = False
     num_envs: int = 2048
     rollout: int = 24
     minibatch: int = 2048
     epochs: int = 1
+    optimizer: str = "adam"
     learning_rate: float = 2e-3
     entropy: float = 0.005
     gae_lambda: float = 0.7
@@ -78,6 +81,8 @@ class Settings:
             widths=tuple(check_width("Each of widths", width) for width in check_list("widths", self.widths, 3))
         )
         values.update(precision=check_choice("precision", self.precision, ("highest", "high", "medium")))
+        values.update(optimizer=check_choice("optimizer", self.optimizer, ("adam", "soap")))
+        values.update(critic_sees_cards=check_flag("critic_sees_cards", self.critic_sees_cards))
         if len(self.widths) != 3:
             raise InputError("widths must be three numbers: the summary's, the head's and the critic's.")
         if not isinstance(self.start_from, str):

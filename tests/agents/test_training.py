@@ -132,6 +132,8 @@ def test_bad_flags_write_nothing(train, tmp_path, flags, message):
         ("tables = [{ players = 4 }]", "num_players"),
         ("opponents = { casual = 0 }", "weight is 0"),
         ("num_envs = 100000", "at most"),
+        ('optimizer = "sgd"', "adam"),
+        ("critic_sees_cards = 2", "critic_sees_cards"),
         ("version = 2", "Upgrade"),
     ],
 )

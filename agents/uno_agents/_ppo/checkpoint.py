@@ -26,6 +26,8 @@ class Progress:
     past: list[Model] = dataclasses.field(default_factory=list)
     curve: list[dict[str, Any]] = dataclasses.field(default_factory=list)
     """For each update, its `steps` and the `results` of `LeagueVecEnv.take_results`."""
+    secret_weights: torch.Tensor | None = None
+    """The critic's, for the hidden cards."""
 
     def save(self, path: Path) -> None:
         assert self.model is not None
@@ -47,7 +49,8 @@ class Progress:
             check_versions(stored, FORMAT, VERSION)
             settings = Settings.from_data(stored["settings"])
             model, *past = (_model(settings, tensors) for tensors in (stored["model"], *stored["past"]))
-            return cls(settings, stored["steps"], stored["seconds"], model, stored["optimizer"], past, stored["curve"])
+            learned = model, stored["optimizer"], past, stored["curve"], stored.get("secret_weights")
+            return cls(settings, stored["steps"], stored["seconds"], *learned)
         except InputError as error:
             raise InputError(f"Cannot resume from {path}: {error}") from None
         except Exception as error:  # torch has no one error for a damaged file.

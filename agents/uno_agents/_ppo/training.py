@@ -78,7 +78,7 @@ class Trainer:
         # A resumed run deals new games, rather than the first ones again.
         deals, weights = np.random.SeedSequence([settings.seed, progress.steps]).generate_state(2).tolist()
         self._league = League(settings)
-        self._env = LeagueVecEnv(self._league, deals)
+        self._env = LeagueVecEnv(self._league, deals, settings.critic_sees_cards)
         self.ppo = MaskablePPO(
             SharedPolicy,
             self._env,
@@ -90,7 +90,7 @@ class Trainer:
             gae_lambda=settings.gae_lambda,
             clip_range=settings.clip,
             ent_coef=settings.entropy,
-            policy_kwargs={"widths": settings.widths},
+            policy_kwargs={"widths": settings.widths, "soap": settings.optimizer == "soap"},
             seed=weights,
             device=_check_device(device),
         )
@@ -101,6 +101,8 @@ class Trainer:
             self.policy.adopt(start)
         else:
             self.policy.expect(float(self._env.losses.mean()))
+        if progress.secret_weights is not None:
+            self.policy.get_parameter("secret_weights").data.copy_(progress.secret_weights)
         if progress.optimizer:
             self.policy.optimizer.load_state_dict(progress.optimizer)
         self.ppo.num_timesteps = progress.steps
@@ -123,6 +125,7 @@ class Trainer:
         progress = self.progress
         progress.model = self.policy.export({"steps": progress.steps, "settings": progress.settings.data()})
         progress.optimizer = self.policy.optimizer.state_dict()
+        progress.secret_weights = self.policy.secret_weights
         progress.save(out / CHECKPOINT_NAME)
         progress.model.save(out / MODEL_NAME)
 
