@@ -10,13 +10,15 @@ cannot depend on its batch.
 
 import math
 
+import numpy as np
+
 from uno_agents._network.action_inputs import ACTION_INPUTS, write_action_inputs
 from uno_agents._network.survey import SURVEY_SIZE, take_survey
 from uno_agents._network.table_inputs import TABLE_INPUTS, write_table_inputs
 from uno_env._engine.cards import NUM_KINDS
 from uno_env._engine.chance import advance, fraction, scramble
-from uno_env._engine.compiler import Bytes, FloatRows, Floats, jit
-from uno_env._engine.machine import count, lowest, without_lowest
+from uno_env._engine.compiler import Bytes, FloatRows, Floats, inline, jit
+from uno_env._engine.machine import bit, count, lowest, widen, without_lowest
 from uno_env._engine.moves import NUM_ACTIONS, Actions, any_action
 
 MAX_WIDTH = 1024
@@ -24,6 +26,7 @@ MAX_WIDTH = 1024
 # as its bias and then one row of weights for each input.
 SUMMARY_WIDTH, HEAD_WIDTH, CRITIC_WIDTH, TEMPERATURE = range(4)
 HEADER = 16
+_INPUTS_A_SET = 60  # A set of inputs is the bits of one integer.
 # The rows of the scratch array.
 _SURVEY, _TABLE, _ACTION, _FIRST, _SECOND, _CONTEXT, LOGITS = range(7)
 SCRATCH_SHAPE = (LOGITS + 1, max(MAX_WIDTH, SURVEY_SIZE, NUM_ACTIONS))
@@ -44,20 +47,40 @@ def layer_shapes(summary: int, head: int, critic: int) -> dict[str, tuple[int, i
     }
 
 
+@inline
+def _next_input(inputs: Floats, active: int) -> tuple[int, int]:
+    """The first of a set of inputs, and the rest. An empty set gives the last input of all."""
+    return lowest(active | bit(len(inputs) - 1)), without_lowest(active)
+
+
+@inline
+def _add_inputs(rows: Floats, inputs: Floats, outputs: Floats) -> None:
+    """Most inputs are zero, and are skipped. The rest go four at a time, to store the outputs a quarter as often."""
+    width, active, zero = len(outputs), 0, np.float32(0)
+    for index in range(len(inputs)):
+        active |= widen(inputs[index] != 0) << index
+    while active:
+        left = count(active)
+        first, active = _next_input(inputs, active)
+        second, active = _next_input(inputs, active)
+        third, active = _next_input(inputs, active)
+        fourth, active = _next_input(inputs, active)
+        a, b = inputs[first], inputs[second] if left > 1 else zero
+        c, d = inputs[third] if left > 2 else zero, inputs[fourth] if left > 3 else zero
+        row_a, row_b = rows[first * width :], rows[second * width :]
+        row_c, row_d = rows[third * width :], rows[fourth * width :]
+        for unit in range(width):
+            outputs[unit] += (a * row_a[unit] + b * row_b[unit]) + (c * row_c[unit] + d * row_d[unit])
+
+
 @jit
 def _layer(weights: Floats, start: int, inputs: Floats, outputs: Floats) -> int:
-    """Returns where the next layer starts. Four inputs go at a time, to store the outputs a quarter as often."""
+    """Returns where the next layer starts."""
     width = len(outputs)
-    bias = weights[start:]
     for unit in range(width):
-        outputs[unit] = bias[unit]
-    for index in range(0, len(inputs), 4):
-        a, b, c, d = inputs[index], inputs[index + 1], inputs[index + 2], inputs[index + 3]
-        if a or b or c or d:
-            row_a = weights[start + (index + 1) * width :]
-            row_b, row_c, row_d = row_a[width:], row_a[2 * width :], row_a[3 * width :]
-            for unit in range(width):
-                outputs[unit] += (a * row_a[unit] + b * row_b[unit]) + (c * row_c[unit] + d * row_d[unit])
+        outputs[unit] = weights[start + unit]
+    for first in range(0, len(inputs), _INPUTS_A_SET):
+        _add_inputs(weights[start + (first + 1) * width :], inputs[first : first + _INPUTS_A_SET], outputs)
     return start + (len(inputs) + 1) * width
 
 
