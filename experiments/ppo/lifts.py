@@ -13,8 +13,8 @@ from uno_env import Rules
 @dataclass(frozen=True)
 class Settings:
     games: int = 48_000
-    search_duels: int = 4_800  # The search is slow with two players, where `ppo` plays long games.
-    seed: int = 20_261
+    duel_budget: int = 64  # A quarter of the default, as `ppo` plays long games with two players.
+    seed: int = 20_262
 
 
 PARTY = [Rules(num_players=players) for players in (6, 8, 16)]
@@ -40,10 +40,9 @@ def main(name: str, settings: Settings) -> None:
     yardstick = "heuristic" if name == "ppo" else "ppo"
     print(f"| Edition | Players | Among | `{name}` | `{yardstick}` | Ratio |\n|---|--:|---|---|---|--:|")
     for rules, against in ROWS[name]:
-        games = settings.search_duels if name == "search" and rules.num_players == 2 else settings.games
-        ours, theirs = (
-            uno_agents.evaluate(one, against, rules, games, settings.seed) for one in (name, yardstick)
-        )
+        options = {"budget": settings.duel_budget} if name == "search" and rules.num_players == 2 else {}
+        agents = uno_agents.load(name, **options), yardstick
+        ours, theirs = (uno_agents.evaluate(one, against, rules, settings.games, settings.seed) for one in agents)
         setting = f"`{rules.edition}` | {rules.num_players} | `{against}`"
         print(f"| {setting} | {cell(ours)} | {cell(theirs)} | {ours.lift / theirs.lift:.2f} |", flush=True)
 

@@ -1,10 +1,11 @@
-"""How the cost of a decision, memory and start-up time scale. Writes scaling.json and scaling.png beside itself."""
+"""Where a decision's time goes, and how it, memory and start-up time scale. Writes scaling.json and scaling.png."""
 
 import json
 import statistics
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -52,6 +53,28 @@ def nanoseconds(sizes: dict[int, tuple[int, int]], settings: Settings) -> dict[i
     return {key: round(1e9 / statistics.median(measured), 1) for key, measured in rates.items()}
 
 
+def profile(settings: Settings, tables: int = 1024, steps: int = 3000) -> dict[str, float]:
+    """Nanoseconds a decision in each part of `BatchEnv.step`, which is here taken apart into separate calls."""
+    env = uno_env.BatchEnv(tables, 0)
+    env.reset()
+    batch, rewards, spent = env._batch, env._batch.no_rewards(), defaultdict(list)
+
+    def timed(part: str, function, *arguments):
+        started = time.perf_counter_ns()
+        result = function(*arguments)
+        spent[part].append(time.perf_counter_ns() - started)
+        return result
+
+    for _ in range(settings.warm_up_steps + steps):
+        actions = timed("picking actions", env.sample_actions)
+        timed("checking actions", batch.check, batch.rows, actions)
+        timed("new arrays", env._new_step)
+        timed("rules", batch.play, batch.rows, actions, False, rewards)
+        batch.deal(batch.rows[batch.asked < 0])
+        timed("observation and mask", batch.observe, batch.rows)
+    return {part: round(statistics.median(times[-steps:]) / tables, 1) for part, times in spent.items()}
+
+
 def run(program: str) -> tuple[float, str]:
     started = time.perf_counter()
     printed = subprocess.run([sys.executable, "-c", program], check=True, capture_output=True, text=True).stdout
@@ -90,6 +113,7 @@ def main(settings: Settings) -> None:
         "settings": asdict(settings),
         "ns_by_players": nanoseconds({players: (1024, players) for players in settings.players}, settings),
         "ns_by_tables": nanoseconds({tables: (tables, 8) for tables in settings.tables}, settings),
+        "ns_by_part": profile(settings),
         "megabytes_by_tables": {size: int(run(PEAK_MEMORY.format(size))[1]) // 1000 for size in settings.tables},
         "start_up_seconds": start_up(settings),
     }

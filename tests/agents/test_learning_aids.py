@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from support import FIXTURES
 from uno_agents._loading import load_model
 from uno_agents._network.agent import NetworkAgent
 from uno_agents._ppo.checkpoint import Progress
@@ -60,6 +61,14 @@ def test_both_aids_survive_a_checkpoint(trainer, tmp_path):
     torch.testing.assert_close(*(one.policy.optimizer.state_dict()["state"] for one in (resumed, trainer)))
     resumed.update()
     assert not np.array_equal(resumed.policy.export().flat(), load_model(tmp_path).flat())
+
+
+def test_the_stored_checkpoint_with_both_aids_resumes():
+    stored = Progress.load(FIXTURES / "checkpoint-v1-aided.pt")
+    resumed = Trainer(stored)
+    assert stored.secret_weights.any() and torch.equal(resumed.policy.secret_weights, stored.secret_weights)
+    resumed.update()
+    assert {state["steps"] for state in resumed.policy.optimizer.state.values()} == {16}
 
 
 def test_a_run_with_aids_starts_from_a_plain_model(trainer, tmp_path):
