@@ -15,6 +15,7 @@ from uno_env._checks import InputError, check_integer, check_seed
 from uno_env._engine.chance import game_seed
 from uno_env._episode import NOT_RESET
 from uno_env._position import position_of
+from uno_env._recycling import Recycler
 from uno_env._rewards import check_lenient, check_reward
 from uno_env._rules import Rules, check_rules
 from uno_env._tables import TableBatch
@@ -60,6 +61,8 @@ class BatchEnv:
         threads = check_integer("num_threads", num_threads, 1, MAX_THREADS)
         self._batch = TableBatch([self._rules], num_envs, check_seed(seed), check_reward(reward))
         self._spans = list(itertools.pairwise(self.num_envs * part // threads for part in range(threads + 1)))
+        self._observations = Recycler((self.num_envs, OBSERVATION_SIZE), np.uint8)
+        self._masks = Recycler((self.num_envs, NUM_ACTIONS), np.int8)
         self._luck: int | None = None
         self.single_observation_space = observation_space()
         self.single_action_space: gymnasium.spaces.Discrete[np.int64] = gymnasium.spaces.Discrete(NUM_ACTIONS)
@@ -124,9 +127,8 @@ class BatchEnv:
             other.result()
 
     def _new_step(self) -> BatchStep:
-        size = self._batch.size
-        observations, masks = np.empty((size, OBSERVATION_SIZE), np.uint8), np.empty((size, NUM_ACTIONS), np.int8)
-        return BatchStep(observations, masks, np.empty(size, np.int64), *self._no_endings())
+        seats = np.empty(self._batch.size, np.int64)
+        return BatchStep(self._observations.empty(), self._masks.empty(), seats, *self._no_endings())
 
     def _cleared(self, out: BatchStep, actions: NDArray[np.int64]) -> BatchStep:
         size, players = self.num_envs, self._rules.num_players

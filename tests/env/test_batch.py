@@ -180,3 +180,16 @@ def test_bad_sizes_and_early_use_are_refused():
     for call in (batch.sample_actions, lambda: batch.step([0, 0]), lambda: batch.position(0)):
         with pytest.raises(RuntimeError, match="reset"):
             call()
+
+
+@pytest.mark.parametrize("keep", [lambda rows: rows, lambda rows: rows[7:9, :40].T, lambda rows: memoryview(rows[5])])
+def test_a_large_batch_reuses_only_memory_that_nobody_can_reach(keep):
+    env = uno_env.BatchEnv(8192, 0)
+    env.reset()
+    kept = keep(env.step(env.sample_actions()).observation)
+    before = np.array(kept)
+    places = {env.step(env.sample_actions()).observation.ctypes.data for _ in range(4)}
+    assert len(places) == 1 and np.array_equal(kept, before)
+    twin, actions = copy.deepcopy(env), env.sample_actions()
+    ours, theirs = env.step(actions).observation, twin.step(actions).observation
+    assert np.array_equal(ours, theirs) and not np.shares_memory(ours, theirs) and ours.flags.writeable
