@@ -1,6 +1,6 @@
 """The model card's lifts, as a Markdown table. No training run or choice of weights has used this seed.
 
-python experiments/ppo/lifts.py [ppo | search]
+python experiments/ppo/lifts.py [ppo | search | long]
 """
 
 import sys
@@ -13,6 +13,7 @@ from uno_env import Rules
 @dataclass(frozen=True)
 class Settings:
     games: int = 48_000
+    long_games: int = 480_000
     duel_budget: int = 64  # A quarter of the default, as `ppo` plays long games with two players.
     seed: int = 20_262
 
@@ -47,5 +48,14 @@ def main(name: str, settings: Settings) -> None:
         print(f"| {setting} | {cell(ours)} | {cell(theirs)} | {ours.lift / theirs.lift:.2f} |", flush=True)
 
 
+def long_runs(settings: Settings) -> None:
+    for rules in PARTY:
+        lift = uno_agents.evaluate("ppo", "heuristic", rules, settings.long_games, settings.seed)
+        print(f"{rules.num_players} players: {cell(lift)}", flush=True)
+
+
 if __name__ == "__main__":
-    main(sys.argv[1] if len(sys.argv) > 1 else "ppo", Settings())
+    if sys.argv[1:] == ["long"]:
+        long_runs(Settings())
+    else:
+        main(sys.argv[1] if len(sys.argv) > 1 else "ppo", Settings())

@@ -31,8 +31,8 @@ class Settings:
     players: tuple[int, ...] = (2, 4, 6, 8, 12, 16)
     tables: tuple[int, ...] = (64, 256, 1024, 8192, 32_768, 100_000)
     warm_up_steps: int = 300
-    repeats: int = 5
-    seconds: float = 0.3
+    repeats: int = 21
+    seconds: float = 0.15
 
 
 def stepping(tables: int, players: int, warm_up_steps: int):
