@@ -16,7 +16,7 @@ _TINY = 1e-7
 
 
 def _eigenbasis(covariance: Tensor) -> Tensor:
-    """In doubles, since the rows of units that never fire make single precision fail to converge."""
+    """In doubles, for safety: units that never fire make the covariance singular."""
     basis: Tensor = torch.linalg.eigh(covariance.double().cpu())[1]
     return basis.to(covariance)
 
