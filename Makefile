@@ -19,7 +19,7 @@ lint: $(READY_ALL)
 	$(BIN)/mypy
 
 soak: $(READY)
-	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m uno_env._soak $(ARGS)
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m uno_env._testing.soak $(ARGS)
 
 speed: $(READY_ALL)
 	$(BIN)/uno-party speed $(ARGS)
@@ -27,7 +27,7 @@ speed: $(READY_ALL)
 setup: $(READY_ALL)
 
 clean:
-	rm -rf .venv uno_env/_engine/__pycache__
+	rm -rf .venv uno_env/_jit/__pycache__
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

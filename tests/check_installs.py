@@ -98,7 +98,7 @@ def test_versions(end, tmp_path):
     python = install(tmp_path, "pytest", *VERSIONS[end], "--editable", CLONE)
     print(run(sys.executable, "-m", "pip", "--python", python, "freeze", "--exclude-editable", folder=tmp_path))
     cache = {name: value for name, value in os.environ.items() if name == "NUMBA_CACHE_DIR"}
-    tests = ["tests/env", "tests/engine/test_rule_cases.py", "--ignore=tests/env/test_rendering.py"]
+    tests = ["tests/env", "--ignore=tests/env/render"]
     print(run(python, "-m", "pytest", "-q", *tests, folder=CLONE, **cache))
 
 

@@ -3,14 +3,14 @@
 from typing import Any
 
 from uno_env import encoding
-from uno_env._aec import UnoAECEnv
-from uno_env._batch import BatchEnv, BatchStep
 from uno_env._checks import IllegalMoveError, InputError
-from uno_env._game import Game
-from uno_env._history import Event
-from uno_env._parallel import UnoParallelEnv
-from uno_env._registration import register_envs
-from uno_env._rules import Rules
+from uno_env._envs.aec import UnoAECEnv
+from uno_env._envs.batch import BatchEnv, BatchStep
+from uno_env._envs.parallel import UnoParallelEnv
+from uno_env._envs.registration import register_envs
+from uno_env._game.game import Game
+from uno_env._game.history import Event
+from uno_env._game.rules import Rules
 
 __all__ = [
     "BatchEnv",

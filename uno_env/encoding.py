@@ -8,8 +8,9 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env import _layout
-from uno_env._engine import cards, moves
+from uno_env._encoding import layout as _layout
+from uno_env._engine import actions as moves
+from uno_env._engine import cards
 
 __all__ = [
     "ACTION_NAMES",

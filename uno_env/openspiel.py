@@ -7,17 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from uno_env import _game_kernels as kernels
-from uno_env import _notation as notation
 from uno_env._checks import InputError, brief, check_integer
-from uno_env._engine.moves import MAX_PLAYERS, NUM_ACTIONS
+from uno_env._encoding.layout import DRAWN, OBSERVATION_SIZE, QUESTION
+from uno_env._encoding.rewards import WIN
+from uno_env._engine.actions import MAX_PLAYERS, NUM_ACTIONS
 from uno_env._engine.table import NOBODY
-from uno_env._game import Game
-from uno_env._history import Event
-from uno_env._layout import DRAWN, OBSERVATION_SIZE, QUESTION
-from uno_env._rewards import WIN
-from uno_env._rules import Rules, rules_from
-from uno_env._view import text_of
+from uno_env._game import kernels, notation
+from uno_env._game.game import Game
+from uno_env._game.history import Event
+from uno_env._game.rules import Rules, rules_from
+from uno_env._game.view import text_of
 from uno_env.encoding import ACTION_NAMES, CARD_NAMES, PHASE_NAMES
 
 try:

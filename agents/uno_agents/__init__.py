@@ -3,11 +3,11 @@
 import os
 from typing import Any
 
-from uno_agents._lift import Lift, measure_lift
-from uno_agents._loading import check_agent, load
+from uno_agents._arena.lift import Lift, measure_lift
+from uno_agents._policies.loading import check_agent, load
 from uno_env import Game, InputError, Rules
+from uno_env._batch.tables import as_actions
 from uno_env._checks import brief
-from uno_env._tables import as_actions
 
 __all__ = ["Lift", "choose", "evaluate", "load"]
 

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from support import EDITIONS
+from support.games import EDITIONS
 from uno_env import Game, IllegalMoveError, InputError, Rules
 from uno_env.encoding import ACTION_NAMES
 

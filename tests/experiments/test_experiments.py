@@ -18,13 +18,13 @@ def rows_of(path):
 
 @pytest.fixture(autouse=True)
 def scripts_import_each_other(monkeypatch):
-    monkeypatch.syspath_prepend(FOLDER)
+    monkeypatch.syspath_prepend(FOLDER / "studies")
 
 
 @pytest.mark.parametrize("name", ["seats", "game_length", "mechanics", "collusion", "sensitivity"])
 def test_a_script_writes_a_table_like_the_committed_one(name, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "argv", [name, "--games", "100", "--out", str(tmp_path)])
-    runpy.run_path(str(FOLDER / f"{name}.py"), run_name="__main__")
+    runpy.run_path(str(FOLDER / "studies" / f"{name}.py"), run_name="__main__")
     rows, committed = (rows_of(folder / f"{name}.csv") for folder in (tmp_path, FOLDER / "results"))
     assert (len(rows), rows[0].keys()) == (len(committed), committed[0].keys())
     assert (tmp_path / f"{name}.png").read_bytes().startswith(b"\x89PNG")

@@ -1,17 +1,17 @@
 """SpongeBob's Super Absorbency: the smallest hand soaks up a card from each neighbour, and draws one."""
 
 from uno_env._engine import events
+from uno_env._engine.actions import COLOR
 from uno_env._engine.cards import NUM_KINDS, has
-from uno_env._engine.chance import advance, any_card
-from uno_env._engine.compiler import jit
 from uno_env._engine.events import report_between
 from uno_env._engine.hands import gain_face_down, remove_card
 from uno_env._engine.knowledge import everyone, forget, learn
-from uno_env._engine.machine import bit
-from uno_env._engine.moves import COLOR
 from uno_env._engine.piles import draw_penalty
 from uno_env._engine.questions import ask
+from uno_env._engine.rng import advance, any_card
 from uno_env._engine.table import MAX_CARDS, Table, hand_size, on_table
+from uno_env._jit.decorators import jit
+from uno_env._jit.intrinsics import bit
 
 
 @jit

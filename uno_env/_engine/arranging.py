@@ -2,13 +2,13 @@
 
 from uno_env._engine import events
 from uno_env._engine.cards import NUM_KINDS
-from uno_env._engine.compiler import ByteRows, Bytes, entry, jit
 from uno_env._engine.dealing import clear_game, clear_round
 from uno_env._engine.events import report_hand, report_value
 from uno_env._engine.hands import gain_face_down
 from uno_env._engine.piles import FACE_UP, discard, put_on_draw_pile, shuffle_draw_pile
 from uno_env._engine.questions import begin_turn
 from uno_env._engine.table import NOBODY, Table, Tables
+from uno_env._jit.decorators import ByteRows, Bytes, entry, jit
 
 
 @jit

@@ -1,16 +1,16 @@
 """The two house rules for blank cards: swap hands, and shuffle hands."""
 
 from uno_env._engine import events
+from uno_env._engine.actions import COLOR
 from uno_env._engine.cards import NUM_KINDS
-from uno_env._engine.chance import advance, any_card
-from uno_env._engine.compiler import Bytes, jit
 from uno_env._engine.events import report_hand
 from uno_env._engine.hands import empty_hand, gain_face_down
 from uno_env._engine.knowledge import forget_everything, known_elsewhere, learn, show_hand, swap_notes
-from uno_env._engine.machine import bit, widen
-from uno_env._engine.moves import COLOR
 from uno_env._engine.questions import ask
+from uno_env._engine.rng import advance, any_card
 from uno_env._engine.table import NOBODY, POINTED_AT, Table, next_seat, seat_after
+from uno_env._jit.decorators import Bytes, jit
+from uno_env._jit.intrinsics import bit, widen
 
 _SPARE_ROW = 2
 

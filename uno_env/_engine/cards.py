@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from uno_env._engine.compiler import jit
-from uno_env._engine.machine import bit, signed
+from uno_env._jit.decorators import jit
+from uno_env._jit.intrinsics import bit, signed
 
 COLOR_NAMES = ("red", "yellow", "green", "blue")
 FACE_NAMES = (*"0123456789", "skip", "reverse", "draw-two", "point-taken")

@@ -1,6 +1,7 @@
 """The start of a game and of a round."""
 
 from uno_env._engine import events
+from uno_env._engine.actions import COLOR
 from uno_env._engine.cards import (
     DRAW_FOUR,
     DRAW_TWO,
@@ -12,12 +13,9 @@ from uno_env._engine.cards import (
     face_of,
     is_number,
 )
-from uno_env._engine.chance import scramble
-from uno_env._engine.compiler import jit
 from uno_env._engine.events import report, report_hand, report_value
 from uno_env._engine.hands import empty_hand, gain_face_down
 from uno_env._engine.knowledge import forget_everything
-from uno_env._engine.moves import COLOR
 from uno_env._engine.penalties import penalty_of
 from uno_env._engine.piles import (
     FACE_UP,
@@ -28,7 +26,9 @@ from uno_env._engine.piles import (
     take_card,
 )
 from uno_env._engine.questions import ask, begin_turn, end_turn, skip_next_seat
+from uno_env._engine.rng import scramble
 from uno_env._engine.table import NOBODY, POINTED_AT, Table, next_seat, on_table
+from uno_env._jit.decorators import jit
 
 
 @jit

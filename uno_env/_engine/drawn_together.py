@@ -1,12 +1,12 @@
 """Drawn Together: two seats are linked. The draws that they share are in piles.py."""
 
 from uno_env._engine import events
-from uno_env._engine.compiler import jit
+from uno_env._engine.actions import COLOR
 from uno_env._engine.events import report, report_between
-from uno_env._engine.machine import bit
-from uno_env._engine.moves import COLOR
 from uno_env._engine.questions import ask
 from uno_env._engine.table import NOBODY, Table, all_seats
+from uno_env._jit.decorators import jit
+from uno_env._jit.intrinsics import bit
 
 
 @jit

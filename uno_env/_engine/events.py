@@ -1,7 +1,7 @@
 """What the engine reports while `table.logging` is on. Who may see which event is decided by its reader."""
 
-from uno_env._engine.compiler import jit
 from uno_env._engine.table import LOG_SIZE, NOBODY, Table
+from uno_env._jit.decorators import jit
 
 EVENT_NAMES = (
     "round",

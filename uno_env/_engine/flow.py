@@ -1,11 +1,6 @@
 """The two functions that run a game: which actions are legal, and what an action does."""
 
-from uno_env._engine.cards import NUM_KINDS
-from uno_env._engine.compiler import inline, jit
-from uno_env._engine.dealing import deal_next_round
-from uno_env._engine.force import guess_color
-from uno_env._engine.machine import bit, lowest, without_lowest
-from uno_env._engine.moves import (
+from uno_env._engine.actions import (
     ANY_COLOR,
     BETWEEN_ROUNDS,
     CALL_UNO,
@@ -29,6 +24,9 @@ from uno_env._engine.moves import (
     only,
     seat_actions,
 )
+from uno_env._engine.cards import NUM_KINDS
+from uno_env._engine.dealing import deal_next_round
+from uno_env._engine.force import guess_color
 from uno_env._engine.penalties import accept_penalty, challenge, legal_in_penalty
 from uno_env._engine.pile_up import legal_in_pile, take_mini_pile
 from uno_env._engine.playing import name_color, name_target, play_card, take_effect, targetable_seats
@@ -38,6 +36,8 @@ from uno_env._engine.speed_play import legal_in_speed, resolve_speed
 from uno_env._engine.table import NOBODY, Table, all_seats, place_of, seat_after
 from uno_env._engine.turn import draw_on_turn, keep_drawn_card, legal_in_drawn, legal_in_turn
 from uno_env._engine.uno_call import answer_uno, resolve_catch
+from uno_env._jit.decorators import inline, jit
+from uno_env._jit.intrinsics import bit, lowest, without_lowest
 
 
 @jit

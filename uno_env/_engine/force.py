@@ -1,13 +1,13 @@
 """Star Wars' Force: name an opponent, and guess a colour that they hold."""
 
 from uno_env._engine import events
-from uno_env._engine.compiler import jit
+from uno_env._engine.actions import COLOR, GUESS
 from uno_env._engine.events import report_between
 from uno_env._engine.hands import holds_color
-from uno_env._engine.moves import COLOR, GUESS
 from uno_env._engine.piles import draw_penalty
 from uno_env._engine.questions import ask
 from uno_env._engine.table import Table
+from uno_env._jit.decorators import jit
 
 FORCE_DRAW = 2
 

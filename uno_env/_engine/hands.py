@@ -1,10 +1,10 @@
 """Cards entering and leaving hands, and what the table remembers of that."""
 
 from uno_env._engine.cards import NO_COLOR, NUM_COLORS, NUM_KINDS, cards_of_color, color_of, has, playable_on
-from uno_env._engine.compiler import inline, jit
 from uno_env._engine.knowledge import everyone, forget, learn
-from uno_env._engine.machine import bit, widen
 from uno_env._engine.table import DREW_ON, HAND_SIZE, LAST_COLOR, MAY_HOLD, Table, hand_size
+from uno_env._jit.decorators import inline, jit
+from uno_env._jit.intrinsics import bit, widen
 
 
 @jit

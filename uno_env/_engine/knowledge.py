@@ -7,11 +7,11 @@ from `first_copy[card]` to `first_copy[card + 1]`; a slot that no seat knows of 
 is the `PUBLIC` row plus its own, modulo 256, so a card that all can see changes two rows and not one a seat.
 """
 
+from uno_env._engine.actions import MAX_PLAYERS
 from uno_env._engine.cards import NUM_KINDS, color_of, has
-from uno_env._engine.compiler import jit
-from uno_env._engine.machine import bit, lowest, widen, without_lowest
-from uno_env._engine.moves import MAX_PLAYERS
 from uno_env._engine.table import PUBLIC, Table, all_seats
+from uno_env._jit.decorators import jit
+from uno_env._jit.intrinsics import bit, lowest, widen, without_lowest
 
 SPECTATOR = 1 << PUBLIC  # Knows what is public, and so marks it.
 

@@ -1,15 +1,15 @@
 """The cards that make the next player draw: accepting, challenging, stacking and escaping."""
 
 from uno_env._engine import events
+from uno_env._engine.actions import CHALLENGE, PASS, PENALTY, Actions, only
 from uno_env._engine.cards import DRAW_FOUR, DRAW_TWO, NUM_FACES, TRIFORCE, cards_of_face, face_of
-from uno_env._engine.compiler import jit
 from uno_env._engine.events import report, report_between, report_hand
 from uno_env._engine.knowledge import show_hand
-from uno_env._engine.machine import bit, widen
-from uno_env._engine.moves import CHALLENGE, PASS, PENALTY, Actions, only
 from uno_env._engine.piles import draw_penalty
 from uno_env._engine.questions import ask, end_turn, skip_next_seat
 from uno_env._engine.table import Table, next_seat
+from uno_env._jit.decorators import jit
+from uno_env._jit.intrinsics import bit, widen
 
 WRONG_CHALLENGE_DRAW = 2
 _RED_TRIFORCE_ESCAPES = (1 << 3) | (1 << 6) | (1 << 9)

@@ -1,15 +1,15 @@
 """Pile Up: a mini-pile goes round until someone cannot add to it."""
 
 from uno_env._engine import events
+from uno_env._engine.actions import DRAW, PILE, Actions, only
 from uno_env._engine.cards import NO_COLOR, NUM_KINDS, WILDS, cards_of_color, color_of
-from uno_env._engine.compiler import jit
 from uno_env._engine.events import report, report_value
 from uno_env._engine.hands import gain_face_up, remember_drawing
-from uno_env._engine.machine import widen
-from uno_env._engine.moves import DRAW, PILE, Actions, only
 from uno_env._engine.piles import FACE_UP, NO_CARD, discard, take_card
 from uno_env._engine.questions import ask, end_turn
 from uno_env._engine.table import NOBODY, Table, next_seat
+from uno_env._jit.decorators import jit
+from uno_env._jit.intrinsics import widen
 
 
 @jit

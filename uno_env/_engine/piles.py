@@ -1,14 +1,14 @@
 """The draw pile and the discards: drawing, drawing along with a linked partner, and running out."""
 
 from uno_env._engine import events
+from uno_env._engine.actions import MAX_PLAYERS
 from uno_env._engine.cards import NUM_KINDS
-from uno_env._engine.chance import shuffle
-from uno_env._engine.compiler import inline, jit
 from uno_env._engine.events import report, report_value
 from uno_env._engine.hands import gain_face_down
-from uno_env._engine.machine import widen
-from uno_env._engine.moves import MAX_PLAYERS
+from uno_env._engine.rng import shuffle
 from uno_env._engine.table import NOBODY, Table, hand_size
+from uno_env._jit.decorators import inline, jit
+from uno_env._jit.intrinsics import widen
 
 NO_CARD = -1
 FACE_UP = MAX_PLAYERS  # In `drawn_by`: everyone saw the card.

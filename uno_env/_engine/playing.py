@@ -2,6 +2,7 @@
 
 from uno_env._engine import events
 from uno_env._engine.absorbency import absorb, smallest_opponents
+from uno_env._engine.actions import COLOR, DRAWN, PILE, SPEED, TARGET, UNO
 from uno_env._engine.blanks import shuffle_hands, swap_hands
 from uno_env._engine.cards import (
     ABSORBENCY,
@@ -21,12 +22,10 @@ from uno_env._engine.cards import (
     face_of,
     is_number,
 )
-from uno_env._engine.compiler import inline, jit
 from uno_env._engine.drawn_together import end_link, linkable_seats, name_linked_seat
 from uno_env._engine.events import report, report_between, report_value
 from uno_env._engine.force import aim_force
 from uno_env._engine.hands import holds_color, lose_drawn_card, lose_face_up
-from uno_env._engine.moves import COLOR, DRAWN, PILE, SPEED, TARGET, UNO
 from uno_env._engine.penalties import pass_penalty_on, penalty_of
 from uno_env._engine.pile_up import add_to_mini_pile, pass_mini_pile, start_pile_up
 from uno_env._engine.piles import discard
@@ -34,6 +33,7 @@ from uno_env._engine.point_taken import start_pointing
 from uno_env._engine.questions import ask, begin_turn, end_turn, opponents, skip_next_seat
 from uno_env._engine.scoring import go_out
 from uno_env._engine.table import LAST_COLOR, SHUFFLE_HANDS, Table, hand_size, next_seat
+from uno_env._jit.decorators import inline, jit
 
 
 @jit

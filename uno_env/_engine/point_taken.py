@@ -1,13 +1,13 @@
 """Point Taken: everyone points at once, and draws a card for each finger aimed at them."""
 
 from uno_env._engine import events
-from uno_env._engine.compiler import jit
+from uno_env._engine.actions import FIRST_SEAT, POINT
 from uno_env._engine.events import report_between
-from uno_env._engine.machine import widen
-from uno_env._engine.moves import FIRST_SEAT, POINT
 from uno_env._engine.piles import draw_penalty
 from uno_env._engine.questions import ask_sealed, end_turn
 from uno_env._engine.table import POINTED_AT, Table, all_seats, seat_after
+from uno_env._jit.decorators import jit
+from uno_env._jit.intrinsics import widen
 
 MAX_POINTED_DRAW = 5
 

@@ -1,11 +1,9 @@
 """Asking seats, singly or under seal, and handing on the turn."""
 
 from uno_env._engine import events
+from uno_env._engine.actions import OVER, PASS, SPEED, TURN
 from uno_env._engine.cards import has, is_number
-from uno_env._engine.compiler import inline, jit
 from uno_env._engine.events import report, report_value
-from uno_env._engine.machine import bit
-from uno_env._engine.moves import OVER, PASS, SPEED, TURN
 from uno_env._engine.table import (
     NOBODY,
     SPEED_EVERYONE,
@@ -15,6 +13,8 @@ from uno_env._engine.table import (
     next_seat,
     seat_after,
 )
+from uno_env._jit.decorators import inline, jit
+from uno_env._jit.intrinsics import bit
 
 
 @jit

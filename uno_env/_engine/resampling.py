@@ -4,16 +4,14 @@ The result depends only on the seed and on what the seat knows: two games that i
 same new game.
 """
 
+from uno_env._engine.actions import CATCH, DRAWN, PASS, POINT, SPEED, TURN, any_action
 from uno_env._engine.cards import DRAW_FOUR, NUM_KINDS, has, is_number
-from uno_env._engine.chance import advance, below, scramble, shuffle
-from uno_env._engine.compiler import ByteRows, Bytes, entry, jit
 from uno_env._engine.flow import legal_actions
 from uno_env._engine.hands import holds_color
 from uno_env._engine.knowledge import SPECTATOR, copies_known, everyone, forget_everything, known_elsewhere, learn
-from uno_env._engine.machine import bit, widen
-from uno_env._engine.moves import CATCH, DRAWN, PASS, POINT, SPEED, TURN, any_action
 from uno_env._engine.piles import FACE_UP, shuffle_draw_pile
 from uno_env._engine.questions import ask, ask_next_waiting, speed_rivals
+from uno_env._engine.rng import advance, below, scramble, shuffle
 from uno_env._engine.table import (
     MAX_CARDS,
     SPEED_HOLDERS,
@@ -24,7 +22,9 @@ from uno_env._engine.table import (
     place_of,
     seat_after,
 )
-from uno_env._engine.view import public_phase
+from uno_env._engine.visibility import public_phase
+from uno_env._jit.decorators import ByteRows, Bytes, entry, jit
+from uno_env._jit.intrinsics import bit, widen
 
 # The rows of the scratch array: copies of each kind whose place the seat does not know, copies that it
 # cannot rule out of the draw pile, and a list of cards.

@@ -1,14 +1,14 @@
 """The end of a round: the winner scores the other hands."""
 
 from uno_env._engine import events
+from uno_env._engine.actions import BETWEEN_ROUNDS
 from uno_env._engine.cards import NUM_KINDS, POINTS
-from uno_env._engine.compiler import jit
 from uno_env._engine.events import report, report_value
-from uno_env._engine.machine import widen
-from uno_env._engine.moves import BETWEEN_ROUNDS
 from uno_env._engine.penalties import pay_penalty
 from uno_env._engine.questions import end_game
 from uno_env._engine.table import Table, next_seat
+from uno_env._jit.decorators import jit
+from uno_env._jit.intrinsics import widen
 
 
 @jit

@@ -1,15 +1,15 @@
 """Speed Play: between turns, whoever holds the top card's twin may race the turn player to lay it."""
 
 from uno_env._engine import events
-from uno_env._engine.chance import advance, any_of, fraction
-from uno_env._engine.compiler import inline, jit
+from uno_env._engine.actions import PASS, TURN, Actions, only
 from uno_env._engine.events import report_value
 from uno_env._engine.knowledge import show_card
-from uno_env._engine.machine import bit, count, widen
-from uno_env._engine.moves import PASS, TURN, Actions, only
 from uno_env._engine.piles import draw_penalty
 from uno_env._engine.questions import ask
+from uno_env._engine.rng import advance, any_of, fraction
 from uno_env._engine.table import NOBODY, SPEED_EVERYONE, Table, seat_after
+from uno_env._jit.decorators import inline, jit
+from uno_env._jit.intrinsics import bit, count, widen
 
 WRONG_CLAIM_DRAW = 1
 

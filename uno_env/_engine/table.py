@@ -7,10 +7,10 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from uno_env._engine.actions import MAX_PLAYERS
 from uno_env._engine.cards import NUM_COLORS, NUM_KINDS
-from uno_env._engine.compiler import jit
-from uno_env._engine.machine import bit
-from uno_env._engine.moves import MAX_PLAYERS
+from uno_env._jit.decorators import jit
+from uno_env._jit.intrinsics import bit
 
 MAX_CARDS = 256
 NOBODY = -1

@@ -1,14 +1,14 @@
 """A plain turn: play a card, or draw one and then play or keep it."""
 
 from uno_env._engine import events
-from uno_env._engine.compiler import inline, jit
+from uno_env._engine.actions import DRAW, DRAWN, PASS, Actions, only
 from uno_env._engine.events import report
 from uno_env._engine.hands import playable_cards, remember_drawing
-from uno_env._engine.machine import bit
-from uno_env._engine.moves import DRAW, DRAWN, PASS, Actions, only
 from uno_env._engine.piles import NO_CARD, draw_alone, mirror_draw
 from uno_env._engine.questions import ask, end_turn
 from uno_env._engine.table import MAY_HOLD, MIRROR_ALL, MIRROR_FORCED, Table
+from uno_env._jit.decorators import inline, jit
+from uno_env._jit.intrinsics import bit
 
 
 @jit

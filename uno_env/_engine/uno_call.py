@@ -1,12 +1,12 @@
 """Calling UNO, and catching a player who did not."""
 
 from uno_env._engine import events
-from uno_env._engine.compiler import jit
+from uno_env._engine.actions import CALL_UNO, CATCH, CATCH_PLAYER
 from uno_env._engine.events import report, report_between
-from uno_env._engine.moves import CALL_UNO, CATCH, CATCH_PLAYER
 from uno_env._engine.piles import draw_penalty
 from uno_env._engine.questions import ask_sealed, opponents
 from uno_env._engine.table import Table, seat_after
+from uno_env._jit.decorators import jit
 
 
 @jit

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uno_agents._lift import GAMES_AT_ONCE, MAX_GAMES
-from uno_agents._scripted import HELD_OUT
+from uno_agents._arena.lift import GAMES_AT_ONCE, MAX_GAMES
+from uno_agents._policies.scripted import HELD_OUT
 from uno_env._checks import check_choice, check_integer
-from uno_env._rules import Rules
+from uno_env._game.rules import Rules
 
 LEAST_DEALS = 30  # Fewer cannot tell the variance between deals.
 ANCHOR = "heuristic"

@@ -6,17 +6,17 @@ import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from uno_agents._benchmark.findings import Data, Findings
-from uno_agents._benchmark.players import MAX_ENTRANTS, Player
-from uno_agents._benchmark.pools import Pool
-from uno_agents._benchmark.schedule import Schedule
-from uno_agents._benchmark.shard import Fault, Shard, Winners, package_version
-from uno_agents._benchmark.store import Store
+from uno_agents._arena.lift import shards
+from uno_agents._benchmark.report.writing import write_results
+from uno_agents._benchmark.run.players import MAX_ENTRANTS, Player
+from uno_agents._benchmark.run.pools import Pool
+from uno_agents._benchmark.run.schedule import Schedule
+from uno_agents._benchmark.run.shards import Fault, Shard, Winners, package_version
+from uno_agents._benchmark.run.store import Store
+from uno_agents._benchmark.statistics.findings import Data, Findings
+from uno_agents._benchmark.statistics.tally import new_tallies
 from uno_agents._benchmark.suites import SUITES, TABLES, Suite, table_seed
-from uno_agents._benchmark.tally import new_tallies
-from uno_agents._benchmark.writing import write_results
-from uno_agents._lift import shards
-from uno_agents._loading import load
+from uno_agents._policies.loading import load
 from uno_env.encoding import ENV_VERSION
 
 FORMAT = "uno-env-tournament"

@@ -3,10 +3,10 @@
 import argparse
 import dataclasses
 
-from uno_agents._benchmark.naming import AGENT_HELP, load_named
+from uno_agents._arena.lift import measure_lift
+from uno_agents._arena.recording import Recorder
 from uno_agents._cli.common import Report, add_json_argument, add_rules_arguments, rules_of
-from uno_agents._lift import measure_lift
-from uno_agents._recording import Recorder
+from uno_agents._policies.naming import AGENT_HELP, load_named
 from uno_env import InputError
 
 _RECORDS = 10

@@ -11,11 +11,11 @@ import numpy as np
 
 from uno_agents import load
 from uno_agents._cli.common import add_rules_arguments, gives_rules, rules_of
-from uno_agents._watching.saving import save_as
-from uno_agents._watching.sitting import Sitting
+from uno_agents._play.saving import save_as
+from uno_agents._play.terminal import Sitting
 from uno_env import Game, InputError
 from uno_env._checks import check_integer
-from uno_env._terminal import say, wrapped
+from uno_env._render.ansi import say, wrapped
 
 _PRINTED_MATCH = 500
 

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from uno_agents._benchmark.naming import AGENT_HELP
 from uno_agents._benchmark.suites import SUITES, suite_named
 from uno_agents._cli.common import Report, add_json_argument
+from uno_agents._policies.naming import AGENT_HELP
 from uno_env._checks import InputError, check_integer, check_number, check_seed
 
 _MISBEHAVED = 1
@@ -33,7 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Report:
-    from uno_agents._benchmark import isolation, players, pools, tournament, wording, writing
+    from uno_agents._benchmark import tournament
+    from uno_agents._benchmark.report import wording, writing
+    from uno_agents._benchmark.run import isolation, players, pools
 
     suite, seed = suite_named(arguments.suite, arguments.games), check_seed(arguments.seed)
     timeout, out = check_number("--timeout", arguments.timeout, 0.1, 86_400), arguments.out.expanduser()

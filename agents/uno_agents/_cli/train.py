@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from uno_agents import evaluate
+from uno_agents._arena.lift import MAX_GAMES
 from uno_agents._cli.common import Report, add_json_argument, add_rules_arguments, gives_rules, rules_of
-from uno_agents._lift import MAX_GAMES
-from uno_agents._loading import INSTALL_TRAIN
-from uno_agents._settings import Settings
+from uno_agents._policies.loading import INSTALL_TRAIN
+from uno_agents._training.settings import Settings
 from uno_env._checks import InputError, check_integer
 
 _INTERRUPTED = 130
@@ -58,7 +58,8 @@ def _train(arguments: argparse.Namespace, out: Path) -> Any:
     given = Settings.from_file(arguments.settings) if arguments.settings else Settings()
     settings = dataclasses.replace(given, **overrides)
     try:
-        from uno_agents._ppo import checkpoint, training
+        from uno_agents._training import checkpoint
+        from uno_agents._training import trainer as training
     except ImportError as error:
         raise InputError(f"Training {INSTALL_TRAIN} ({error})") from None
     if not arguments.resume:

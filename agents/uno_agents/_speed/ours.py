@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 import uno_env
-from uno_agents._settings import Settings
 from uno_agents._speed.timing import Work
+from uno_agents._training.settings import Settings
 from uno_env import Rules
-from uno_env._engine.chance import advance
-from uno_env._engine.compiler import entry
+from uno_env._engine.actions import OVER, any_action
 from uno_env._engine.dealing import deal_game
 from uno_env._engine.flow import apply_action, legal_actions
-from uno_env._engine.moves import OVER, any_action
+from uno_env._engine.rng import advance
 from uno_env._engine.table import Tables, tables_from
-from uno_env._rules import empty_table
+from uno_env._game.rules import empty_table
+from uno_env._jit.decorators import entry
 
 TABLES = 1024
 _STEPS_A_CALL = 200
@@ -95,8 +95,8 @@ def game_copy(rules: Rules) -> Work:
 
 
 def training(rules: Rules) -> Work:
-    from uno_agents._ppo.checkpoint import Progress
-    from uno_agents._ppo.training import Trainer
+    from uno_agents._training.checkpoint import Progress
+    from uno_agents._training.trainer import Trainer
 
     settings = Settings(tables=[rules])
     trainer = Trainer(Progress(settings))

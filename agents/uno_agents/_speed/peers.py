@@ -10,7 +10,7 @@ import gymnasium
 import numpy as np
 from pettingzoo import AECEnv
 
-from uno_agents._scripted import ScriptedAgent
+from uno_agents._policies.scripted import ScriptedAgent
 from uno_agents._speed.ours import TABLES, aec_loop
 from uno_agents._speed.timing import Work
 from uno_env import Rules

@@ -11,14 +11,14 @@ from pathlib import Path
 
 import pytest
 
-import entrants
-from uno_agents._benchmark.pools import check_address
+from support import entrants
+from uno_agents._benchmark.run.pools import check_address
 from uno_env import InputError
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals")
-AGENTS = ["entrants:Trapped", "counter", "entrants:Faulty,how=raise"]
+AGENTS = ["support.entrants:Trapped", "counter", "support.entrants:Faulty,how=raise"]
 FILES = ("results.json", "leaderboard.csv", "matchups.csv", "report.html", "fault-3.json")
-PATHS = [str(Path(entrants.__file__).parent), *filter(None, [os.environ.get("PYTHONPATH")])]
+PATHS = [str(Path(entrants.__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
 ENVIRONMENT = os.environ | {"PYTHONPATH": os.pathsep.join(PATHS)}
 
 
@@ -76,7 +76,10 @@ def offline_environment(home):
 @pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the ray extra")
 def test_two_ray_nodes_with_a_worker_killed(on_one_worker, trapped):
     with tempfile.TemporaryDirectory(dir="/tmp") as home:  # Short, since Ray keeps sockets in it.
-        environment, command = offline_environment(home) | {"RAY_TMPDIR": home}, [sys.executable, "-m", "ray_cluster"]
+        environment, command = (
+            offline_environment(home) | {"RAY_TMPDIR": home},
+            [sys.executable, "-m", "support.ray_cluster"],
+        )
         with subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as cluster:
             address = cluster.stdout.readline().decode().strip()
             assert address.startswith("127.0.0.1:")

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from uno_agents._benchmark.comparing import difference, find_cycles, mean_lift
-from uno_agents._benchmark.findings import Findings
-from uno_agents._benchmark.rating import fit_ratings
+from uno_agents._benchmark.statistics.comparing import difference, find_cycles, mean_lift
+from uno_agents._benchmark.statistics.findings import Findings
+from uno_agents._benchmark.statistics.rating import fit_ratings
+from uno_agents._benchmark.statistics.tally import new_tallies
 from uno_agents._benchmark.suites import Suite, alone
-from uno_agents._benchmark.tally import new_tallies
 
 SUITE = Suite("quick", 1, 0, ("party-6", "classic-2"), ("casual", "heuristic"), ())
 PLANTED = {"heuristic": 0, "casual": -90, "a": 60, "b": 40, "c": -200}

@@ -8,8 +8,8 @@ import tracemalloc
 import pytest
 
 import uno_agents
-from support import FIXTURES
-from uno_agents._benchmark.report import report_of
+from support.games import FIXTURES
+from uno_agents._benchmark.report.page import report_of
 from uno_agents._benchmark.suites import SUITES, Suite
 from uno_agents._cli import main
 from uno_env import Game, Rules
@@ -87,9 +87,9 @@ def test_names_stay_text(play, tmp_path):
 
 
 def test_misbehaving_entrants_are_named_and_the_rest_is_kept(play, tmp_path):
-    faulty = [f"entrants:Faulty,how={how}" for how in (*FAULTS, "batch")]
+    faulty = [f"support.entrants:Faulty,how={how}" for how in (*FAULTS, "batch")]
     names = ["counter", *FAULTS, "batch", "plain"]
-    results = play("counter", *faulty, "entrants:Plain", "--names", *names, "--timeout", "1", status=1)
+    results = play("counter", *faulty, "support.entrants:Plain", "--names", *names, "--timeout", "1", status=1)
     faults = {fault["agent"]: fault for fault in results["faults"]}
     assert "none of them fails alone" in faults.pop("batch")["reason"]
     assert faults.keys() == FAULTS.keys()
@@ -100,14 +100,14 @@ def test_misbehaving_entrants_are_named_and_the_rest_is_kept(play, tmp_path):
         assert "wild-draw-four" in game.legal_moves()
         assert len(game.position()["hands"][game.seat]) == 3
     assert "b" not in Page((tmp_path / "report.html").read_text(encoding="utf-8")).tags
-    without = play("counter", "entrants:Plain", "--names", "counter", "plain")
+    without = play("counter", "support.entrants:Plain", "--names", "counter", "plain")
     assert results | {"faults": [], "entrants": without["entrants"]} == without
     assert not list(tmp_path.glob("fault-*"))
 
 
 def test_a_tournament_in_which_nobody_finishes_still_reports(tmp_path, capsys):
-    assert main(["tournament", "entrants:Faulty,how=raise", "--suite", "small", "--out", str(tmp_path)]) == 1
-    assert "entrants:Faulty,how=raise is out" in capsys.readouterr().out
+    assert main(["tournament", "support.entrants:Faulty,how=raise", "--suite", "small", "--out", str(tmp_path)]) == 1
+    assert "support.entrants:Faulty,how=raise is out" in capsys.readouterr().out
     assert "fault-1.json" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
@@ -138,7 +138,7 @@ def test_memory_does_not_grow_with_the_games(play):
         ("casual --workers 2 --ray auto", "Leave out --workers"),
         ("casual --ray auto", "needs the ray extra"),
         ("missing.npz", "Cannot read the model"),
-        ("entrants:broken", "RuntimeError: no weights"),
+        ("support.entrants:broken", "RuntimeError: no weights"),
     ],
 )
 def test_bad_input_is_named_and_nothing_is_written(words, message, capsys, tmp_path, monkeypatch):

@@ -1,0 +1,1 @@
+"""Playing given deals between given agents, and measuring the result."""

@@ -1,0 +1,72 @@
+"""An agent's lift: its win rate times the number of players, alone among copies of one opponent."""
+
+import dataclasses
+import math
+from collections.abc import Iterator
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from uno_agents._arena.play import play_games, rotations
+from uno_agents._arena.recording import Recorder
+from uno_env._checks import check_integer, check_seed
+from uno_env._engine.table import NOBODY
+from uno_env._game.rules import Rules, check_rules
+
+MAX_GAMES = 10**9
+GAMES_AT_ONCE = 4096
+Z_95 = NormalDist().inv_cdf(0.975)
+
+
+@dataclasses.dataclass(frozen=True)
+class Lift:
+    lift: float
+    interval: tuple[float, float]
+    """95%, with deals as the independent unit."""
+    games: int
+    wins: int
+    cut_off: int
+    """Games with no winner. They count as games that the agent did not win."""
+
+    def __str__(self) -> str:
+        low, high = self.interval
+        return f"{self.lift:.3f} (95% interval {low:.3f} to {high:.3f}; {self.games:,} games, {self.cut_off:,} cut off)"
+
+
+def lift_from(deals_by_wins: Any, cut_off: int) -> Lift:
+    """From how many deals the agent won from 0, 1, ... all of the seats.
+
+    The games of one deal are not independent, so the interval is Wilson's for the number of independent games
+    that would have the variance seen between deals.
+    """
+    counts = np.asarray(deals_by_wins)
+    players, deals, seats_won = len(counts) - 1, int(counts.sum()), np.arange(len(counts))
+    wins, games = int(counts @ seats_won), deals * players
+    rate = wins / games
+    variance = float(counts @ (seats_won / players - rate) ** 2) / max(deals - 1, 1) / deals
+    size = rate * (1 - rate) / variance if variance > 0 and deals >= 30 else games
+    centre = (rate + Z_95**2 / (2 * size)) / (1 + Z_95**2 / size)
+    margin = Z_95 * math.sqrt(rate * (1 - rate) / size + Z_95**2 / (4 * size**2)) / (1 + Z_95**2 / size)
+    interval = players * max(min(centre - margin, rate), 0.0), players * min(max(centre + margin, rate), 1.0)
+    return Lift(players * rate, interval, games, wins, cut_off)
+
+
+def shards(games: int, players: int, games_at_once: int = GAMES_AT_ONCE) -> Iterator[range]:
+    """The deals that make up at least this many games, in runs small enough to play at once."""
+    deals, at_once = -(-games // players), games_at_once // players
+    return (range(first, min(first + at_once, deals)) for first in range(0, deals, at_once))
+
+
+def measure_lift(
+    agent: Any, opponent: Any, rules: Rules | None, games: int, seed: int, recorder: Recorder | None = None
+) -> Lift:
+    rules, games, seed = check_rules(rules), check_integer("games", games, 1, MAX_GAMES), check_seed(seed)
+    players, play = rules.num_players, play_games if recorder is None else recorder.play_games
+    counts, cut_off = np.zeros(players + 1, np.int64), 0
+    for deals in shards(games, players):
+        winners = play(rules, [agent, opponent], rotations(seed, deals, [0] + [1] * (players - 1)))
+        seats_won = (winners.reshape(-1, players) == np.arange(players)).sum(axis=1)
+        counts += np.bincount(seats_won, minlength=players + 1)
+        cut_off += int((winners == NOBODY).sum())
+    return lift_from(counts, cut_off)

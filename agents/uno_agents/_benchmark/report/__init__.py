@@ -1,0 +1,1 @@
+"""A tournament's results as text, files and a page."""

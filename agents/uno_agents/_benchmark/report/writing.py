@@ -1,0 +1,62 @@
+"""A tournament's files: JSON, CSV and the report."""
+
+import csv
+import io
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from uno_agents._benchmark.report.page import report_of
+from uno_agents._benchmark.report.wording import COLUMNS, Data
+from uno_env._files import write_text
+
+REPORT_NAME = "report.html"
+_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+
+
+def _inert(cell: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+
+
+def _write_csv(path: Path, heading: Sequence[str], rows: Sequence[Sequence[Any]], results: Data) -> None:
+    suite, text = results["suite"], io.StringIO()
+    setting = {"suite": suite["name"], "suite_version": suite["version"], "seed": results["seed"]}
+    setting["package_version"] = results["package_version"]
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    writer.writerow([*heading, *setting])
+    writer.writerows([*map(_inert, row), *setting.values()] for row in rows)
+    write_text(path, text.getvalue())
+
+
+def _cells(figure: Data | None) -> list[Any]:
+    return ["", "", ""] if figure is None else [figure["value"], *figure["interval"]]
+
+
+def _json_of(results: Data) -> str:
+    """One line for each entry of a list, which keeps the file short and its changes readable."""
+
+    def lines(value: Any) -> str:
+        if not isinstance(value, list) or not value:
+            return json.dumps(value)
+        return "[\n" + ",\n".join(f"    {json.dumps(entry)}" for entry in value) + "\n  ]"
+
+    return "{\n" + ",\n".join(f'  "{name}": {lines(value)}' for name, value in results.items()) + "\n}\n"
+
+
+def write_results(results: Data, out: Path) -> None:
+    heading = ["agent", "games", *(f"{name}{end}" for name in COLUMNS for end in ("", "_low", "_high"))]
+    standings = [
+        [row["agent"], row["games"], *(cell for name in COLUMNS for cell in _cells(row[name]))]
+        for row in results["leaderboard"]
+    ]
+    _write_csv(out / "leaderboard.csv", heading, standings, results)
+    heading = ["table", "agent", "among", "lift", "lift_low", "lift_high", "games", "wins", "cut_off"]
+    matchups = [
+        [row["table"], row["agent"], " ".join(row["among"]), *_cells(row), row["games"], row["wins"], row["cut_off"]]
+        for row in results["matchups"]
+    ]
+    _write_csv(out / "matchups.csv", heading, matchups, results)
+    write_text(out / REPORT_NAME, report_of(results))
+    write_text(out / "results.json", _json_of(results))

@@ -1,0 +1,1 @@
+"""Playing a tournament's shards: here, in worker processes or on a Ray cluster."""

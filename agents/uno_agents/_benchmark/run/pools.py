@@ -1,0 +1,100 @@
+"""Where shards are played: in this process, in worker processes, or on a Ray cluster."""
+
+import contextlib
+import logging
+import multiprocessing
+import os
+import re
+import socket
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import NamedTuple
+
+from uno_agents._benchmark.run.host import follow_parent
+from uno_agents._benchmark.run.shards import Fault, Shard, Winners, play_shard
+from uno_env._checks import InputError, brief
+
+MAX_WORKERS = 256
+RETRIES = 5
+_CONNECT_SECONDS = 5
+Playing = Future[Winners | Fault]
+
+
+class Pool(NamedTuple):
+    submit: Callable[[Shard], Playing]
+    capacity: int
+    """How many shards to hand it at once."""
+
+
+def _play_here(shard: Shard) -> Playing:
+    playing: Playing = Future()
+    playing.set_result(play_shard(shard))
+    return playing
+
+
+@contextlib.contextmanager
+def local_pool(workers: int) -> Iterator[Pool]:
+    """A worker's death breaks its executor and fails the shards that it held. The next shard gets a new one."""
+    if workers == 1:
+        yield Pool(_play_here, 1)
+        return
+
+    def new_executor() -> ProcessPoolExecutor:
+        return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), follow_parent)
+
+    executor = new_executor()
+
+    def submit(shard: Shard) -> Playing:
+        nonlocal executor
+        try:
+            return executor.submit(play_shard, shard)
+        except BrokenProcessPool:
+            executor.shutdown()
+            executor = new_executor()
+            return executor.submit(play_shard, shard)
+
+    try:
+        yield Pool(submit, workers + 1)
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+def check_address(address: str) -> str:
+    """Ray itself tries a wrong address for many minutes."""
+    address = address.strip()
+    if address.lower() == "auto":
+        return "auto"
+    found = re.fullmatch(r"(?:ray://)?\[?([\w.:-]+?)\]?:(\d{1,5})", address)
+    if found is None or int(found[2]) > 65535:
+        raise InputError(f"--ray takes auto, HOST:PORT or ray://HOST:PORT, not {brief(address)}.")
+    try:
+        socket.create_connection((found[1], int(found[2])), _CONNECT_SECONDS).close()
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"No Ray cluster answers at {address} ({error}). Start one with `ray start`.") from None
+    return address
+
+
+@contextlib.contextmanager
+def ray_pool(address: str) -> Iterator[Pool]:
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    try:
+        import ray
+    except ImportError as error:
+        advice = "In the clone, run: pip install -c constraints.txt '.[ray]'"
+        raise InputError(f"--ray needs the ray extra. {advice} ({error})") from None
+    try:
+        ray.init(check_address(address), logging_level=logging.WARNING)
+    except (ConnectionError, RuntimeError) as error:
+        raise InputError(f"Cannot join the Ray cluster at {address}: {error}") from None
+    try:
+        cores = int(ray.cluster_resources().get("CPU", 0))
+        if not cores:
+            raise InputError(f"The Ray cluster at {address} has no CPUs. Add a node with `ray start --address`.")
+        remote = ray.remote(max_retries=RETRIES)(play_shard)
+        yield Pool(lambda shard: remote.remote(shard).future(), 2 * cores)
+    except ray.exceptions.RayError as error:
+        cause = getattr(error, "cause", error)
+        raise InputError(f"The cluster could not play a shard: {cause} Run the same command to resume.") from None
+    finally:
+        ray.shutdown()

@@ -1,0 +1,1 @@
+"""From the winners of games to scores, ratings and their intervals."""

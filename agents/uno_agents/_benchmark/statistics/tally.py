@@ -1,0 +1,64 @@
+"""What the statistics need of the games, in memory that does not grow with their number.
+
+All matchups at a table play the same deals. A deal gives one vector: the games that each role of each matchup won.
+Every figure is a function of the mean of these vectors, and its interval of their covariance.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from uno_agents._arena.lift import Lift, lift_from
+from uno_agents._benchmark.suites import Matchup
+from uno_env._engine.table import NOBODY
+
+
+class Tally:
+    """One table's. Add every matchup's winners for one run of deals before any of the next run's."""
+
+    def __init__(self, matchups: Sequence[Matchup]) -> None:
+        ends = np.cumsum([len(matchup.roles) for matchup in matchups]).tolist()
+        self.columns = {own: range(end - len(own.roles), end) for own, end in zip(matchups, ends, strict=True)}
+        self.players = len(matchups[0].lineup)
+        self._deals_by_wins = {matchup: np.zeros(self.players + 1, np.int64) for matchup in matchups}
+        self._cut_off = dict.fromkeys(matchups, 0)
+        # Whole numbers below 2**53, so the sums are exact in any order.
+        self.wins, self._products = np.zeros(ends[-1]), np.zeros((ends[-1], ends[-1]))
+        self.deals, self._run, self._vectors = 0, range(0), np.zeros((0, ends[-1]))
+
+    def add(self, matchup: Matchup, deals: range, winners: Any) -> None:
+        if deals != self._run:
+            self._close_run()
+            self._run, self._vectors = deals, np.zeros((len(deals), len(self.wins)))
+            self.deals += len(deals)
+        seats = winners.reshape(-1, self.players)
+        roles = np.array(matchup.lineup)[(seats - np.arange(self.players)) % self.players]
+        for role, column in enumerate(self.columns[matchup]):
+            won = ((roles == role) & (seats != NOBODY)).sum(axis=1)
+            self._vectors[:, column] = won
+            self.wins[column] += won.sum()
+            if role == 0:
+                self._deals_by_wins[matchup] += np.bincount(won, minlength=self.players + 1)
+        self._cut_off[matchup] += int((seats == NOBODY).sum())
+
+    def _close_run(self) -> None:
+        if len(self._vectors):
+            self._products += self._vectors.T @ self._vectors
+            self._vectors = self._vectors[:0]
+
+    def lift(self, matchup: Matchup) -> Lift:
+        return lift_from(self._deals_by_wins[matchup], self._cut_off[matchup])
+
+    def covariance(self, columns: Sequence[int]) -> Any:
+        """Of the total wins in these columns."""
+        self._close_run()
+        wins = self.wins[columns]
+        return (self._products[np.ix_(columns, columns)] - np.outer(wins, wins) / self.deals) * (
+            self.deals / (self.deals - 1)
+        )
+
+
+def new_tallies(matchups: Sequence[Matchup]) -> dict[str, Tally]:
+    tables = dict.fromkeys(matchup.table for matchup in matchups)
+    return {table: Tally([matchup for matchup in matchups if matchup.table == table]) for table in tables}

@@ -1,0 +1,1 @@
+"""A record as text or as a page."""

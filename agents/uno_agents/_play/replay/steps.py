@@ -1,0 +1,57 @@
+"""A recorded game, position by position."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from uno_agents._play.opinions import Opinion, opinion_of
+from uno_env import Event, Game
+from uno_env._render.scene import Scene, events_of, scene_of
+
+
+class Decision(NamedTuple):
+    seat: int
+    move: str
+    opinion: Opinion | None
+
+
+class Step(NamedTuple):
+    number: int | None
+    """How many moves came before. A seat is not told, as the count includes questions that are secret."""
+    events: list[Event]
+    """What happened since the step before."""
+    scene: Scene
+    decision: Decision | None
+    """What is done next, if the viewer may know."""
+
+
+def positions(record: Game, span: range) -> Iterator[tuple[int, Game, str | None]]:
+    """The game after each number of moves in `span`, and its next move. The game is one object, moving on."""
+    moving = ((game, game.move_of(action)) for game, action in record._replay())
+    for number, (game, move) in enumerate(itertools.islice(itertools.chain(moving, [(record, None)]), span.stop)):
+        if number in span:
+            yield number, game, move
+
+
+def decision_of(game: Game, move: str | None, agent: Any) -> Decision | None:
+    if move is None or game.seat is None:
+        return None
+    has_choice = agent is not None and len(game.legal_moves()) > 1
+    return Decision(game.seat, move, opinion_of(agent, game) if has_choice else None)
+
+
+def steps_of(record: Game, span: range, viewer: int | None, agent: Any = None) -> Iterator[Step]:
+    """Positions that the viewer cannot tell apart are one step."""
+    held: Step | None = None
+    told = 0 if span.start == 0 else None
+    for number, game, move in positions(record, span):
+        entries, scene = game._entries(), scene_of(game, viewer)
+        events, told = [] if told is None else list(events_of(entries[told:], viewer)), len(entries)
+        if held is not None and not events and held.decision is None and held.scene == scene:
+            events = held.events
+        elif held is not None:
+            yield held
+        decision = decision_of(game, move, agent) if viewer in (None, game.seat) else None
+        held = Step(number if viewer is None else None, events, scene, decision)
+    if held is not None:
+        yield held

@@ -1,0 +1,1 @@
+"""The built-in agents, and finding an agent by its name."""

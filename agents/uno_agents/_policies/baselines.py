@@ -1,0 +1,107 @@
+"""The three yardsticks: `random`, `casual` and `heuristic`. Published figures rest on them, so they are frozen.
+
+A style is a function from luck, an observation and the legal actions to one of those actions.
+"""
+
+from uno_agents._policies.features import hand_size_at, held_of_color
+from uno_env._encoding import layout as at
+from uno_env._engine.actions import (
+    ANY_COLOR,
+    ANY_SEAT,
+    CALL_UNO,
+    CATCH_PLAYER,
+    CHALLENGE,
+    FIRST_COLOR,
+    FIRST_SEAT,
+    PASS,
+    PILE,
+    SPEED,
+    TURN,
+    any_action,
+    only,
+)
+from uno_env._engine.cards import (
+    DRAW_FOUR,
+    NO_COLOR,
+    NUM_COLORS,
+    PILE_UP,
+    color_of,
+    has,
+    is_number,
+)
+from uno_env._engine.rng import any_of
+from uno_env._jit.decorators import Bytes, jit
+from uno_env._jit.intrinsics import bit, lowest, widen, without_lowest
+
+LOWEST_SCORE = -(2**31)
+
+
+@jit
+def keep_best(best: int, best_score: int, member: int, score: int) -> tuple[int, int]:
+    """Add a candidate to the set of those with the highest score so far."""
+    if score < best_score:
+        return best, best_score
+    return bit(member) | (best if score == best_score else 0), score
+
+
+@jit
+def casual(luck: int, observation: Bytes, cards: int, others: int) -> int:
+    if observation[at.QUESTION] == SPEED:
+        return widen(observation[at.TOP]) if has(cards, observation[at.TOP]) else PASS
+    if cards:
+        return any_of(luck, cards)
+    if others & (only(CALL_UNO) | only(CATCH_PLAYER)):
+        others &= ~only(PASS)
+    return any_action(luck, 0, others & ~only(CHALLENGE) or others)
+
+
+@jit
+def most_held_color(luck: int, observation: Bytes) -> int:
+    best, most = 0, 0
+    for color in range(NUM_COLORS):
+        best, most = keep_best(best, most, color, held_of_color(observation, color))
+    return FIRST_COLOR + any_of(luck, best)
+
+
+@jit
+def opponents_in(others: int) -> int:
+    """The legal places, with oneself only when no other is legal."""
+    places = (others & ANY_SEAT) >> NUM_COLORS
+    return places & ~bit(0) or places
+
+
+@jit
+def smallest_hands(observation: Bytes, places: int) -> int:
+    best, score = 0, LOWEST_SCORE
+    while places:
+        best, score = keep_best(best, score, lowest(places), -hand_size_at(observation, lowest(places)))
+        places = without_lowest(places)
+    return best
+
+
+@jit
+def card_score(observation: Bytes, card: int) -> int:
+    if color_of(card) == NO_COLOR:
+        return -70 if card == PILE_UP else -150 if card == DRAW_FOUR else -100
+    action_bonus = 40 if hand_size_at(observation, 1) <= 2 else 3
+    return 10 * held_of_color(observation, color_of(card)) + (0 if is_number(card) else action_bonus)
+
+
+@jit
+def _best_card(luck: int, observation: Bytes, cards: int) -> int:
+    best, score = 0, LOWEST_SCORE
+    while cards:
+        best, score = keep_best(best, score, lowest(cards), card_score(observation, lowest(cards)))
+        cards = without_lowest(cards)
+    return any_of(luck, best)
+
+
+@jit
+def heuristic(luck: int, observation: Bytes, cards: int, others: int) -> int:
+    if others & ANY_COLOR:
+        return most_held_color(luck, observation)
+    if others & ANY_SEAT:
+        return FIRST_SEAT + any_of(luck, smallest_hands(observation, opponents_in(others)))
+    if cards and (observation[at.QUESTION] == TURN or observation[at.QUESTION] == PILE):
+        return _best_card(luck, observation, cards)
+    return casual(luck, observation, cards, others)

@@ -1,0 +1,99 @@
+"""Finding an agent by name, path or `module:object`."""
+
+import importlib
+import inspect
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from uno_agents._policies.network.agent import NetworkAgent
+from uno_agents._policies.network.model import Model
+from uno_agents._policies.scripted import STYLE_NAMES, ScriptedAgent
+from uno_agents._policies.search import DEFAULT_BUDGET, SearchAgent
+from uno_env._checks import InputError, brief, check_seed, plain_name, unknown
+from uno_env._files import check_path
+
+BUILT_IN = (*STYLE_NAMES, "ppo", "search")
+MODEL_NAME = "model.npz"
+SHIPPED_MODEL = Path(__file__).parents[1] / "ppo.npz"
+INSTALL_TRAIN = "needs the train extra. In the clone, run: pip install -c constraints.txt '.[train]'"
+
+
+def load_model(name: Any) -> Model:
+    """The shipped weights for "ppo", else a model's file or its run's folder."""
+    path = SHIPPED_MODEL if isinstance(name, str) and plain_name(name) == "ppo" else check_path(name)
+    return Model.load(path / MODEL_NAME if path.is_dir() else path)
+
+
+def _searcher(seed: int, options: dict[str, Any]) -> SearchAgent:
+    for name in options.keys() - {"budget", "prior"}:
+        raise unknown("setting of search", name, ("budget", "prior"))
+    prior = options.get("prior", "ppo")
+    model = None if isinstance(prior, str) and plain_name(prior) == "heuristic" else load_model(prior)
+    return SearchAgent(model, options.get("budget", DEFAULT_BUDGET), seed)
+
+
+def _built_in(name: str, seed: int, options: dict[str, Any]) -> Any:
+    if name == "search":
+        return _searcher(seed, options)
+    if options:
+        raise InputError(f"{name} takes no settings, so leave out {', '.join(options)}.")
+    return NetworkAgent(load_model(name)) if name == "ppo" else ScriptedAgent(name, seed)
+
+
+def _from_file(path: Path) -> Any:
+    if path.suffix.lower() != ".zip":
+        return NetworkAgent(load_model(path))
+    try:
+        from uno_agents._policies.stock import StockAgent
+    except ImportError as error:
+        raise InputError(f"Loading a Stable-Baselines3 model {INSTALL_TRAIN} ({error})") from None
+    return StockAgent(path)
+
+
+def _imported(name: str, seed: int, options: dict[str, Any]) -> Any:
+    """The object itself if it is an agent. A class or a function is called to make one."""
+    module, _, attribute = name.partition(":")
+    if "" not in sys.path:
+        sys.path.append("")  # As under `python -c`, which an installed command is not.
+    try:
+        found: Any = importlib.import_module(module)
+        for part in attribute.split("."):
+            found = getattr(found, part)
+    except (ImportError, AttributeError) as error:
+        raise InputError(f"Cannot find the agent {name}: {error}. Run from the folder that has its module.") from None
+    if inspect.isclass(found) or (callable(found) and not hasattr(found, "act")):
+        parameters = inspect.signature(found).parameters
+        keywords = ({"seed": seed} if "seed" in parameters else {}) | options
+        try:
+            inspect.signature(found).bind(**keywords)
+        except TypeError as error:
+            raise InputError(f"Cannot call {name} to make an agent: {error}. Give its arguments defaults.") from None
+        found = found(**keywords)
+    return check_agent(found)
+
+
+def check_agent(agent: Any) -> Any:
+    if not callable(getattr(agent, "act", None)) and not hasattr(agent, "_search_tables"):
+        raise InputError(f"{brief(agent)} is no agent: it needs a method act(observations, action_masks).")
+    return agent
+
+
+def load(name: str | os.PathLike[str], seed: int | None = 0, **options: Any) -> Any:
+    """An agent from a built-in name, a saved model's path or run's folder, or "module:object"."""
+    seed = check_seed(seed)
+    if not isinstance(name, str | os.PathLike) or not str(name).strip():
+        raise InputError(f"An agent is named by a string such as 'heuristic', or a path, not {brief(name)}.")
+    if isinstance(name, str) and plain_name(name) in BUILT_IN:
+        return _built_in(plain_name(name), seed, options)
+    text = os.fspath(name).strip()
+    if re.fullmatch(r"\w[\w.]*:[\w.]+", text) and not os.path.exists(text):  # noqa: PTH110
+        return _imported(text, seed, options)
+    path = Path(text).expanduser()
+    if isinstance(name, os.PathLike) or path.suffix or len(path.parts) > 1 or os.path.exists(path):  # noqa: PTH110
+        if options:
+            raise InputError(f"A saved model takes no settings, so leave out {', '.join(options)}.")
+        return _from_file(path)
+    raise InputError(f"{unknown('agent', name, BUILT_IN)} A model's path or 'module:object' works too.")

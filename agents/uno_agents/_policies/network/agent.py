@@ -1,0 +1,60 @@
+"""A trained model as a batched agent."""
+
+from typing import Any
+
+import numpy as np
+
+from uno_agents._policies.inputs import actions_in, check_inputs
+from uno_agents._policies.network.forward import LOGITS, SCRATCH_SHAPE, network_action, value_of, write_logits
+from uno_agents._policies.network.model import Model
+from uno_env._engine.actions import NUM_ACTIONS, PASS
+from uno_env._jit.decorators import ByteRows, FloatRows, Floats, Integers, Masks, entry
+
+
+@entry
+def _act(weights: Floats, observations: ByteRows, masks: Masks, scratch: FloatRows, actions: Integers) -> None:
+    for row in range(len(actions)):
+        cards, others = actions_in(masks[row])
+        actions[row] = network_action(weights, 0, observations[row], cards, others, scratch) if cards | others else PASS
+
+
+@entry
+def _assess(
+    weights: Floats, observations: ByteRows, masks: Masks, scratch: FloatRows, logits: FloatRows, values: Floats
+) -> None:
+    for row in range(len(values)):
+        cards, others = actions_in(masks[row])
+        write_logits(weights, observations[row], cards, others, scratch)
+        for action in range(NUM_ACTIONS):
+            logits[row, action] = scratch[LOGITS, action]
+        values[row] = value_of(weights, observations[row], scratch)
+
+
+def new_scratch() -> FloatRows:
+    return np.zeros(SCRATCH_SHAPE, np.float32)
+
+
+class NetworkAgent:
+    """Plays a model's most likely action."""
+
+    def __init__(self, model: Model, temperature: float = 0.0) -> None:
+        self._weights = model.flat(temperature)
+
+    def act(self, observations: Any, action_masks: Any) -> Integers:
+        """One action a row. A row whose mask is empty gets `pass`."""
+        rows, masks = check_inputs(observations, action_masks)
+        actions = np.empty(len(rows), np.int64)
+        _act(self._weights, rows, masks, new_scratch(), actions)
+        return actions
+
+    def assess(self, observations: Any, action_masks: Any) -> tuple[FloatRows, Floats]:
+        """Each action's probability under the policy, and the reward that the critic expects, a row each."""
+        rows, masks = check_inputs(observations, action_masks)
+        logits, values = np.empty(masks.shape, np.float32), np.empty(len(rows), np.float32)
+        _assess(self._weights, rows, masks, new_scratch(), logits, values)
+        logits[masks == 0] = -1e30
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True)) * (masks != 0)
+        return odds / np.maximum(odds.sum(axis=1, keepdims=True), 1), values
+
+    def __repr__(self) -> str:
+        return "<trained agent>"

@@ -1,0 +1,68 @@
+"""The scripted players as batched agents."""
+
+from typing import Any
+
+import numpy as np
+
+from uno_agents._policies.baselines import casual, heuristic
+from uno_agents._policies.inputs import actions_in, check_inputs
+from uno_agents._policies.styles import bloc, bluffer, counter, grudge
+from uno_env._checks import check_seed
+from uno_env._engine.actions import PASS, any_action
+from uno_env._engine.rng import advance, game_seed
+from uno_env._jit.decorators import ByteRows, Bytes, Integers, Masks, entry, jit
+from uno_env._jit.intrinsics import signed
+
+STYLE_NAMES = ("random", "casual", "heuristic", "counter", "bluffer", "grudge", "bloc")
+HELD_OUT = ("grudge", "bloc")  # Never trained against, so that they can measure how an agent generalises.
+RANDOM, CASUAL, HEURISTIC, COUNTER, BLUFFER, GRUDGE, BLOC = range(len(STYLE_NAMES))
+_AGENT_STREAM = -2  # Not a table's number, so that an agent's luck is unrelated to a deal with the same seed.
+
+
+@jit
+def decide(style: int, luck: int, observation: Bytes, cards: int, others: int) -> int:
+    if style == HEURISTIC:
+        return heuristic(luck, observation, cards, others)
+    if style == CASUAL:
+        return casual(luck, observation, cards, others)
+    if style == COUNTER:
+        return counter(luck, observation, cards, others)
+    if style == BLUFFER:
+        return bluffer(luck, observation, cards, others)
+    if style == GRUDGE:
+        return grudge(luck, observation, cards, others)
+    if style == BLOC:
+        return bloc(luck, observation, cards, others)
+    return any_action(luck, cards, others)
+
+
+@entry
+def _decide_rows(style: int, luck: int, observations: ByteRows, masks: Masks, actions: Integers) -> int:
+    for row in range(len(actions)):
+        luck = advance(luck)
+        cards, others = actions_in(masks[row])
+        actions[row] = decide(style, luck, observations[row], cards, others) if cards | others else PASS
+    return luck
+
+
+def first_luck(seed: int | None) -> int:
+    return game_seed(signed(check_seed(seed)), _AGENT_STREAM, 0)
+
+
+class ScriptedAgent:
+    def __init__(self, name: str, seed: int | None = 0) -> None:
+        self._style = STYLE_NAMES.index(name)
+        self.reseed(seed)
+
+    def reseed(self, seed: int | None) -> None:
+        self._luck = first_luck(seed)
+
+    def act(self, observations: Any, action_masks: Any) -> Integers:
+        """One action a row. A row whose mask is empty gets `pass`."""
+        rows, masks = check_inputs(observations, action_masks)
+        actions = np.empty(len(rows), np.int64)
+        self._luck = _decide_rows(self._style, self._luck, rows, masks, actions)
+        return actions
+
+    def __repr__(self) -> str:
+        return f"<{STYLE_NAMES[self._style]} agent>"

@@ -1,0 +1,191 @@
+"""The `search` agent: Monte Carlo search over games resampled from what its seat knows.
+
+Every candidate move is played out in the same worlds with the same luck, and is compared with the prior's own
+move world by world. A candidate is dropped once it is clearly no better, and replaces the prior's move only
+on clear evidence. Opponents are played by `heuristic`.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from uno_agents._policies.baselines import heuristic
+from uno_agents._policies.network.agent import new_scratch
+from uno_agents._policies.network.forward import LOGITS, network_action, pop_action, value_of
+from uno_agents._policies.network.model import Model
+from uno_agents._policies.scripted import first_luck
+from uno_env._batch.tables import TableBatch
+from uno_env._checks import check_integer
+from uno_env._encoding.layout import OBSERVATION_SIZE
+from uno_env._encoding.observation import write_observation
+from uno_env._engine.actions import NUM_ACTIONS, OVER, any_action
+from uno_env._engine.flow import apply_action, legal_actions
+from uno_env._engine.resampling import SCRATCH_SHAPE, resample
+from uno_env._engine.rng import advance, scramble
+from uno_env._engine.table import Table, Tables
+from uno_env._game.game import Game
+from uno_env._jit.decorators import ByteRows, Bytes, DoubleRows, FloatRows, Floats, Integers, entry, jit
+from uno_env._jit.intrinsics import count
+
+DEFAULT_BUDGET = 256
+MAX_BUDGET = 10_000_000
+_LOGIT_RANGE = 3.0  # With a trained prior, moves that it finds over e**3 times less likely are not tried.
+_OWN_DECISIONS = 1  # With a trained prior, a playout stops at this decision of the seat, and asks the critic.
+_WORLDS_A_ROUND = 16
+_TO_DROP, _TO_PREFER = -1.0, 1.5  # In standard errors of the gain over the prior's move.
+# The tables of a search, and the columns of its tally, which has a row for each candidate.
+_KNOWN, _WORLD, _PLAYOUT = range(3)
+_ACTION, _GAINS, _SQUARES = range(3)
+
+
+@jit
+def _payoff(table: Table, seat: int, rounds_before: int) -> float:
+    if table.rounds_won == rounds_before:
+        return 0.0
+    return 1.0 if table.round_winner == seat else -1.0 / (table.num_players - 1)
+
+
+@jit
+def _play_out(table: Table, action: int, luck: int, weights: Floats, observation: Bytes, scratch: FloatRows) -> float:
+    """What the action is worth to the seat asked, in this one world."""
+    seat, rounds_before, decisions = table.asked, table.rounds_won, 0
+    while True:
+        apply_action(table, action)
+        if table.phase == OVER or table.rounds_won != rounds_before:
+            return _payoff(table, seat, rounds_before)
+        cards, others = legal_actions(table, table.asked)
+        luck = advance(luck)
+        if count(cards) + count(others) == 1:
+            action = any_action(luck, cards, others)
+            continue
+        write_observation(table, table.asked, observation)
+        if table.asked != seat or len(weights) == 0:
+            action = heuristic(luck, observation, cards, others)
+            continue
+        decisions += 1
+        if decisions == _OWN_DECISIONS:
+            return value_of(weights, observation, scratch)
+        action = network_action(weights, luck, observation, cards, others, scratch)
+
+
+@jit
+def _list_candidates(
+    table: Table, luck: int, weights: Floats, observation: Bytes, scratch: FloatRows, tally: DoubleRows
+) -> int:
+    """The prior's move comes first. Returns how many candidates there are."""
+    cards, others = legal_actions(table, table.asked)
+    write_observation(table, table.asked, observation)
+    if len(weights):
+        first = network_action(weights, luck, observation, cards, others, scratch)
+    else:
+        first = heuristic(luck, observation, cards, others)
+    tally[0, _ACTION], size = first, 1
+    while cards | others:
+        action, (cards, others) = pop_action(cards, others)
+        if action != first and (len(weights) == 0 or scratch[LOGITS, action] > scratch[LOGITS, first] - _LOGIT_RANGE):
+            tally[size, _ACTION], tally[size, _GAINS], tally[size, _SQUARES] = action, 0, 0
+            size += 1
+    return size
+
+
+@jit
+def _margin(tally: DoubleRows, candidate: int, worlds: int, errors: float) -> float:
+    """The candidate's mean gain, less this many standard errors."""
+    mean = float(tally[candidate, _GAINS]) / worlds
+    return mean - errors * math.sqrt(max(tally[candidate, _SQUARES] / worlds - mean * mean, 0.0) / max(worlds - 1, 1))
+
+
+@jit
+def _drop_losers(tally: DoubleRows, size: int, worlds: int) -> int:
+    for candidate in range(size - 1, 0, -1):
+        if _margin(tally, candidate, worlds, _TO_DROP) < 0:
+            size -= 1
+            for column in range(tally.shape[1]):
+                tally[candidate, column] = tally[size, column]
+    return size
+
+
+@jit
+def _best(tally: DoubleRows, size: int, worlds: int) -> int:
+    best, best_margin = 0, 0.0
+    for candidate in range(1, size if worlds > 1 else 0):
+        if _margin(tally, candidate, worlds, _TO_PREFER) > best_margin:
+            best, best_margin = candidate, _margin(tally, candidate, worlds, _TO_PREFER)
+    return int(tally[best, _ACTION])
+
+
+@entry
+def _forget_secrets(tables: Tables, row: int, own: Tables, luck: int, cards: ByteRows) -> None:
+    """The only step that reads the real game. The search is given `own`, and nothing else."""
+    own[_KNOWN] = tables[row]
+    resample(tables[row], own[_KNOWN], tables[row].asked, luck, cards)
+
+
+@entry
+def _search(
+    own: Tables,
+    luck: int,
+    budget: int,
+    weights: Floats,
+    cards: ByteRows,
+    observation: Bytes,
+    scratch: FloatRows,
+    tally: DoubleRows,
+) -> int:
+    size, worlds = _list_candidates(own[_KNOWN], luck, weights, observation, scratch, tally), 0
+    while 1 < size <= budget:
+        luck, budget, worlds = advance(luck), budget - size, worlds + 1
+        own[_WORLD] = own[_KNOWN]
+        resample(own[_KNOWN], own[_WORLD], own[_KNOWN].asked, luck, cards)
+        baseline = 0.0
+        for candidate in range(size):
+            own[_PLAYOUT] = own[_WORLD]
+            worth = _play_out(
+                own[_PLAYOUT], int(tally[candidate, _ACTION]), scramble(~luck), weights, observation, scratch
+            )
+            baseline = worth if candidate == 0 else baseline
+            tally[candidate, _GAINS] += worth - baseline
+            tally[candidate, _SQUARES] += (worth - baseline) ** 2
+        if worlds % _WORLDS_A_ROUND == 0:
+            size = _drop_losers(tally, size, worlds)
+    return _best(tally, size, worlds)
+
+
+@entry
+def _next_luck(luck: int) -> int:
+    return scramble(advance(luck))
+
+
+class SearchAgent:
+    """`budget` is the most playouts for one decision, over all its moves. With no model, the prior is `heuristic`."""
+
+    def __init__(self, prior: Model | None, budget: int = DEFAULT_BUDGET, seed: int | None = 0) -> None:
+        self._budget = check_integer("budget", budget, 1, MAX_BUDGET)
+        self._weights = np.zeros(0, np.float32) if prior is None else prior.flat()
+        self.reseed(seed)
+
+    def reseed(self, seed: int | None) -> None:
+        self._luck = first_luck(seed)
+
+    def _decide(self, tables: Tables, rows: Any, luck: Integers) -> Integers:
+        own, cards = np.empty(_PLAYOUT + 1, Table.dtype), np.empty(SCRATCH_SHAPE, np.uint8)
+        space = cards, np.empty(OBSERVATION_SIZE, np.uint8), new_scratch(), np.zeros((NUM_ACTIONS, 3))
+        actions = np.empty(len(rows), np.int64)
+        for index, row in enumerate(rows):
+            luck[row] = _next_luck(luck[row])
+            _forget_secrets(tables, row, own, luck[row], cards)
+            actions[index] = _search(own, luck[row], self._budget, self._weights, *space)
+        return actions
+
+    def _search_tables(self, batch: TableBatch, rows: Integers, luck: Integers) -> Integers:
+        return self._decide(batch.tables, rows, luck)
+
+    def _search_game(self, game: Game) -> int:
+        luck = np.array([self._luck], np.int64)
+        action = int(self._decide(game._tables, [0], luck)[0])
+        self._luck = int(luck[0])
+        return action
+
+    def __repr__(self) -> str:
+        return f"<search agent with a budget of {self._budget}>"

@@ -1,0 +1,64 @@
+"""The learner's tables, with opponents drawn from scripted players, its current self and its past selves."""
+
+from typing import Any
+
+import numpy as np
+
+from uno_agents._arena.compiled import Roster
+from uno_agents._policies.loading import load
+from uno_agents._policies.network.agent import NetworkAgent
+from uno_agents._policies.network.model import Model
+from uno_agents._policies.scripted import ScriptedAgent
+from uno_agents._training.settings import PAST, SELF, Settings
+from uno_env._batch.driver import NO_AGENT, empty_lineups, move_agents
+from uno_env._batch.learners import SeatBatch
+from uno_env._checks import InputError
+from uno_env._engine.actions import MAX_PLAYERS
+from uno_env._jit.decorators import DoubleRows, IntegerRows, Integers
+
+MIXED = "mixed"
+
+
+def _load_opponent(name: str) -> Any:
+    agent = load(name)
+    if not hasattr(agent, "act"):
+        raise InputError(f"{name} cannot be trained against, since it has no act. Pick another opponent.")
+    return agent
+
+
+class League(SeatBatch):
+    """Each game's opponents are copies of one agent, or at a mixed table a separate draw for each seat."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        fixed = [name for name in settings.opponents if name not in (SELF, PAST)]
+        self._fixed = [_load_opponent(name) for name in fixed]
+        self.names = [*fixed, SELF, *[PAST] * settings.snapshots, MIXED]
+        weights = np.array([settings.opponents.get(name, 0) / self.names.count(name) for name in self.names[:-1]])
+        self._chances = weights / weights.sum()
+        super().__init__(settings.tables, settings.num_envs)
+        self.company = np.zeros(settings.num_envs, np.int64)
+        """For each table, the index in `names` of who the learner sits among."""
+        self._luck = np.zeros(settings.num_envs, np.int64)
+
+    def enlist(self, current: Model, past: list[Model]) -> None:
+        """Seat these models from now on. They sample, as the learner does, which keeps their play varied."""
+        models = [current, *((past or [current]) * self._settings.snapshots)[: self._settings.snapshots]]
+        self.agents = [*self._fixed, *(NetworkAgent(model, temperature=1.0) for model in models)]
+        self._roster = Roster(self.agents)
+        self._all_built_in = all(type(agent) in (ScriptedAgent, NetworkAgent) for agent in self.agents)
+
+    def _draw_lineups(self, rows: Integers) -> IntegerRows:
+        drawn = self.random.choice(len(self._chances), (len(rows), MAX_PLAYERS), p=self._chances)
+        mixed = self.random.random(len(rows)) < self._settings.mixed
+        self.company[rows] = np.where(mixed, self.names.index(MIXED), drawn[:, 0])
+        self._luck[rows] = self.random.integers(2**63, size=len(rows))
+        lineups = empty_lineups(len(rows))
+        lineups[:, :MAX_PLAYERS] = np.where(mixed[:, None], drawn, drawn[:, :1])
+        lineups[np.arange(len(rows)), self.learners[rows]] = NO_AGENT
+        return lineups
+
+    def _move_opponents(self, rows: Integers, rewards: DoubleRows) -> None:
+        self._roster.play(self.batch, rows, self.lineups, self._luck, rewards)
+        if not self._all_built_in:
+            move_agents(self.batch, rows, self.lineups, self.agents, True, rewards)

@@ -1,0 +1,93 @@
+"""The league as a native Stable-Baselines3 `VecEnv`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+from uno_agents._training.league import League
+from uno_agents._training.privileged_features import SECRET_INPUTS, write_secrets
+from uno_env._encoding.layout import HIGHEST, MOST
+from uno_env.encoding import NUM_ACTIONS
+
+
+class LeagueVecEnv(VecEnv):
+    """A transition runs from the learner's decision to its own next one, so that it sees its losses too.
+
+    With `secrets`, each observation is followed by the hidden cards that the critic is told of.
+    """
+
+    render_mode = None
+
+    def __init__(self, league: League, seed: int, secrets: bool = False) -> None:
+        self._extra = SECRET_INPUTS if secrets else 0
+        highest = np.pad(HIGHEST, (0, self._extra), constant_values=MOST)
+        space = gymnasium.spaces.Box(0, highest, dtype=np.uint8)
+        super().__init__(league.batch.size, space, gymnasium.spaces.Discrete(NUM_ACTIONS))
+        self._league, self._seed = league, seed
+        self.losses = -1 / (league.batch.num_players - 1)
+        self._results = np.zeros((2, len(league.names)))
+
+    def reset(self) -> NDArray[np.uint8]:
+        self._league.reset(self._seed)
+        return self._observe()
+
+    def _padded(self, observations: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        return np.pad(observations, ((0, 0), (0, self._extra))) if self._extra else observations
+
+    def _observe(self) -> NDArray[np.uint8]:
+        league = self._league
+        observations, self._masks = league.observe()
+        rows = self._padded(observations)
+        if self._extra:
+            write_secrets(league.batch.tables, league.batch.ledger, league.learners, rows)
+        return rows
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        league, company = self._league, self._league.company.copy()
+        outcome = league.step(self._actions)
+        observations = self._observe()
+        infos: list[dict[str, Any]] = [{}] * self.num_envs
+        # Lift counts a game that is cut off as not won. Paying it 0, or a value estimate, would reward stalling.
+        outcome.rewards[outcome.truncated] = self.losses[outcome.truncated]
+        for row, final in zip(outcome.ended.tolist(), self._padded(outcome.final_observations), strict=True):
+            infos[row] = {"terminal_observation": final, "TimeLimit.truncated": False}
+        np.add.at(self._results[0], company[outcome.ended], 1)
+        np.add.at(self._results[1], company[outcome.ended], outcome.won * league.batch.num_players[outcome.ended])
+        return observations, outcome.rewards, outcome.terminated | outcome.truncated, infos
+
+    def take_results(self) -> dict[str, list[float]]:
+        """For each sort of opponent, the games ended since the last call, and the sum of their lifts."""
+        names, results = np.array(self._league.names), self._results
+        self._results = np.zeros_like(results)
+        return {
+            str(name): results[:, names == name].sum(axis=1).tolist() for name in dict.fromkeys(names[results[0] > 0])
+        }
+
+    def action_masks(self) -> NDArray[np.int8]:
+        return self._masks
+
+    def env_method(self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any) -> Any:
+        rows = getattr(self, method_name)(*arguments, **keywords)
+        return rows if indices is None else rows[list(self._get_indices(indices))]
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        setattr(self, attr_name, value)
+
+    def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def get_images(self) -> Sequence[None]:
+        return [None] * self.num_envs
+
+    def close(self) -> None:
+        """The tables are plain arrays, with nothing to release."""

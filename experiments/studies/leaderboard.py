@@ -1,0 +1,102 @@
+"""Run the commands behind leaderboard.md, and write it. Run this again whenever `ppo` or `search` changes."""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from uno_agents._benchmark.report import wording
+
+ROOT = Path(__file__).resolve().parents[2]
+RESULTS = "experiments/results"
+AGENTS = "ppo counter heuristic bloc grudge bluffer casual random"
+TOURNAMENTS = {
+    "standard": f"tournament {AGENTS} --out {RESULTS}/standard",
+    "small": f"tournament search {AGENTS} --suite small --out {RESULTS}/small",
+}
+FROZEN = ("casual", "heuristic", "ppo")
+PARTS = (*TOURNAMENTS, "exploit")
+
+
+def uno_party(command: str, *more: str) -> Any:
+    print(f"uno-party {command}", file=sys.stderr)
+    words = [sys.executable, "-m", "uno_agents", *command.split(), *more, "--json"]
+    return json.loads(subprocess.run(words, cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def exploit(command: str) -> Any:
+    with tempfile.TemporaryDirectory() as folder:
+        return uno_party(command, "--out", folder) | {"model": None, "command": command}
+
+
+def table(rows: list[list[str]]) -> str:
+    rule = ["---", *["---:"] * (len(rows[0]) - 1)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [rows[0], rule, *rows[1:]])
+
+
+def tournament_section(suite: str) -> list[str]:
+    results = json.loads((ROOT / RESULTS / suite / "results.json").read_text(encoding="utf-8"))
+    board = results["leaderboard"]
+    by_table = [[row["agent"], *map(wording.shown, row["tables"].values())] for row in board]
+    gaps = [wording.gap_line(gap) for gap in wording.neighbours(results)]
+    cycles = [wording.cycle_line(cycle) for cycle in results["cycles"]]
+    return [
+        f"## The {suite} suite",
+        f"```sh\nuno-party {TOURNAMENTS[suite]}\n```",
+        f"{wording.setting_line(results)} A score rests on {board[0]['games']:,} games. "
+        f"[results/{suite}](results/{suite}) has the report and every matchup.",
+        table(wording.leaderboard_rows(results)),
+        table([["Score by table", *results["tables"]], *by_table]),
+        "\n".join(f"- {line}" for line in gaps + cycles),
+    ]
+
+
+def exploit_section() -> list[str]:
+    def shown(lift: Any) -> str:
+        return wording.shown({"value": lift["lift"], "interval": lift["interval"]})
+
+    found = json.loads((ROOT / RESULTS / "exploitability.json").read_text(encoding="utf-8"))
+    heading = ["Frozen agent", "Decisions trained", "Lift before", "Lift after", "Exploitability is at least"]
+    rows = [
+        [own["agent"], f"{own['steps']:,}", shown(own["start"]), shown(own), f"{own['lower_bound']:.3f}"]
+        for own in found
+    ]
+    return [
+        "## Exploitability",
+        "\n".join(["```sh", *(f"uno-party {own['command']}" for own in found), "```"]),
+        "Eight players of `party-2022`, seed 0. Each response starts from `ppo`. A bound of 0 says only that this "
+        "budget found nothing.",
+        table([heading, *rows]),
+    ]
+
+
+def page() -> str:
+    top = [
+        "# Leaderboard",
+        "`python experiments/studies/leaderboard.py` writes this page. [The benchmark](../docs/benchmark.md) "
+        "explains the columns, and ± gives the 95% interval. `search` is slow, so it plays only the small suite.",
+    ]
+    return "\n\n".join([*top, *tournament_section("standard"), *tournament_section("small"), *exploit_section()]) + "\n"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="*", choices=PARTS, default=PARTS, help="keep the other parts' results")
+    parser.add_argument("--workers", default="1")
+    parser.add_argument("--steps", type=int, default=1_000_000, help="for each best response")
+    parser.add_argument("--games", type=int, default=40_000, help="to measure each best response")
+    arguments = parser.parse_args()
+    for suite, command in TOURNAMENTS.items():
+        if suite in arguments.only:
+            uno_party(command, "--workers", arguments.workers)
+    if "exploit" in arguments.only:
+        found = [exploit(f"exploit {name} --steps {arguments.steps} --games {arguments.games}") for name in FROZEN]
+        (ROOT / RESULTS / "exploitability.json").write_text(json.dumps(found, indent=2) + "\n", encoding="utf-8")
+    (ROOT / "experiments" / "leaderboard.md").write_text(page(), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,202 @@
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from PIL import Image, ImageChops, ImageSequence, ImageStat
+from playwright.sync_api import expect, sync_playwright
+
+from support.games import play
+from support.scenes import cards_named, command, finished, twins_for_seat_0
+from uno_agents._cli import replay
+from uno_env import Game, Rules
+from uno_env._render.drawing.raster import image_of
+from uno_env._render.scene import scene_of
+
+AGENT = ("--agent", "support.scenes:Assessor")
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+@pytest.fixture(autouse=True)
+def game(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
+    game = finished(Rules(num_players=4, hand_size=4), 2)
+    game.save("game.json")
+    return game
+
+
+def after(game, moves):
+    return next(past for number, (past, _) in enumerate(game._replay()) if number == moves)
+
+
+def save_twins():
+    plain, secret = twins_for_seat_0()
+    for name, game in (("plain", plain), ("secret", play(secret, "pass"))):
+        Path(name).mkdir()
+        play(game, "red-1", "red-7", "draw", "pass").save(f"{name}/game.json")
+
+
+def difference(one, other):
+    return max(ImageStat.Stat(ImageChops.difference(one.convert("RGB"), other.convert("RGB"))).mean)
+
+
+def test_the_text_tells_every_card_played_in_order(game, capsys):
+    assert command("replay", "game.json", *AGENT) == 0
+    printed = capsys.readouterr().out
+    plays = [str(event) for event in game.history(0) if event.kind == "play"]
+    assert [line[7:] for line in printed.splitlines() if " plays " in line] == plays
+    assert "[support.scenes:Assessor in seat 0: draw" in printed
+    assert printed.endswith(f"seat {game.winner} wins.\n")
+    assert max(map(len, printed.splitlines())) <= 80
+
+
+def test_a_seats_text_names_only_cards_that_it_saw(game, capsys):
+    command("replay", "game.json", "--seat", 2, *AGENT)
+    seen = {card for event in game.history(2) for card in event.cards} - {None}
+    assert cards_named(capsys.readouterr().out) == seen
+    command("replay", "game.json")
+    assert cards_named(capsys.readouterr().out) > seen
+
+
+@pytest.mark.parametrize("suffix", ["txt", "gif", "png", "html"])
+def test_a_seats_file_is_the_same_whatever_the_secrets(suffix):
+    save_twins()
+
+    def written(name, *words):
+        agent = AGENT if suffix in ("txt", "html") else ()
+        assert command("replay", f"{name}/game.json", "--out", f"out.{suffix}", "--width", 300, *agent, *words) == 0
+        return Path(f"out.{suffix}").read_bytes()
+
+    assert written("plain", "--seat", 0) == written("secret", "--seat", 0)
+    assert written("plain") != written("secret")
+
+
+def test_the_gif_has_a_frame_a_position(game):
+    assert command("replay", "game.json", "--out", "new/A.GIF", "--moves", "3:7", "--width", 400, "--pause", 0.5) == 0
+    with Image.open("new/A.GIF") as gif:
+        frames = [(frame.convert("RGB"), frame.info["duration"]) for frame in ImageSequence.Iterator(gif)]
+    assert [duration for _, duration in frames] == [500, 500, 500, 500, 3000]
+    pictures = [image_of(scene_of(after(game, moves), None), 400) for moves in range(3, 8)]
+    for (frame, _), own in zip(frames, pictures, strict=True):
+        assert min(pictures, key=lambda picture: difference(frame, picture)) is own
+
+
+def test_rules_that_match_the_record_are_accepted():
+    Path("rules.toml").write_text("hand_size = 4")
+    assert command("replay", "game.json", "--rules", "rules.toml") == 0
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        (["--out", "a.mp4"], "must end in"),
+        (["--seat", 4], "--seat must be"),
+        (["--moves", "5"], "must look like"),
+        (["--moves", "9999:"], "is empty"),
+        (["--out", "a.gif"], "--moves 0:10"),
+        (["--out", "a.gif", "--agent", "casual"], "no room"),
+        (["--out", "a.png", "--width", 10**6], "--width must be"),
+        (["--pause", "nan"], "--pause must be"),
+        (["--out", "game.json/a.txt"], "Cannot write game.json/a.txt"),
+        (["--rules", "rules.toml"], "hand_size is 4, not 7; stacking is False, not True"),
+    ],
+)
+def test_bad_options_are_refused_and_nothing_is_written(words, reason, capsys, monkeypatch):
+    monkeypatch.setitem(replay.MOST_MOVES, ".gif", 10)
+    Path("rules.toml").write_text("stacking = true")
+    assert command("replay", "game.json", *words) == 2
+    assert reason in capsys.readouterr().err
+    assert sorted(path.name for path in Path().iterdir()) == ["game.json", "rules.toml"]
+
+
+def test_without_pillow_the_message_names_the_extra(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "PIL", None)
+    assert command("replay", "game.json", "--out", "a.gif") == 2
+    assert "[render]" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("out", ["a.txt", "a.gif", "a.html"])
+def test_a_game_with_no_moves_or_a_forfeit_can_be_replayed(out):
+    game = Game(Rules(num_players=2), 0)
+    game._forfeit(1)
+    game.save("short.json")
+    assert command("replay", "short.json", "--out", out, "--agent", "none", "--width", 300) == 0
+    assert Path(out).stat().st_size > 300
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("The page's tests need chromium on PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a record's page, which must ask for nothing but itself and report no error."""
+    page, requests, errors = browser.new_page(viewport={"width": 1600, "height": 1000}), [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", errors.append)
+    page.on("console", lambda message: errors.append(message.text))
+    address = Path("page.html").resolve().as_uri()
+
+    def visit(*words):
+        assert command("replay", *words, "--out", "page.html") == 0
+        page.goto(address)
+        expect(page.locator("#count")).to_contain_text("/", timeout=30_000)
+        return page
+
+    yield visit
+    page.close()
+    assert ([url for url in requests if not url.startswith("data:")], errors) == ([address], [])
+
+
+def test_the_page_steps_scrubs_and_plays_from_the_keyboard(visit, game):
+    page, moves = visit("game.json", "--pause", 0.02, *AGENT), len(game._actions)
+    for key, number in [("ArrowRight", 1), ("Shift+ArrowRight", 11), ("ArrowLeft", 10), ("End", moves), ("Home", 0)]:
+        page.keyboard.press(key)
+        assert page.inner_text("#count") == f"{number} / {moves}"
+    page.locator("#scrub").fill(str(moves - 4))
+    assert page.get_attribute("#table", "aria-label") == scene_of(after(game, moves - 4), None).status
+    page.keyboard.press("Space")
+    expect(page.locator("#count")).to_have_text(f"{moves} / {moves}", timeout=30_000)
+    assert (page.inner_text("#play"), page.inner_text("#move")) == (
+        "Play",
+        f"The game is over: seat {game.winner} wins.",
+    )
+
+
+def test_the_page_draws_each_view_as_the_pictures_do(visit, game, tmp_path):
+    page, past = visit("game.json", "--moves", "12:14", *AGENT), after(game, 12)
+    page.locator("#table").evaluate("table => table.style = 'width: 1200px; height: 864px'")
+    pictures = {viewer: image_of(scene_of(past, viewer)) for viewer in (None, 0, 1, 3)}
+    for key, viewer in [("ArrowDown", 0), ("ArrowDown", 1), ("t", None), ("ArrowUp", 3)]:
+        page.keyboard.press(key)
+        page.locator("#table").screenshot(path=tmp_path / "shot.png")
+        with Image.open(tmp_path / "shot.png") as shot:
+            differences = {seat: difference(shot.crop((0, 0, 1200, 864)), image) for seat, image in pictures.items()}
+        assert min(differences, key=differences.get) == viewer
+        assert differences[viewer] < 4
+
+
+def test_the_page_shows_odds_and_value_only_to_those_who_may_know(visit):
+    save_twins()
+    page = visit("plain/game.json", *AGENT)
+    assert page.locator("#odds li").all_inner_texts() == ["draw\n97.7%", "red-1 (played)\n2.3%"]
+    assert page.inner_text("#value") == "Value estimate: +0.02"
+    page.get_by_label("Seat 1", exact=True).click()
+    assert not cards_named(page.inner_text("aside"))
+    page.keyboard.press("ArrowRight")
+    assert page.inner_text("#move") == "Seat 1: red-7"
+
+
+def test_the_page_has_ppo_by_default_and_a_records_name_stays_text(visit):
+    name = "<img src=x onerror=alert(1)>$title&amp;.json"
+    shutil.copy("game.json", name)
+    page = visit(name, "--moves", ":9")
+    assert (page.title(), page.inner_text("h1"), page.locator("img").count()) == (name, name, 0)
+    assert page.text_content("#agent") == "What ppo would do"

@@ -1,0 +1,194 @@
+"""Loading agents, model files, the network and the searcher."""
+
+import json
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pytest
+
+import uno_agents
+from support.games import FILLER, FIXTURES, moments, play, position
+from uno_agents._policies.loading import SHIPPED_MODEL, load_model
+from uno_agents._policies.network import survey, table_inputs
+from uno_agents._policies.network.agent import new_scratch
+from uno_agents._policies.network.forward import network_action
+from uno_env import Game, InputError, Rules
+from uno_env._encoding import layout
+from uno_env._engine.actions import ANY_COLOR
+from uno_env._engine.rng import advance
+
+
+def decisions():
+    seen = [game.observe(game.seat) for game in moments() if game.seat is not None]
+    return tuple(np.stack([one[name] for one in seen]) for name in ("observation", "action_mask"))
+
+
+def test_the_compiled_network_agrees_with_the_torch_policy():
+    import gymnasium
+    import torch
+
+    from uno_agents._training.policy import SharedPolicy
+    from uno_env.encoding import observation_space
+
+    model, (observations, masks) = load_model("ppo"), decisions()
+    policy = SharedPolicy(observation_space(), gymnasium.spaces.Discrete(89), lambda _: 0.0, widths=model.widths)
+    policy.adopt(model)
+    agent = uno_agents.load("ppo")
+    probabilities, values = agent.assess(observations, masks)
+    with torch.no_grad():
+        tensor = torch.from_numpy(observations)
+        assert np.allclose(policy.get_distribution(tensor, masks).distribution.probs, probabilities, atol=1e-4)
+        assert np.allclose(policy.predict_values(tensor)[:, 0], values, atol=1e-4)
+        sampled, _, logs = policy(tensor, action_masks=masks)
+        assert np.allclose(logs.exp(), probabilities[np.arange(len(masks)), sampled], atol=1e-4)
+        assert torch.allclose(policy.evaluate_actions(tensor, sampled, masks)[1], logs)
+        best = policy(tensor, deterministic=True, action_masks=masks)[0]
+    rows = np.arange(len(masks))
+    assert np.allclose(probabilities[rows, agent.act(observations, masks)], probabilities[rows, best], atol=1e-4)
+
+
+def test_the_network_treats_all_colours_alike():
+    def odds(first, second):
+        hands = [[f"{first}-1", f"{second}-5", f"{second}-skip", "wild"], FILLER]
+        game = position(hands, top=f"{first}-5")
+        probabilities, _ = uno_agents.load("ppo").assess(*(array[None] for array in game.observe(0).values()))
+        return [probabilities[0, game.action_of(move)] for move in (*hands[0], "draw")]
+
+    assert odds("red", "blue") == pytest.approx(odds("blue", "yellow"), abs=1e-5)
+
+
+def test_the_table_inputs_fill_their_row():
+    observation, tallies = Game(seed=0).observe(0)["observation"], np.zeros(survey.SURVEY_SIZE, np.float32)
+    survey.take_survey(observation, tallies)
+    row = np.zeros(table_inputs.TABLE_INPUTS, np.float32)
+    assert table_inputs.write_table_inputs(observation, tallies, row) == len(row)
+
+
+def test_a_sampling_network_has_new_luck_at_each_decision():
+    """With shared luck, seats that point one after another would all favour the same seat."""
+    weights = load_model(FIXTURES / "model-v1.npz").flat(temperature=1000.0)
+    observation, luck, picks = Game(seed=0).observe(0)["observation"], 0, []
+    for _ in range(120):
+        luck = advance(luck)
+        picks.append(network_action(weights, luck, observation, 0, ANY_COLOR, new_scratch()))
+    assert len(set(picks)) == 4 and np.mean(np.diff(picks) == -1) < 0.35
+
+
+def test_any_observation_in_the_space_gives_finite_odds():
+    random = np.random.default_rng(0)
+    observations = random.integers(0, layout.HIGHEST.astype(int) + 1, (500, len(layout.HIGHEST)))
+    observations[:100] *= random.random(observations[:100].shape) < 0.1
+    probabilities, values = uno_agents.load("ppo").assess(observations, np.ones((500, 89), np.int8))
+    assert np.isfinite(values).all() and np.allclose(probabilities.sum(axis=1), 1, atol=1e-4)
+
+
+def test_the_shipped_agent_is_small_strong_and_needs_no_torch():
+    assert SHIPPED_MODEL.stat().st_size <= 5_000_000
+    assert uno_agents.evaluate("ppo", "heuristic", games=16_000, seed=5).interval[0] > 1.1
+    program = "import sys, uno_agents as a, uno_env; a.choose(a.load('ppo'), uno_env.Game())\n"
+    program += "sys.exit('torch' in sys.modules)"
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_the_stored_model_still_opens_and_means_the_same():
+    expected = np.load(FIXTURES / "model-v1-answers.npz")
+    probabilities, values = uno_agents.load(FIXTURES / "model-v1.npz").assess(
+        expected["observations"], expected["masks"]
+    )
+    assert np.allclose(probabilities, expected["probabilities"], atol=1e-4)
+    assert np.allclose(values, expected["values"], atol=1e-4)
+
+
+def about(**changes):
+    return lambda stored: stored | {"about": json.dumps(json.loads(str(stored["about"])) | changes)}
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (about(env_version=1), "trained on env version 1"),
+        (about(version=2), "Upgrade"),
+        (about(format="other"), "not a uno-env-model"),
+        (about(widths=[8, 8, 10**9]), "width"),
+        (about(widths=None), "damaged"),
+        (lambda stored: stored | {"logit.bias": np.array([np.nan])}, "damaged"),
+        (lambda stored: stored | {"head_1.weight": np.zeros((3, 3))}, "damaged"),
+        (lambda stored: {name: values for name, values in stored.items() if name != "value.bias"}, "damaged"),
+        (lambda stored: stored | {"logit.bias": np.array([{}], object)}, "damaged.*allow_pickle"),
+    ],
+)
+def test_a_mismatched_or_damaged_model_is_refused(tmp_path, edit, message):
+    np.savez(tmp_path / "model.npz", **edit(dict(np.load(FIXTURES / "model-v1.npz"))))
+    with pytest.raises(InputError, match=message):
+        uno_agents.load(tmp_path)
+
+
+def test_a_model_that_is_cut_short_changed_or_oversized_is_refused(tmp_path):
+    data, path = (FIXTURES / "model-v1.npz").read_bytes(), tmp_path / "model.npz"
+    for content in (b"", data[: len(data) // 2], data[:6000] + b"\x55\xaa" + data[6002:]):
+        path.write_bytes(content)
+        with pytest.raises(InputError, match="damaged"):
+            uno_agents.load(path)
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("about.npy", bytes(65_000_000))
+    with pytest.raises(InputError, match="unpacks"):
+        uno_agents.load(path)
+
+
+def test_agents_load_from_modules(tmp_path, monkeypatch):
+    source = (
+        "class Mine:\n    def __init__(self, seed): self.seed = seed\n    def act(self, o, m): return m.argmax(1)\n"
+    )
+    (tmp_path / "my_agents.py").write_text(source + "ready = Mine(9)\nnumber = 3\ndef needy(size): pass\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert (uno_agents.load("my_agents:Mine", seed=4).seed, uno_agents.load("my_agents:ready").seed) == (4, 9)
+    for name, message in [
+        ("my_agents:number", "needs a method act"),
+        ("my_agents:needy", "Cannot call"),
+        ("my_agents:absent", "Cannot find"),
+        ("heuristik", "Did you mean 'heuristic'"),
+        ("runs/absent.npz", "Cannot read"),
+        (None, "named by a string"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            uno_agents.load(name)
+
+
+def test_a_stock_zip_model_loads(tmp_path):
+    import gymnasium
+    from sb3_contrib import MaskablePPO
+
+    MaskablePPO("MlpPolicy", gymnasium.make("UnoParty-v0"), seed=0).save(tmp_path / "stock.zip")
+    observations, masks = decisions()
+    assert masks[np.arange(len(masks)), uno_agents.load(tmp_path / "stock.zip").act(observations, masks)].all()
+
+
+@pytest.mark.parametrize("prior", ["ppo", "heuristic"])
+def test_search_is_legal_and_blind_to_what_its_seat_cannot_know(prior):
+    for number, game in enumerate(moments(2)):
+        if game.seat is not None:
+            before, other = game.position(), game.resample(game.seat, number)
+            moves = [
+                uno_agents.choose(uno_agents.load("search", 3, budget=48, prior=prior), one) for one in (game, other)
+            ]
+            assert moves[0] == moves[1] and moves[0] in game.legal_moves()
+            assert game.position() == before
+
+
+def test_search_leaves_its_prior_on_clear_evidence():
+    """The opponent's last card is probably blue, which is the colour that `heuristic` names."""
+    game = position(["wild blue-1 blue-2", "blue-9"], draw_pile=["blue-8"] * 8 + ["green-2"] * 2)
+    play(game, "wild")
+    assert uno_agents.choose(uno_agents.load("heuristic"), game) == "color:blue"
+    assert uno_agents.choose(uno_agents.load("search", prior="heuristic", budget=2000), game) != "color:blue"
+    assert uno_agents.choose(uno_agents.load("search", prior="heuristic", budget=1), game) == "color:blue"
+
+
+def test_search_refuses_bad_settings_and_plays_in_the_arena():
+    for options, message in [({"budget": 0}, "budget"), ({"budjet": 5}, "Did you mean 'budget'")]:
+        with pytest.raises(InputError, match=message):
+            uno_agents.load("search", **options)
+    lift = uno_agents.evaluate(uno_agents.load("search", budget=16), "random", Rules("classic", num_players=2), 40)
+    assert lift.wins >= 36

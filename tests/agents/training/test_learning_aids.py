@@ -1,0 +1,105 @@
+import dataclasses
+
+import numpy as np
+import pytest
+import torch
+
+from support.games import FIXTURES
+from uno_agents._policies.loading import load_model
+from uno_agents._policies.network.agent import NetworkAgent
+from uno_agents._training.checkpoint import Progress
+from uno_agents._training.settings import Settings
+from uno_agents._training.soap import Soap
+from uno_agents._training.trainer import Trainer
+from uno_env.encoding import OBSERVATION_SIZE
+
+AIDED = Settings(
+    num_envs=256,
+    rollout=8,
+    minibatch=256,
+    widths=(16, 16, 16),
+    tables=[{"num_players": 2, "hand_size": 2}, {"num_players": 16, "hand_size": 2}],
+    optimizer="soap",
+    learning_rate=0.02,
+    critic_sees_cards=True,
+)
+
+
+@pytest.fixture(scope="module")
+def trainer():
+    trainer = Trainer(Progress(AIDED))
+    for _ in range(4):
+        trainer.update()
+    return trainer
+
+
+def judged(policy, rows, masks):
+    with torch.no_grad():
+        rows = torch.as_tensor(rows)
+        return policy.get_distribution(rows, masks).distribution.probs.numpy(), policy.predict_values(rows).numpy()[
+            :, 0
+        ]
+
+
+def test_hidden_cards_reach_the_critic_and_neither_the_policy_nor_the_model(trainer):
+    rows, masks = trainer.ppo._last_obs, trainer._env.action_masks()
+    told = rows[:, OBSERVATION_SIZE:].any(axis=1)
+    assert 0.6 < told.mean() < 0.9
+    blind = rows.copy()
+    blind[:, OBSERVATION_SIZE:] = 0
+    (odds, values), (blind_odds, blind_values) = (judged(trainer.policy, given, masks) for given in (rows, blind))
+    assert np.array_equal(odds, blind_odds) and np.array_equal(values != blind_values, told)
+    model_odds, model_values = NetworkAgent(trainer.policy.export()).assess(rows[:, :OBSERVATION_SIZE], masks)
+    assert np.allclose(model_odds, odds, atol=1e-5) and np.allclose(model_values, blind_values, atol=1e-5)
+
+
+def test_both_aids_survive_a_checkpoint(trainer, tmp_path):
+    trainer.save(tmp_path)
+    resumed = Trainer(Progress.load(tmp_path / "checkpoint.pt"))
+    assert trainer.policy.secret_weights.any()
+    torch.testing.assert_close(resumed.policy.state_dict(), trainer.policy.state_dict())
+    torch.testing.assert_close(*(one.policy.optimizer.state_dict()["state"] for one in (resumed, trainer)))
+    resumed.update()
+    assert not np.array_equal(resumed.policy.export().flat(), load_model(tmp_path).flat())
+
+
+def test_the_stored_checkpoint_with_both_aids_resumes():
+    stored = Progress.load(FIXTURES / "checkpoint-v1-aided.pt")
+    resumed = Trainer(stored)
+    assert stored.secret_weights.any() and torch.equal(resumed.policy.secret_weights, stored.secret_weights)
+    resumed.update()
+    assert {state["steps"] for state in resumed.policy.optimizer.state.values()} == {16}
+
+
+def test_a_run_with_aids_starts_from_a_plain_model(trainer, tmp_path):
+    trainer.save(tmp_path)
+    started = Trainer(Progress(dataclasses.replace(AIDED, start_from=str(tmp_path))))
+    assert np.array_equal(started.policy.export().flat(), trainer.policy.export().flat())
+
+
+def fit(optimizer_class, inputs, targets):
+    """What a linear layer predicts after some steps of least squares on minibatches."""
+    weights = torch.zeros(targets.shape[1], inputs.shape[1], requires_grad=True)
+    optimizer = optimizer_class([weights], lr=0.05)
+    for rows in torch.arange(len(inputs)).split(32):
+        optimizer.zero_grad()
+        (inputs[rows] @ weights.T - targets[rows]).square().mean().backward()
+        optimizer.step()
+    return inputs @ weights.detach().T
+
+
+def test_soap_descends_and_unlike_adam_takes_the_same_path_in_any_basis():
+    chance = torch.Generator().manual_seed(0)
+    inputs = torch.randn(6400, 4, generator=chance) * torch.tensor([1, 2, 3, 4])
+    targets, turn = (
+        inputs @ torch.randn(4, 4, generator=chance),
+        torch.linalg.qr(torch.randn(4, 4, generator=chance))[0],
+    )
+    assert (fit(Soap, inputs, targets) - targets).square().mean() < targets.square().mean() / 100
+    soap, adam = (
+        (fit(optimizer, inputs[:1500], targets[:1500]) - fit(optimizer, inputs[:1500] @ turn, targets[:1500]))
+        .abs()
+        .mean()
+        for optimizer in (Soap, torch.optim.Adam)
+    )
+    assert soap < adam / 20

@@ -1,0 +1,186 @@
+import dataclasses
+import json
+import shutil
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import uno_agents
+from support.games import FIXTURES, ROOT
+from uno_agents._cli import main
+from uno_agents._policies.loading import load_model
+from uno_agents._policies.scripted import HELD_OUT
+from uno_agents._training import trainer as training
+from uno_agents._training.checkpoint import Progress
+from uno_agents._training.league import League
+from uno_agents._training.settings import Settings
+from uno_agents._training.vec_env import LeagueVecEnv
+from uno_env import InputError, Rules
+
+TINY = Settings(
+    steps=4096,
+    num_envs=64,
+    rollout=16,
+    minibatch=512,
+    widths=(8, 8, 8),
+    tables=[{"num_players": 3, "hand_size": 2}, {"edition": "zelda", "hand_size": 2, "deck": {"wild": 9}}],
+    opponents={"casual": 2, "self": 1, "past": 1},
+    mixed=0.3,
+    snapshots=2,
+    snapshot_steps=1024,
+)
+
+
+@pytest.fixture
+def train(tmp_path, capsys):
+    (tmp_path / "tiny.toml").write_text(TINY.toml())
+
+    def run(*flags, out="run"):
+        settings = [] if "--resume" in flags else ["--settings", str(tmp_path / "tiny.toml")]
+        status = main(["train", "--out", str(tmp_path / out), "--games", "30", "--json", *settings, *flags])
+        printed = capsys.readouterr()
+        return status, json.loads(printed.out) if printed.out else printed.err
+
+    return run
+
+
+def test_a_run_writes_its_files_and_is_reproducible(train, tmp_path):
+    status, report = train()
+    assert (status, report["steps"], report["finished"], report["lifts"]["casual"]["games"]) == (0, 4096, True, 30)
+    run = tmp_path / "run"
+    assert {path.name for path in run.iterdir()} == {
+        "model.npz",
+        "checkpoint.pt",
+        "settings.toml",
+        "curve.png",
+        "tensorboard",
+    }
+    assert Settings.from_file(run / "settings.toml") == TINY
+    assert b"lift/among casual" in next((run / "tensorboard").iterdir()).read_bytes()
+    weights = [load_model(train("--seed", seed, out=f"seed-{seed}")[1]["model"]).flat() for seed in "01"]
+    assert np.array_equal(load_model(report["model"]).flat(), weights[0]) and not np.array_equal(*weights)
+    assert "already holds a run" in train()[1]
+
+
+def test_ctrl_c_finishes_the_update_and_the_run_resumes_with_its_league(train, tmp_path, monkeypatch):
+    update = training.Trainer.update
+
+    def interrupted(trainer):
+        if trainer.progress.steps == 1024:
+            signal.raise_signal(signal.SIGINT)
+        update(trainer)
+
+    monkeypatch.setattr(training.Trainer, "update", interrupted)
+    status, report = train()
+    assert (status, report["steps"], report["finished"]) == (130, 2048, False)
+    saved = Progress.load(tmp_path / "run" / "checkpoint.pt")
+    trainer = training.Trainer(saved)
+    assert np.array_equal(trainer.policy.export().flat(), load_model(tmp_path / "run").flat())
+    assert len(saved.past) == 2 and int(next(iter(trainer.policy.optimizer.state.values()))["step"]) == 4
+    assert "only --steps and --minutes, not seed" in train("--resume", "--seed", "5")[1]
+    assert train("--resume", "--steps", "3072")[1]["steps"] == 3072
+    resumed = Progress.load(tmp_path / "run" / "checkpoint.pt")
+    assert [update["steps"] for update in resumed.curve] == [1024, 2048, 3072]
+    assert np.array_equal(resumed.past[1].flat(), saved.past[0].flat())
+
+
+def test_a_save_that_fails_leaves_the_last_checkpoint_whole(train, tmp_path, monkeypatch):
+    train()
+    before = (tmp_path / "run" / "checkpoint.pt").read_bytes()
+
+    def full_disk(stored, path):
+        path.write_bytes(b"half")
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr("torch.save", full_disk)
+    assert "No space left" in train("--resume", "--steps", "5000")[1]
+    assert (tmp_path / "run" / "checkpoint.pt").read_bytes() == before
+
+
+def test_the_stored_checkpoint_resumes_and_a_damaged_one_is_refused(train, tmp_path):
+    (tmp_path / "run").mkdir()
+    assert "no checkpoint" in train("--resume")[1]
+    checkpoint = Path(shutil.copy(FIXTURES / "checkpoint-v1.pt", tmp_path / "run" / "checkpoint.pt"))
+    assert train("--resume", "--steps", "5120")[1]["steps"] == 5120
+    checkpoint.write_bytes(checkpoint.read_bytes()[:-500])
+    assert "damaged" in train("--resume")[1]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--device", "abacus"], "--device cpu"),
+        (["--steps", "0"], "steps"),
+        (["--players", "17"], "2 to 16"),
+        (["--games", "-1"], "games"),
+    ],
+)
+def test_bad_flags_write_nothing(train, tmp_path, flags, message):
+    status, error = train(*flags)
+    assert status == 2 and message in error and not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("step = 5", "Did you mean 'steps'"),
+        ("widths = [8, 8]", "three numbers"),
+        ("widths = [8, 8, 12]", "multiple of 8"),
+        ("tables = []", "list of rules"),
+        ("tables = [{ players = 4 }]", "num_players"),
+        ("opponents = { casual = 0 }", "weight is 0"),
+        ("num_envs = 100000", "at most"),
+        ('optimizer = "sgd"', "adam"),
+        ("critic_sees_cards = 2", "critic_sees_cards"),
+        ("version = 2", "Upgrade"),
+    ],
+)
+def test_bad_settings_are_refused(tmp_path, text, message):
+    (tmp_path / "settings.toml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        Settings.from_file(tmp_path / "settings.toml")
+
+
+def test_a_transition_ends_at_the_learners_next_choice_and_losers_see_their_loss():
+    league = League(TINY)
+    league.enlist(load_model("ppo"), [])
+    env, agent, paid = LeagueVecEnv(league, 0), uno_agents.load("casual"), set()
+    observations = env.reset()
+    for _ in range(40):
+        masks = np.stack(env.env_method("action_masks"))
+        assert (masks.sum(axis=1) > 1).all() and np.array_equal(league.batch.asked, league.learners)
+        observations, rewards, dones, infos = env.step(agent.act(observations, masks))
+        assert np.array_equal(rewards != 0, dones)
+        assert ["terminal_observation" in info for info in infos] == dones.tolist()
+        paid |= set(rewards[dones])
+    assert paid == {1, -1 / 2, -1 / 3}
+    assert set(env.take_results()) == {"casual", "self", "past", "mixed"}
+
+
+def test_a_game_that_is_cut_off_is_a_loss_for_the_learner():
+    league = League(Settings(tables=[Rules(num_players=3, max_turns=4)], num_envs=8))
+    league.enlist(load_model("ppo"), [])
+    env = LeagueVecEnv(league, 0)
+    env.reset()
+    steps = [env.step(env.action_masks().argmax(axis=1)) for _ in range(6)]
+    assert {reward for _, rewards, dones, _ in steps for reward in rewards[dones]} == {-0.5}
+
+
+def test_training_learns_to_win_rather_than_to_stall():
+    rules = Rules("classic", num_players=2, hand_size=3)
+    settings = Settings(
+        steps=120_000, tables=[rules], opponents={"casual": 1}, num_envs=256, minibatch=512, learning_rate=0.005
+    )
+    trainer = training.Trainer(Progress(dataclasses.replace(settings, widths=(16, 16, 32))))
+    while trainer.progress.steps < settings.steps:
+        trainer.update()
+    (games, total), (last_games, last_total) = (trainer.progress.curve[at]["results"]["casual"] for at in (0, -1))
+    assert total / games < 0.7 and last_total / last_games > 0.95
+
+
+def test_the_shipped_recipe_is_the_one_stored_and_leaves_the_held_out_styles_out():
+    recipe = Settings.from_file(ROOT / "experiments" / "ppo" / "league.toml")
+    assert Settings.from_data(load_model("ppo").notes["settings"]) == recipe
+    assert not set(HELD_OUT) & {*recipe.opponents, *Settings().opponents}

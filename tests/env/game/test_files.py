@@ -1,0 +1,125 @@
+"""Rules files and game records."""
+
+import json
+
+import pytest
+
+import uno_env
+from support.games import FILLER, FIXTURES, moments, play, position
+from uno_env import Game, InputError, Rules
+from uno_env._game import records
+
+HOUSE = Rules(
+    "classic",
+    num_players=5,
+    stacking=True,
+    blank_rule="swap-hands",
+    target_score=200,
+    deck={"wild-pile-up": 2, "red-0": 0},
+)
+AS_SAVED = {
+    "BOM": lambda text: text.encode("utf-8-sig"),
+    "UTF-16": lambda text: text.encode("utf-16"),
+    "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "CR": lambda text: text.replace("\n", "\r").encode(),
+    "capitals": lambda text: text.upper().encode(),
+    "title case": lambda text: text.title().encode(),
+    "stray spaces": lambda text: text.replace("\n", " \t\n  ").replace('"', '" ').replace("=", "\u00a0=").encode(),
+    "curly quotes": lambda text: text.replace('"', "\u201d").encode(),
+}
+
+
+@pytest.mark.parametrize("save", AS_SAVED.values(), ids=AS_SAVED)
+def test_files_read_the_same_however_they_were_saved(tmp_path, save):
+    (tmp_path / "file").write_bytes(save((FIXTURES / "house.toml").read_text()))
+    assert Rules.from_file(tmp_path / "file") == HOUSE
+    (tmp_path / "file").write_bytes(save((FIXTURES / "record-v1.json").read_text()))
+    assert Game.load(tmp_path / "file").position() == Game.load(FIXTURES / "record-v1.json").position()
+
+
+def test_options_win_over_a_rules_file():
+    assert Rules.from_file(FIXTURES / "house.toml", num_players=2) == HOUSE.replace(num_players=2)
+    assert uno_env.env(rules=HOUSE, num_players=3).rules == HOUSE.replace(num_players=3)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("stackin = true", "rules.toml: Unknown option 'stackin'. Did you mean 'stacking'"),
+        ("edition = classic", "not valid TOML.*line 1"),
+        ("hand_size = 5\nhand-size = 6", "twice"),
+        ('stacking = "yes"', "true or false"),
+        ("self = 1", "Unknown option"),
+        ("a = " + "[" * 5000, "not valid TOML"),
+        ("#" * 70_000, "too large"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_bad_rules_file_is_refused_with_the_cause(tmp_path, text, message):
+    (tmp_path / "rules.toml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        Rules.from_file(tmp_path / "rules.toml")
+
+
+def test_a_missing_file_or_a_folder_is_refused(tmp_path):
+    for read in (Rules.from_file, Game.load):
+        for path in (tmp_path / "missing", tmp_path, 0):
+            with pytest.raises(InputError, match="path"):
+                read(path)
+
+
+def test_a_record_replays_exactly_from_any_phase_a_position_or_a_forfeit(tmp_path):
+    arranged = play(position(["wild red-1 red-2", FILLER], draw_pile=None, link=[1, 0], seed=2**64 - 1), "wild")
+    env = uno_env.env(illegal_action="lose")
+    env.reset(seed=1)
+    env.step(88)
+    for game in [*moments(1), arranged, env.game]:
+        game.save(tmp_path / "game.json")
+        loaded = Game.load(tmp_path / "game.json")
+        assert (loaded.position(), loaded.history(1), loaded.rules) == (game.position(), game.history(1), game.rules)
+    assert [path.name for path in tmp_path.iterdir()] == ["game.json"]
+
+
+def test_the_stored_record_still_opens():
+    game = Game.load(FIXTURES / "record-v1.json")
+    assert (game.rules.num_players, game.winner, game.position()["scores"]) == (3, 0, [95, 0, 0])
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda data: data | {"version": 2}, "newer.*Upgrade"),
+        (lambda data: data | {"env_version": 1}, "newer.*Upgrade"),
+        (lambda data: data | {"version": "1"}, "version must be 1"),
+        (lambda data: data | {"format": "other"}, "not a game record"),
+        (lambda data: [data], "not a game record"),
+        (lambda data: data | {"moves": data["moves"][:-1]}, "edited"),
+        (lambda data: data | {"moves": [*data["moves"], "draw"]}, "cannot be played.*game is over"),
+        (lambda data: data | {"moves": ["catch"]}, "move 1 cannot be played.*legal moves"),
+        (lambda data: data | {"moves": [5]}, "string"),
+        (lambda data: data | {"moves": ["draw"] * (records.MAX_MOVES + 1)}, "limit is 1,000,000"),
+        (lambda data: data | {"seed": "-1"}, "seed"),
+        (lambda data: data | {"rules": data["rules"] | {"max_turns": 1999}}, "edited"),
+        (lambda data: data | {"rules": data["rules"] | {"num_players": 99}}, "num_players"),
+        (lambda data: data | {"rules": None}, "JSON object"),
+        (lambda data: data | {"position": {}}, "position has no 'hands'"),
+        (lambda data: data | {"offender": 99}, "offender"),
+        (lambda data: data | {"move": []}, "Did you mean 'moves'"),
+        (lambda data: {name: value for name, value in data.items() if name != "check"}, "no 'check'"),
+    ],
+)
+def test_an_edited_record_is_refused_with_the_cause(tmp_path, edit, message):
+    (tmp_path / "game.json").write_text(json.dumps(edit(json.loads((FIXTURES / "record-v1.json").read_text()))))
+    with pytest.raises(InputError, match=message):
+        Game.load(tmp_path / "game.json")
+
+
+def test_a_record_that_is_cut_short_or_oversized_is_refused(tmp_path):
+    data, path = (FIXTURES / "record-v1.json").read_bytes(), tmp_path / "game.json"
+    for content in [*(data[:size] for size in range(0, len(data) - 2, 37)), b"[" * 100_000, b"\xff\x00\x80"]:
+        path.write_bytes(content)
+        with pytest.raises(InputError, match="cut short"):
+            Game.load(path)
+    path.write_bytes(data + b" " * records.MAX_BYTES)
+    with pytest.raises(InputError, match="too large"):
+        Game.load(path)

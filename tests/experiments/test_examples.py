@@ -1,0 +1,33 @@
+"""The light examples. tests/check_installs.py runs the others."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+
+RUNNER = runpy.run_path(str(Path(__file__).parents[2] / "experiments/examples/run_all.py"))
+NEEDS = {"own_agent": "numpy", "with_sb3": "sb3_contrib", "with_openspiel": "pyspiel"}
+BEFORE = "untrained: 0.500 (95% interval 0.400 to 0.600; 100 games)\n"
+
+
+@pytest.mark.parametrize("name", RUNNER["LIGHT"])
+def test_a_light_example_learns(name, tmp_path):
+    pytest.importorskip(NEEDS[name])
+    assert RUNNER["passes"](name, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("after", "verdict"),
+    [
+        ("trained: 0.800 (95% interval 0.700 to 0.900; 100 games)", True),
+        ("trained: 0.650 (95% interval 0.550 to 0.750; 100 games)", False),
+        ("", False),
+    ],
+)
+def test_only_intervals_that_are_apart_count_as_learning(after, verdict):
+    assert RUNNER["improved"](BEFORE + after) is verdict
+
+
+def test_the_runner_knows_every_example():
+    examples = {path.stem for path in RUNNER["HERE"].glob("*.py")} - {"run_all", "local_ray"}
+    assert examples == {*RUNNER["LIGHT"], *RUNNER["HEAVY"]}

@@ -1,0 +1,1 @@
+"""Many tables at once, and the driver that lets agents play them."""

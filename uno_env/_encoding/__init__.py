@@ -1,0 +1,1 @@
+"""Tables as arrays: observations, the privileged state and rewards."""

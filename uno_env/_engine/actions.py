@@ -1,0 +1,68 @@
+"""The questions of the game, and the 89 actions that answer them.
+
+A set of actions is two integers: the cards, and the others, whose bit 0 is action 64.
+"""
+
+from uno_env._engine.cards import NUM_COLORS, NUM_KINDS, has
+from uno_env._engine.rng import below, nth
+from uno_env._jit.decorators import inline, jit
+from uno_env._jit.intrinsics import bit, count, widen
+
+MAX_PLAYERS = 16
+
+
+PHASE_NAMES = (
+    "over",
+    "speed",
+    "turn",
+    "drawn",
+    "uno",
+    "catch",
+    "target",
+    "guess",
+    "color",
+    "penalty",
+    "pile",
+    "point",
+)
+OVER, SPEED, TURN, DRAWN, UNO, CATCH, TARGET, GUESS, COLOR, PENALTY, PILE, POINT = range(len(PHASE_NAMES))
+BETWEEN_ROUNDS = len(PHASE_NAMES)  # Lasts only until the end of the move that won the round.
+
+FIRST_COLOR = NUM_KINDS
+FIRST_SEAT = FIRST_COLOR + NUM_COLORS  # The seat asked; then the others, in the direction of play.
+FIRST_WORD = FIRST_SEAT + MAX_PLAYERS
+WORD_NAMES = ("draw", "pass", "challenge", "uno", "catch")
+NUM_ACTIONS = FIRST_WORD + len(WORD_NAMES)
+DRAW, PASS, CHALLENGE, CALL_UNO, CATCH_PLAYER = range(FIRST_WORD, NUM_ACTIONS)
+
+ANY_COLOR = (1 << NUM_COLORS) - 1
+ANY_SEAT = ((1 << MAX_PLAYERS) - 1) << NUM_COLORS
+
+Actions = tuple[int, int]
+
+
+@jit
+def only(action: int) -> int:
+    """The set of one action that is not a card."""
+    return bit(action - NUM_KINDS)
+
+
+@jit
+def seat_actions(places: int) -> int:
+    """The actions that name these places, counted from the seat asked."""
+    return places << NUM_COLORS
+
+
+@jit
+def allows(cards: int, others: int, action: int) -> bool:
+    if action < 0 or action >= NUM_ACTIONS:
+        return False
+    return has(cards, action) if action < NUM_KINDS else has(others, action - NUM_KINDS)
+
+
+@inline
+def any_action(luck: int, cards: int, others: int) -> int:
+    """A uniform choice from a set of actions that is not empty."""
+    place = below(luck, count(cards) + count(others))
+    other = -widen(place >= count(cards))  # All bits or none: a branch here would be guessed wrong half the time.
+    return (NUM_KINDS & other) + nth(others & other | cards & ~other, place - (count(cards) & other))

@@ -1,0 +1,86 @@
+"""What the one-table environments share: a seeded run of games, their rewards, and illegal actions."""
+
+from typing import Any
+
+import numpy as np
+
+from uno_env._checks import IllegalMoveError, InputError, brief, check_seed
+from uno_env._encoding.rewards import WIN, check_lenient, check_reward
+from uno_env._engine.actions import NUM_ACTIONS
+from uno_env._engine.rng import game_seed
+from uno_env._engine.table import NOBODY
+from uno_env._game import kernels
+from uno_env._game.game import Game
+from uno_env._game.notation import check_action
+from uno_env._game.rules import Rules
+from uno_env._jit.intrinsics import signed, unsigned
+
+NOT_RESET = "The environment has no game yet. Call reset() first."
+FINISHED = "The game is over. Call reset() to start another."
+
+
+class Episodes:
+    """The games of one table. They are those of the first table of a `BatchEnv` with the same seed."""
+
+    def __init__(self, rules: Rules, reward: str, illegal_action: str) -> None:
+        self.rules = rules
+        self.scheme = check_reward(reward)
+        self.lenient = check_lenient(illegal_action)
+        self._game: Game | None = None
+        self._seed: int | None = None
+        self._games_dealt = 0
+        self._rounds_won = 0
+        self._advanced = np.zeros(rules.num_players)
+
+    @property
+    def game(self) -> Game:
+        if self._game is None:
+            raise RuntimeError(NOT_RESET)
+        return self._game
+
+    def reset(self, seed: int | None, options: Any = None) -> Game:
+        """Deal the next game, or go on from a copy of `options["game"]`. Other options are ignored."""
+        given = options.get("game") if isinstance(options, dict) else None
+        if given is not None and not (isinstance(given, Game) and given.rules == self.rules):
+            raise InputError(f"options['game'] must be a Game with this environment's rules, not {brief(given)}.")
+        if given is not None and given.seat is None:
+            raise InputError("options['game'] is over. Give a game that still has a question to answer.")
+        if seed is not None or self._seed is None:
+            self._seed, self._games_dealt = check_seed(seed), 0
+        if given is None:
+            self._game = Game(self.rules, unsigned(game_seed(signed(self._seed), 0, self._games_dealt)))
+            self._games_dealt += 1
+        else:
+            self._game = given.copy()
+        self._rounds_won = int(self._game._table.rounds_won)
+        self._advanced[:] = 0
+        return self._game
+
+    def check(self, seat: int, action: Any) -> int:
+        """An action of the action space. Anything else is a fault in the caller, even in the lenient mode."""
+        if type(action) is int and 0 <= action < NUM_ACTIONS:
+            return action
+        try:
+            return check_action(action)
+        except IllegalMoveError as error:
+            raise self.game._refusal(seat, error) from None
+
+    def offend(self, seat: int, action: int) -> None:
+        if not self.lenient:
+            raise self.game._refusal(seat, action)
+        self.game._forfeit(seat)
+
+    def play(self, action: Any) -> list[float] | None:
+        """Play for the seat asked. Returns each seat's reward, or None if the move cannot have paid any."""
+        game = self.game
+        seat = game._asked
+        action = self.check(seat, action)
+        if not game._act(action):
+            self.offend(seat, action)
+        return None if self.scheme == WIN and game._asked != NOBODY else self.collect()
+
+    def collect(self) -> list[float]:
+        """What the last move paid."""
+        rewards = np.zeros(self.rules.num_players)
+        self._rounds_won = kernels.pay(self.game._tables, self.scheme, self._rounds_won, self._advanced, rewards)
+        return rewards.tolist()

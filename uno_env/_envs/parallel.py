@@ -1,0 +1,76 @@
+"""The PettingZoo Parallel environment."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pettingzoo import ParallelEnv
+
+from uno_env._checks import InputError, brief
+from uno_env._engine.table import NOBODY
+from uno_env._envs.episodes import FINISHED
+from uno_env._envs.pettingzoo_base import METADATA, Seats
+from uno_env._game.game import Observation
+
+Observations = dict[str, Observation]
+Infos = dict[str, dict[str, Any]]
+
+
+class UnoParallelEnv(Seats, ParallelEnv):  # type: ignore[misc]
+    """A sealed question is one step, in which all who are asked act together. Other actions are ignored."""
+
+    metadata = METADATA | {"is_parallelizable": True}
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observations, Infos]:
+        self._episodes.reset(seed, options)
+        self.agents = self.possible_agents[:]
+        return self._observe_all()
+
+    def step(
+        self, actions: Mapping[str, Any]
+    ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        game = self.game
+        if not self.agents:
+            raise RuntimeError(FINISHED)
+        answers = self._check_answers(actions)
+        offender = next((seat for seat, action in answers.items() if action not in game._legal(seat)), None)
+        if offender is None:
+            for action in answers.values():
+                game._act(action)
+        else:
+            self._episodes.offend(offender, answers[offender])
+        rewards = dict(zip(self.agents, self._episodes.collect(), strict=True))
+        over, cut_off = game._asked == NOBODY, game.cut_off
+        terminations, truncations = (
+            dict.fromkeys(self.agents, over and not cut_off),
+            dict.fromkeys(self.agents, cut_off),
+        )
+        observations, infos = self._observe_all()
+        if over:
+            self.agents = []
+        return observations, rewards, terminations, truncations, infos
+
+    def _asked_seats(self) -> list[int]:
+        """In the order in which the game asks them."""
+        table, players = self.game._table, self.rules.num_players
+        first, direction, waiting = int(table.asked), int(table.direction), int(table.waiting)
+        seats = ((first + direction * steps) % players for steps in range(players))
+        return [seat for seat in seats if waiting >> seat & 1]
+
+    def _check_answers(self, actions: Mapping[str, Any]) -> dict[int, int]:
+        if not isinstance(actions, Mapping):
+            raise InputError(f"actions must be a dict from agent names to actions, not {brief(actions)}.")
+        for agent in actions:
+            self._seat_of(agent)
+        asked = {seat: self.possible_agents[seat] for seat in self._asked_seats()}
+        if missing := [agent for agent in asked.values() if agent not in actions]:
+            raise InputError(f"No action for {', '.join(missing)}. Every agent whose mask is not empty must act.")
+        return {seat: self._episodes.check(seat, actions[agent]) for seat, agent in asked.items()}
+
+    def _observe_all(self) -> tuple[Observations, Infos]:
+        game, asked = self.game, self._asked_seats()
+        observations = {agent: game._observe(seat, seat in asked) for agent, seat in self._seats.items()}
+        infos = {
+            agent: {"action_mask": seen["action_mask"].copy()} if self._mask_in_info else {}
+            for agent, seen in observations.items()
+        }
+        return observations, infos

@@ -1,0 +1,284 @@
+"""`Game`: one game, played by naming moves."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uno_env._checks import IllegalMoveError, InputError, check_integer, check_seed
+from uno_env._encoding.layout import OBSERVATION_SIZE
+from uno_env._engine.actions import NUM_ACTIONS, PHASE_NAMES, TURN
+from uno_env._engine.questions import is_cut_off
+from uno_env._engine.resampling import SCRATCH_SHAPE, resample_game
+from uno_env._engine.table import NOBODY, Table, Tables, bytes_of, copy_of, tables_from
+from uno_env._engine.turn import legal_in_turn
+from uno_env._engine.visibility import own_question
+from uno_env._files import PathLike
+from uno_env._game import kernels, notation
+from uno_env._game.history import Entry, Event, resampled_entries, run_logged, seen_by
+from uno_env._game.pickling import pack_tables, unpack_tables
+from uno_env._game.position import arrange, check_position, position_of, seat_or_none
+from uno_env._game.records import Record, read_record, write_record
+from uno_env._game.rules import Rules, check_rules, empty_table
+from uno_env._game.view import View, text_of, view_of
+from uno_env._jit.intrinsics import signed
+
+Observation = dict[str, NDArray[Any]]
+
+
+class _Past(NamedTuple):
+    """The events of a game's first moves, and the table after them."""
+
+    table: bytes
+    moves: int
+    entries: tuple[Entry, ...]
+
+
+class Game:
+    """A game of UNO, as a series of questions. `phase`, `seat` and `position()` are a referee's knowledge."""
+
+    __slots__ = ("_actions", "_asked", "_past", "_position", "_rules", "_seed", "_tables")
+
+    def __init__(self, rules: Rules | None = None, seed: int | None = None) -> None:
+        self._begin(check_rules(rules), check_seed(seed), None)
+
+    @classmethod
+    def from_position(
+        cls,
+        rules: Rules,
+        hands: Sequence[Sequence[str]],
+        top: str,
+        color: str | None = None,
+        draw_pile: Sequence[str] | None = None,
+        discards: Sequence[str] = (),
+        turn: int = 0,
+        direction: int = 1,
+        link: Sequence[int] | None = None,
+        seed: int | None = 0,
+        scores: Sequence[int] | None = None,
+    ) -> "Game":
+        """Start just before `turn`'s turn. With no `draw_pile`, the rest of the deck is shuffled into one."""
+        given = {"hands": hands, "top": top, "color": color, "draw_pile": draw_pile, "discards": discards}
+        others = {"turn": turn, "direction": direction, "link": link, "scores": scores}
+        rules, game = check_rules(rules), cls.__new__(cls)
+        game._begin(rules, check_seed(seed), check_position(rules, given | others))
+        return game
+
+    def _begin(self, rules: Rules, seed: int, position: dict[str, Any] | None) -> None:
+        self._rules, self._position = rules, position
+        self._seed: int | None = seed
+        self._actions = bytearray()
+        self._past: _Past | None = None
+        self._tables = tables_from(empty_table(rules))
+        self._set_up(self._tables)
+        self._asked = int(self._table.asked)
+
+    def _set_up(self, tables: Tables) -> None:
+        assert self._seed is not None
+        if self._position is None:
+            kernels.deal(tables, signed(self._seed))
+        else:
+            arrange(tables, self._rules, self._position, self._seed)
+
+    @property
+    def _table(self) -> Table:
+        return self._tables[0]  # type: ignore[no-any-return]
+
+    @property
+    def rules(self) -> Rules:
+        return self._rules
+
+    @property
+    def seed(self) -> int | None:
+        """The seed that the game began from. A resampled game has none."""
+        return self._seed
+
+    @property
+    def phase(self) -> str:
+        return PHASE_NAMES[self._table.phase]
+
+    @property
+    def seat(self) -> int | None:
+        """Who is asked, or None when the game is over."""
+        return None if self._asked == NOBODY else self._asked
+
+    @property
+    def winner(self) -> int | None:
+        return seat_or_none(self._table.winner)
+
+    @property
+    def cut_off(self) -> bool:
+        """Whether the game ended at `max_turns`."""
+        return is_cut_off(self._table)
+
+    def legal_moves(self) -> list[str]:
+        table = self._table
+        return [notation.move_of(table, self._asked, action) for action in self._legal(self._asked)]
+
+    def play(self, move: str) -> None:
+        """Answer the current question. An illegal move raises `IllegalMoveError` and changes nothing."""
+        try:
+            action = self.action_of(move)
+        except IllegalMoveError as error:
+            raise self._refusal(self._asked, error) from None
+        if not self._act(action):
+            raise self._refusal(self._asked, action)
+
+    def action_of(self, move: str) -> int:
+        """A move's action number for the seat now asked."""
+        return notation.action_of(self._table, self._counting_from(), move)
+
+    def move_of(self, action: int) -> str:
+        """The move that an action number stands for, for the seat now asked."""
+        return notation.move_of(self._table, self._counting_from(), notation.check_action(action))
+
+    def observe(self, seat: int) -> Observation:
+        """What a seat knows, as arrays. Its mask is empty unless it is the seat asked."""
+        seat = self._check_seat(seat)
+        return self._observe(seat, seat == self._asked)
+
+    def text(self, seat: int) -> str:
+        """What a seat sees, with its legal moves, for people and language models."""
+        return text_of(self._view(self._check_seat(seat)))
+
+    def history(self, seat: int) -> list[Event]:
+        """Everything that a seat has seen happen, oldest first."""
+        return seen_by(self._check_seat(seat), self._entries())
+
+    def position(self) -> dict[str, Any]:
+        """The whole truth as plain JSON data, for referees and debugging."""
+        return position_of(self._table)
+
+    def copy(self) -> "Game":
+        """An independent game with the same future."""
+        twin = Game.__new__(Game)
+        twin._rules, twin._seed, twin._position, twin._past = (
+            self._rules,
+            self._seed,
+            self._position,
+            self._past,
+        )
+        twin._tables, twin._actions, twin._asked = copy_of(self._tables), self._actions[:], self._asked
+        return twin
+
+    def resample(self, seat: int, seed: int | None = None) -> "Game":
+        """A random game that `seat` cannot tell from this one. It keeps no trace of this one's secrets."""
+        seat, seed, world = self._check_seat(seat), check_seed(seed), self.copy()
+        resample_game(self._tables, world._tables, seat, signed(seed), np.empty(SCRATCH_SHAPE, np.uint8))
+        world._seed = world._position = None
+        world._actions, world._asked = bytearray(), int(world._table.asked)
+        world._past = _Past(bytes_of(world._tables), 0, resampled_entries(seat, self._entries(), world._table))
+        return world
+
+    def save(self, path: PathLike) -> None:
+        """Write a game record: a small JSON file that `Game.load` replays exactly."""
+        if self._seed is None:
+            raise InputError("A resampled game has no deal to replay from. Pickle it instead.")
+        moves = [game.move_of(action) for game, action in self._replay()]
+        offender = seat_or_none(self._table.offender)
+        write_record(path, Record(self._rules, self._seed, self._position, moves, offender), self.position())
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Game":
+        """The game in a record, played to its last move."""
+        return read_record(path, cls._from_record)
+
+    @classmethod
+    def _from_record(cls, record: Record) -> tuple["Game", dict[str, Any]]:
+        game = cls.__new__(cls)
+        game._begin(record.rules, record.seed, record.position)
+        for number, move in enumerate(record.moves, 1):
+            try:
+                game.play(move)
+            except IllegalMoveError as error:
+                raise InputError(f"move {number} cannot be played. {error}") from None
+        if record.offender is not None:
+            game._forfeit(record.offender)
+        return game, game.position()
+
+    def _replay(self) -> Iterator[tuple["Game", int]]:
+        """The game before each of its moves, with that move's action. It is one object, moving on."""
+        assert self._seed is not None
+        game = Game.__new__(Game)
+        game._begin(self._rules, self._seed, self._position)
+        for action in self._actions:
+            yield game, action
+            game._act(action)
+
+    def _act(self, action: int) -> bool:
+        """Play an action of the action space if it is legal, and say whether it was."""
+        asked = kernels.act(self._tables, action)
+        if asked == kernels.ILLEGAL:
+            return False
+        self._asked = asked
+        self._actions.append(action)
+        return True
+
+    def _forfeit(self, seat: int) -> None:
+        kernels.give_up(self._tables, seat)
+        self._asked = NOBODY
+
+    def _legal(self, seat: int) -> list[int]:
+        return [] if seat == NOBODY else notation.listed(*kernels.legal(self._tables, seat))
+
+    def _refusal(self, seat: int, cause: InputError | int) -> IllegalMoveError:
+        if self._asked == NOBODY:
+            return IllegalMoveError("The game is over, so no move is legal. Start a new one.")
+        return notation.refusal(self._table, seat, cause, self._legal(seat))
+
+    def _observe(self, seat: int, asked: bool) -> Observation:
+        observation, mask = np.empty(OBSERVATION_SIZE, np.uint8), np.empty(NUM_ACTIONS, np.int8)
+        kernels.observe(self._tables, seat, asked, observation, mask)
+        return {"observation": observation, "action_mask": mask}
+
+    def _view(self, seat: int) -> View:
+        """With the answers to the seat's own question even before it is asked, since who is asked can be secret."""
+        table = self._table
+        legal = notation.listed(*legal_in_turn(table, seat)) if own_question(table, seat) == TURN else self._legal(seat)
+        moves = [notation.move_of(table, seat, action) for action in legal]
+        return view_of(self._rules, table, seat, self._observe(seat, False)["observation"], moves)
+
+    def _entries(self) -> tuple[Entry, ...]:
+        if self._past is None:
+            table, entries = run_logged(empty_table(self._rules), self._set_up)
+            self._past = _Past(table, 0, tuple(entries))
+        if self._past.moves < len(self._actions):
+            table, entries = self._past.table, list(self._past.entries)
+            for action in self._actions[self._past.moves :]:
+                table, more = run_logged(table, _with_second(kernels.act, action))
+                entries += more
+            self._past = _Past(table, len(self._actions), tuple(entries))
+        offender = int(self._table.offender)
+        if offender == NOBODY:
+            return self._past.entries
+        return (
+            *self._past.entries,
+            *run_logged(self._past.table, _with_second(kernels.give_up, offender))[1],
+        )
+
+    def _counting_from(self) -> int:
+        return int(self._table.turn) if self._asked == NOBODY else self._asked
+
+    def _check_seat(self, seat: Any) -> int:
+        return check_integer("seat", seat, 0, self._rules.num_players - 1)
+
+    def __copy__(self) -> "Game":
+        return self.copy()
+
+    def __deepcopy__(self, memo: Any) -> "Game":
+        return self.copy()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in Game.__slots__} | {"_tables": pack_tables(self._tables)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in (state | {"_tables": unpack_tables(state["_tables"])}).items():
+            setattr(self, name, value)
+
+    def __repr__(self) -> str:
+        return f"<Game of {self._rules.edition} for {self._rules.num_players}: {self.phase}, seat {self.seat}>"
+
+
+def _with_second(kernel: Callable[[Tables, int], object], value: int) -> Callable[[Tables], object]:
+    return lambda tables: kernel(tables, value)

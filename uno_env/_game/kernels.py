@@ -1,0 +1,59 @@
+"""The compiled calls behind one game. Each works on the only table of its array."""
+
+from uno_env._encoding.observation import write_mask, write_observation
+from uno_env._encoding.rewards import add_rewards, may_pay
+from uno_env._engine.actions import Actions, allows
+from uno_env._engine.cards import has
+from uno_env._engine.dealing import deal_game
+from uno_env._engine.flow import apply_action, legal_actions
+from uno_env._engine.scoring import forfeit
+from uno_env._engine.table import Tables
+from uno_env._jit.decorators import Bytes, Doubles, Mask, entry
+from uno_env._jit.intrinsics import widen
+
+ILLEGAL = -2
+
+
+@entry
+def deal(tables: Tables, seed: int) -> None:
+    deal_game(tables[0], seed)
+
+
+@entry
+def legal(tables: Tables, seat: int) -> Actions:
+    """The answers open to a seat, whether or not the question has reached it yet."""
+    table = tables[0]
+    return legal_actions(table, seat) if has(table.waiting, seat) else (0, 0)
+
+
+@entry
+def act(tables: Tables, action: int) -> int:
+    """Returns the seat asked next, or ILLEGAL with nothing changed."""
+    table = tables[0]
+    cards, others = legal_actions(table, table.asked)
+    if not allows(cards, others, action):
+        return ILLEGAL
+    apply_action(table, action)
+    return widen(table.asked)
+
+
+@entry
+def give_up(tables: Tables, seat: int) -> None:
+    forfeit(tables[0], seat)
+
+
+@entry
+def observe(tables: Tables, seat: int, asked: bool, observation: Bytes, mask: Mask) -> None:
+    table = tables[0]
+    write_observation(table, seat, observation)
+    cards, others = legal_actions(table, seat) if asked else (0, 0)
+    write_mask(cards, others, mask)
+
+
+@entry
+def pay(tables: Tables, scheme: int, rounds_before: int, advanced: Doubles, rewards: Doubles) -> int:
+    """Add what the last move pays. Returns the next call's `rounds_before`."""
+    table = tables[0]
+    if may_pay(table, scheme, rounds_before):
+        add_rewards(table, scheme, rounds_before, advanced, rewards)
+    return widen(table.rounds_won)

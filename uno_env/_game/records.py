@@ -1,0 +1,119 @@
+"""Game records: the rules, the seed, any starting position and the moves, as versioned JSON."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from uno_env._checks import (
+    MAX_SEED,
+    InputError,
+    brief,
+    check_integer,
+    check_list,
+    is_integer,
+    plain_name,
+    unknown,
+)
+from uno_env._files import PathLike, read_json, write_text
+from uno_env._game.notation import plain_move
+from uno_env._game.position import check_position
+from uno_env._game.rules import Rules, rules_from
+from uno_env.encoding import ENV_VERSION
+
+FORMAT = "uno-env-record"
+VERSION = 1
+MAX_MOVES = 1_000_000
+MAX_BYTES = 32_000_000
+_FIELDS = ("format", "version", "env_version", "rules", "seed", "position", "moves", "offender", "check")
+_POSITION_FIELDS = ("hands", "top", "color", "draw_pile", "discards", "turn", "direction", "link", "scores")
+# What the check covers of the final position. Fixed, so that `position()` can grow.
+_OUTCOME_FIELDS = ("phase", "seat", "hands", "top", "color", "draw_pile", "scores", "winner")
+
+Replayed = TypeVar("Replayed")
+
+
+class Record(NamedTuple):
+    rules: Rules
+    seed: int
+    position: dict[str, Any] | None
+    moves: list[str]
+    offender: int | None
+
+
+def _content(record: Record) -> dict[str, Any]:
+    # The seed is text because JavaScript and spreadsheets round integers beyond 2**53.
+    return record._asdict() | {"rules": record.rules.options(), "seed": str(record.seed)}
+
+
+def _check_of(content: dict[str, Any], final: dict[str, Any]) -> str:
+    """Shows an edit, and a replay that ends anywhere else than the game did. It is no signature."""
+    outcome = [final[name] for name in _OUTCOME_FIELDS]
+    return hashlib.sha256(json.dumps([content, outcome], sort_keys=True).encode()).hexdigest()[:16]
+
+
+def write_record(path: PathLike, record: Record, final: dict[str, Any]) -> None:
+    if len(record.moves) > MAX_MOVES:
+        raise InputError(f"The game has {len(record.moves):,} moves, and a record holds {MAX_MOVES:,}.")
+    fields = {"format": FORMAT, "version": VERSION, "env_version": ENV_VERSION, **_content(record)}
+    fields["check"] = _check_of(_content(record), final)
+    lines = ",\n".join(f'  "{name}": {json.dumps(value)}' for name, value in fields.items())
+    write_text(path, f"{{\n{lines}\n}}\n")
+
+
+def _check_fields(what: str, data: Any, fields: tuple[str, ...]) -> dict[str, Any]:
+    if not isinstance(data, dict):
+        raise InputError(f"{what} must be a JSON object, not {brief(data)}.")
+    for name in data.keys() - fields:
+        raise unknown(f"field of {what}", name, fields)
+    for name in fields:
+        if name not in data:
+            raise InputError(f"{what} has no {name!r}.")
+    return data
+
+
+def _check_version(data: Any) -> None:
+    if not isinstance(data, dict) or plain_name(str(data.get("format"))) != FORMAT:
+        raise InputError("it is not a game record. Records are written by Game.save.")
+    for name, ours in (("version", VERSION), ("env_version", ENV_VERSION)):
+        theirs = data.get(name)
+        if is_integer(theirs) and theirs > ours:  # type: ignore[operator]
+            raise InputError(f"its {name} {brief(theirs)} is newer than {ours}. Upgrade uno-env to open it.")
+        if not is_integer(theirs) or theirs != ours:
+            raise InputError(f"its {name} must be {ours}, not {brief(theirs)}.")
+
+
+def _parse(data: dict[str, Any]) -> Record:
+    if not isinstance(data["rules"], dict):
+        raise InputError(f"rules must be a JSON object, not {brief(data['rules'])}.")
+    rules, seed, position, offender = (
+        rules_from(data["rules"]),
+        data["seed"],
+        data["position"],
+        data["offender"],
+    )
+    if isinstance(seed, str) and seed.strip().isdecimal() and len(seed) < 100:
+        seed = int(seed)
+    if position is not None:
+        position = check_position(rules, _check_fields("position", position, _POSITION_FIELDS))
+    return Record(
+        rules,
+        check_integer("seed", seed, 0, MAX_SEED),
+        position,
+        [plain_move(move) for move in check_list("moves", data["moves"], MAX_MOVES)],
+        None if offender is None else check_integer("offender", offender, 0, rules.num_players - 1),
+    )
+
+
+def read_record(path: PathLike, replay: Callable[[Record], tuple[Replayed, dict[str, Any]]]) -> Replayed:
+    """`replay` plays the record, and returns the result with its final position."""
+    data = read_json(path, "record", MAX_BYTES)
+    try:
+        _check_version(data)
+        record = _parse(_check_fields("the record", data, _FIELDS))
+        result, final = replay(record)
+        if str(data["check"]).strip() != _check_of(_content(record), final):
+            raise InputError("it was edited or damaged: its check does not match its game. Use the original.")
+    except InputError as error:
+        raise InputError(f"Cannot load the record {path}: {error}") from None
+    return result

@@ -1,0 +1,1 @@
+"""All that reaches into Numba's internals. docs/performance.md says what each part is worth."""

@@ -1,0 +1,159 @@
+"""The decorators that compile our functions: `jit`, `inline`, and `entry` for those that Python calls.
+
+A function is compiled on first use, once, for the types in its annotations. Left alone, Numba compiles it
+again for every integer width and literal that it is called with, which multiplies the first start's wait.
+Compiled functions cannot allocate: Python owns every array.
+"""
+
+import functools
+import inspect
+import sys
+import typing
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba import types
+from numba.core.caching import FunctionCache
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
+from numba.extending import lower_cast
+from numpy.typing import NDArray
+
+from uno_env._jit.cache import cache_folder
+from uno_env._jit.indexing import UnsignedIndexing
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+Bytes = Annotated[NDArray[np.uint8], types.uint8[::1]]
+ByteRows = Annotated[NDArray[np.uint8], types.uint8[:, ::1]]
+Mask = Annotated[NDArray[np.int8], types.int8[::1]]
+Masks = Annotated[NDArray[np.int8], types.int8[:, ::1]]
+Flags = Annotated[NDArray[np.bool_], types.boolean[::1]]
+Integers = Annotated[NDArray[np.int64], types.int64[::1]]
+IntegerRows = Annotated[NDArray[np.int64], types.int64[:, ::1]]
+Doubles = Annotated[NDArray[np.float64], types.float64[::1]]
+DoubleRows = Annotated[NDArray[np.float64], types.float64[:, ::1]]
+Floats = Annotated[NDArray[np.float32], types.float32[::1]]
+FloatRows = Annotated[NDArray[np.float32], types.float32[:, ::1]]
+
+_SCALARS = {int: types.int64, bool: types.boolean, float: types.float64, None: types.none}
+
+
+@lower_cast(types.NestedArray, types.Array)  # type: ignore[untyped-decorator]
+def _pass_field_as_array(context: Any, builder: Any, field: Any, array: Any, value: Any) -> Any:
+    """An array inside a record is laid out as any other, but Numba has no conversion between the two."""
+    return value
+
+
+def _numba_type(annotation: Any) -> Any:
+    if annotation in _SCALARS:
+        return _SCALARS[annotation]
+    if typing.get_origin(annotation) is tuple:
+        return types.Tuple([_numba_type(part) for part in typing.get_args(annotation)])
+    if typing.get_origin(annotation) is Annotated:
+        return annotation.__metadata__[0]
+    return numba.from_dtype(annotation.dtype)
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    print("uno-env: compiling, which can take half a minute. The result is cached.", file=sys.stderr)
+
+
+class _Compiler:
+    """Numba's compiler, which a dispatcher turns to only when its cache has nothing."""
+
+    def __init__(self, compiler: Any) -> None:
+        self._compiler = compiler
+
+    def compile(self, *arguments: Any) -> Any:
+        _announce_compiling()
+        return self._compiler.compile(*arguments)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._compiler, name)
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba's own first imports all that it needs to compile, SciPy included, which is half of a warm start.
+
+        Code that does not allocate needs none of that to load.
+        """
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
+class _Entry(CPUDispatcher):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any], **options: bool) -> None:
+        options |= {"nopython": True, "nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
+        super().__init__(function, targetoptions={"error_model": "numpy", **options}, pipeline_class=UnsignedIndexing)
+        self._compiler: Any = _Compiler(self._compiler)
+        # Hashed now, while the files on disk are the ones that were imported.
+        self._folder = cache_folder(function.__code__.co_filename)
+
+    def _compile_once(self) -> None:
+        with global_compiler_lock:
+            if self.signatures:
+                return
+            if self._folder is not None:
+                default, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(self._folder)
+                try:
+                    self._cache = _Cache(self.py_func)
+                finally:
+                    numba.config.CACHE_DIR = default
+            declared = inspect.signature(self.py_func)
+            arguments = [_numba_type(parameter.annotation) for parameter in declared.parameters.values()]
+            self.compile(_numba_type(declared.return_annotation)(*arguments))
+            self.disable_compile()
+
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        self._compile_once()
+        return super().get_call_template(arguments, keywords)
+
+    def _compile_for_args(self, *arguments: Any, **keywords: Any) -> Any:
+        self._compile_once()
+        return self
+
+
+class _Inner(_Entry):
+    def __call__(self, *arguments: Any) -> Any:
+        return self._interpreted(*arguments)
+
+    @functools.cached_property
+    def _interpreted(self) -> Callable[..., Any]:
+        return _interpret(self.py_func)  # type: ignore[no-any-return]
+
+
+def _interpret(function: Function) -> Function:
+    """Run as plain Python, widening integers as compiled code does, so that no 8-bit value overflows."""
+    declared = inspect.signature(function)
+    is_int = [parameter.annotation is int for parameter in declared.parameters.values()]
+
+    @functools.wraps(function)
+    def interpreted(*arguments: Any) -> Any:
+        result = function(*[int(value) if wide else value for value, wide in zip(arguments, is_int, strict=True)])
+        return int(result) if declared.return_annotation is int else result
+
+    return cast(Function, interpreted)
+
+
+def jit(function: Function) -> Function:
+    """Compile a function for other compiled functions. Called from Python, it runs as plain Python."""
+    if numba.config.DISABLE_JIT:
+        return _interpret(function)
+    return cast(Function, _Inner(function, no_cpython_wrapper=True))
+
+
+def inline(function: Function) -> Function:
+    """As `jit`, for a function on the path of most moves. It is merged into its callers, which saves the call."""
+    if numba.config.DISABLE_JIT:
+        return _interpret(function)
+    return cast(Function, _Inner(function, no_cpython_wrapper=True, forceinline=True))
+
+
+def entry(function: Function) -> Function:
+    """Compile a function that Python calls. Pass it `(tables, index)`: a lone record costs 11 µs a call."""
+    return _interpret(function) if numba.config.DISABLE_JIT else cast(Function, _Entry(function))

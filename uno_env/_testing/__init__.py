@@ -1,0 +1,1 @@
+"""Checking the engine's invariants in random play."""

@@ -1,0 +1,142 @@
+"""Random play under random rules, checking the engine's invariants after every move.
+
+python -m uno_env._testing.soak --decisions 1000000000
+"""
+
+import argparse
+import contextlib
+import random
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from uno_env._checks import InputError
+from uno_env._engine.actions import DRAW, OVER, PASS, any_action, only
+from uno_env._engine.cards import CARD_NAMES, WILD_NAMES
+from uno_env._engine.dealing import deal_game
+from uno_env._engine.editions import EDITIONS
+from uno_env._engine.flow import apply_action, legal_actions
+from uno_env._engine.rng import advance, any_of, below
+from uno_env._engine.table import (
+    BLANK_RULE_NAMES,
+    LINK_MIRRORS_NAMES,
+    SPEED_PLAY_NAMES,
+    Table,
+    Tables,
+    tables_from,
+)
+from uno_env._game.rules import Rules, empty_table
+from uno_env._jit.decorators import ByteRows, entry, jit
+from uno_env._testing.invariants import FAULT_NAMES, NO_FAULT, SCRATCH_SHAPE, find_fault
+
+# How the players choose: among all moves, a card whenever they can, or a draw or pass whenever they can.
+HABIT_NAMES = ("random", "eager", "drawing", "mixed")
+RANDOM, EAGER, DRAWING, MIXED = range(len(HABIT_NAMES))
+_DECISIONS_A_TRIAL = 20_000
+EXTREMES = (
+    (Rules(num_players=16), DRAWING),  # The piles run out, and stay empty until the turn limit.
+    (Rules(num_players=16, speed_play="everyone", link_mirrors="all", uno_penalty=255), MIXED),
+    (
+        Rules(
+            num_players=4,
+            hand_size=3,
+            blank_rule="swap-hands",
+            stacking=True,
+            deck=dict.fromkeys(CARD_NAMES, 0) | dict.fromkeys(WILD_NAMES, 30) | {"red-3": 13},
+        ),
+        EAGER,
+    ),
+)
+
+
+@jit
+def _choose(table: Table, luck: int, habit: int) -> int:
+    cards, others = legal_actions(table, table.asked)
+    habit = below(advance(~luck), MIXED) if habit == MIXED else habit
+    if habit == EAGER and cards:
+        return any_of(luck, cards)
+    if habit == DRAWING and others & (only(DRAW) | only(PASS)):
+        return DRAW if others & only(DRAW) else PASS
+    return any_action(luck, cards, others)
+
+
+@entry
+def _play(tables: Tables, luck: int, habit: int, decisions: int, scratch: ByteRows) -> tuple[int, int]:
+    """Returns the first fault, and the number of decisions made before it."""
+    table = tables[0]
+    for decision in range(decisions):
+        luck = advance(luck)
+        fault = NO_FAULT
+        if table.phase == OVER:
+            deal_game(table, luck)
+            fault = find_fault(table, scratch)
+        if fault == NO_FAULT:
+            apply_action(table, _choose(table, luck, habit))
+            fault = find_fault(table, scratch)
+        if fault != NO_FAULT:
+            return fault, decision
+    return NO_FAULT, decisions
+
+
+def _random_deck(chance: random.Random) -> dict[str, int] | None:
+    if chance.random() < 0.4:
+        return None
+    base = dict.fromkeys(CARD_NAMES, 0) if chance.random() < 0.3 else {}
+    base |= {name: chance.randint(0, 8) for name in chance.sample(WILD_NAMES, chance.randint(0, 8))}
+    return base | {name: chance.randint(0, 12) for name in chance.sample(CARD_NAMES, chance.randint(1, 12))}
+
+
+def random_rules(chance: random.Random) -> Rules:
+    """Any rules that `Rules` accepts, with small decks and short limits well represented."""
+    while True:
+        edition = chance.choice(list(EDITIONS))
+        options: dict[str, Any] = {
+            "num_players": chance.choice([2, 3, chance.randint(2, EDITIONS[edition].max_players)]),
+            "hand_size": chance.choice([1, 2, 3, 7, 7, chance.randint(1, 30)]),
+            "deck": _random_deck(chance),
+            "speed_play": chance.choice(SPEED_PLAY_NAMES),
+            "turn_player_speed": chance.choice([0, 1, 2.5]),
+            "uno_penalty": chance.choice([0, 2, 4, 40]),
+            "link_mirrors": chance.choice(LINK_MIRRORS_NAMES),
+            "blank_rule": chance.choice(BLANK_RULE_NAMES),
+            "target_score": chance.choice([None, None, 100, 500]),
+            "max_turns": chance.choice([5, 100, 2000]),
+        }
+        options |= {name: chance.random() < 0.5 for name in ("uno_call", "must_play", "stacking", "triforce_escape")}
+        with contextlib.suppress(InputError):
+            return Rules(edition, **options)
+
+
+def _trials(chance: random.Random) -> Iterator[tuple[Rules, int]]:
+    while True:
+        yield from EXTREMES
+        for _ in range(47):
+            yield random_rules(chance), chance.choice([RANDOM, EAGER, EAGER, DRAWING, MIXED])
+
+
+def soak(decisions: int, seed: int, decisions_a_trial: int = _DECISIONS_A_TRIAL) -> int:
+    """Returns the number of decisions made, or raises at the first fault."""
+    chance, scratch, made = random.Random(seed), np.zeros(SCRATCH_SHAPE, np.uint8), 0
+    trials = _trials(chance)
+    while made < decisions:
+        (rules, habit), luck = next(trials), chance.getrandbits(63)
+        fault, done = _play(tables_from(empty_table(rules)), luck, habit, decisions_a_trial, scratch)
+        if fault != NO_FAULT:
+            raise AssertionError(f"{FAULT_NAMES[fault]}: decision {done}, {HABIT_NAMES[habit]}, luck {luck}, {rules}")
+        made += done
+    return made
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--decisions", type=int, default=1_000_000_000)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments, started = parser.parse_args(), time.monotonic()
+    made = soak(arguments.decisions, arguments.seed)
+    print(f"No fault in {made:,} decisions, in {time.monotonic() - started:.0f} s.")
+
+
+if __name__ == "__main__":
+    main()
