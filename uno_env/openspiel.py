@@ -80,9 +80,9 @@ def _rules_of(parameters: Mapping[str, Any]) -> Rules:
 
 
 def _most_questions(rules: Rules) -> int:
-    """A loose bound: a turn can lay every card, and no card brings three questions a seat."""
-    a_round = (rules.max_turns + 1) * sum(rules.cards().values()) * 3 * rules.num_players
-    return _LONGEST if rules.target_score else min(a_round, _LONGEST)
+    """A loose bound: a turn can lay every card, and no card brings three questions per seat."""
+    per_round = (rules.max_turns + 1) * sum(rules.cards().values()) * 3 * rules.num_players
+    return _LONGEST if rules.target_score else min(per_round, _LONGEST)
 
 
 class UnoGame(pyspiel.Game):  # type: ignore[misc]
@@ -136,7 +136,7 @@ class UnoState(pyspiel.State):  # type: ignore[misc]
         self._game: Game | None = None
 
     def to_game(self) -> Game:
-        """A copy of the game that this state is in. It is a referee's knowledge."""
+        """A copy of the game that this state is in. It is privileged."""
         return self._dealt().copy()
 
     def current_player(self) -> int:

@@ -12,7 +12,7 @@ class Scorer:
         self.scores, self.random = np.zeros(encoding.NUM_ACTIONS), np.random.default_rng(0)
 
     def act(self, observations: np.ndarray, masks: np.ndarray) -> np.ndarray:
-        """One legal action a row, drawn from the softmax of the scores."""
+        """One legal action per row, drawn from the softmax of the scores."""
         return np.where(masks, self.scores + self.random.gumbel(size=masks.shape), -np.inf).argmax(axis=1)
 
     def learn(self, masks: np.ndarray, actions: np.ndarray, rewards: np.ndarray) -> None:

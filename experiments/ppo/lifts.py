@@ -38,11 +38,11 @@ def cell(lift: uno_agents.Lift) -> str:
 
 
 def main(name: str, settings: Settings) -> None:
-    yardstick = "heuristic" if name == "ppo" else "ppo"
-    print(f"| Edition | Players | Among | `{name}` | `{yardstick}` | Ratio |\n|---|--:|---|---|---|--:|")
+    baseline = "heuristic" if name == "ppo" else "ppo"
+    print(f"| Edition | Players | Among | `{name}` | `{baseline}` | Ratio |\n|---|--:|---|---|---|--:|")
     for rules, against in ROWS[name]:
         options = {"budget": settings.duel_budget} if name == "search" and rules.num_players == 2 else {}
-        agents = uno_agents.load(name, **options), yardstick
+        agents = uno_agents.load(name, **options), baseline
         ours, theirs = (uno_agents.evaluate(one, against, rules, settings.games, settings.seed) for one in agents)
         setting = f"`{rules.edition}` | {rules.num_players} | `{against}`"
         print(f"| {setting} | {cell(ours)} | {cell(theirs)} | {ours.lift / theirs.lift:.2f} |", flush=True)

@@ -54,7 +54,7 @@ def nanoseconds(sizes: dict[int, tuple[int, int]], settings: Settings) -> dict[i
 
 
 def profile(settings: Settings, tables: int = 1024, steps: int = 3000) -> dict[str, float]:
-    """Nanoseconds a decision in each part of `BatchEnv.step`, which is here taken apart into separate calls."""
+    """Nanoseconds per decision in each part of `BatchEnv.step`, which is here taken apart into separate calls."""
     env = uno_env.BatchEnv(tables, 0)
     env.reset()
     batch, rewards, spent = env._batch, env._batch.no_rewards(), defaultdict(list)
@@ -93,8 +93,8 @@ def start_up(settings: Settings) -> dict[str, float]:
 def plot(result: dict) -> None:
     figure = Figure(figsize=(10, 3.2), dpi=100, layout="constrained")
     panels = [
-        ("ns_by_players", "players (1,024 tables)", "ns a decision"),
-        ("ns_by_tables", "tables (8 players)", "ns a decision"),
+        ("ns_by_players", "players (1,024 tables)", "ns per decision"),
+        ("ns_by_tables", "tables (8 players)", "ns per decision"),
         ("megabytes_by_tables", "tables (8 players)", "peak memory of the process, MB"),
     ]
     for axes, (name, across, up) in zip(figure.subplots(1, 3), panels, strict=True):

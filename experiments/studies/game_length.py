@@ -22,7 +22,7 @@ def measure(games: int, seed: int) -> list[Row]:
 
 def draw(figure: Figure, rows: list[Row]) -> None:
     whole, each = figure.subplots(1, 2)
-    for axes, column, label in ((whole, "turns", "Turns a game"), (each, "turns_each", "Turns a player")):
+    for axes, column, label in ((whole, "turns", "Turns per game"), (each, "turns_each", "Turns per player")):
         plot_lines(axes, rows, "table", "players", column)
         axes.set(xlabel="Players", ylabel=f"{label}, with 95% interval", ylim=(0, None))
 

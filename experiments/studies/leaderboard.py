@@ -49,7 +49,7 @@ def tournament_section(suite: str) -> list[str]:
         f"{wording.setting_line(results)} A score rests on {board[0]['games']:,} games. "
         f"[results/{suite}](results/{suite}) has the report and every matchup.",
         table(wording.leaderboard_rows(results)),
-        table([["Score by table", *results["tables"]], *by_table]),
+        table([["Score by setup", *results["tables"]], *by_table]),
         "\n".join(f"- {line}" for line in gaps + cycles),
     ]
 

@@ -8,8 +8,8 @@ import uno_agents
 from uno_env import BatchEnv, Rules
 
 REFERENCE = {
-    "Questions a game, all casual": (146.9, 176.9, 334.8),
-    "Questions a game, all heuristic": (136.5, 165.6, 300.4),
+    "Questions per game, all casual": (146.9, 176.9, 334.8),
+    "Questions per game, all heuristic": (136.5, 165.6, 300.4),
     "Lift of heuristic among casual": (1.66, 1.72, 1.99),
     "Lift of casual among heuristic": (0.60, 0.60, 0.60),
     "Share of random games cut off": (0.50, 0.48, 0.28),

@@ -27,7 +27,7 @@ VARIANTS = {
 FINDINGS = {
     "skill": "Lift of heuristic\namong casual",
     "first_seat": "Lift of seat 0,\nall heuristic",
-    "turns": "Turns a game,\nall heuristic",
+    "turns": "Turns per game,\nall heuristic",
     "bloc_of_four": "Lift in a\nbloc of four",
 }
 

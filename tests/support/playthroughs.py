@@ -1,4 +1,4 @@
-"""Stored playthroughs: a few games an edition, with a digest of all that the seats saw after each move.
+"""Stored playthroughs: a few games per edition, with a digest of all that the seats saw after each move.
 
 They define an env version. In tests/, `python -m support.playthroughs` checks them, and with --write makes them
 anew, which is right only for a new env version.

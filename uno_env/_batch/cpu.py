@@ -1,7 +1,7 @@
 """The compiled calls behind many tables.
 
-Beside the tables stands a ledger with one short row a table, so that checking and sampling actions need not
-fetch the tables themselves from memory.
+`pending` has one short row per table, which caches its current question. So checking and sampling actions need
+not fetch the tables themselves from memory.
 """
 
 from uno_env._encoding.observation import write_mask, write_observation
@@ -28,87 +28,87 @@ from uno_env._jit.decorators import (
 )
 from uno_env._jit.intrinsics import count, lowest, prefetch
 
-LEDGER_COLUMNS = 7
+PENDING_COLUMNS = 7
 # The asked seat's `noted` and the draw pile's size are there only to tell what to fetch ahead.
-LEGAL_CARDS, LEGAL_OTHERS, ASKED, _NOTED, _DRAW_SIZE, SEED, GAMES_DEALT = range(LEDGER_COLUMNS)
+LEGAL_CARDS, LEGAL_OTHERS, ASKED, _NOTED, _DRAW_SIZE, SEED, GAMES_DEALT = range(PENDING_COLUMNS)
 NO_ACTION = -1
 _TABLES_AT_ONCE = 8
 _HALF = MAX_PLAYERS // 2  # The seats whose rows share a cache line.
 
 
 @inline
-def _note_question(table: Table, ledger: Integers) -> None:
-    ledger[LEGAL_CARDS], ledger[LEGAL_OTHERS] = legal_actions(table, table.asked)
-    ledger[ASKED] = table.asked
+def _note_question(table: Table, pending: Integers) -> None:
+    pending[LEGAL_CARDS], pending[LEGAL_OTHERS] = legal_actions(table, table.asked)
+    pending[ASKED] = table.asked
 
 
 @jit
-def _deal(table: Table, ledger: Integers, seed: int, advanced: Doubles) -> None:
+def _deal(table: Table, pending: Integers, seed: int, potential: Doubles) -> None:
     deal_game(table, seed)
-    _note_question(table, ledger)
-    ledger[SEED] = seed
-    ledger[GAMES_DEALT] += 1
-    for seat in range(len(advanced)):
-        advanced[seat] = 0
+    _note_question(table, pending)
+    pending[SEED] = seed
+    pending[GAMES_DEALT] += 1
+    for seat in range(len(potential)):
+        potential[seat] = 0
 
 
 @inline
-def play(table: Table, ledger: Integers, action: int, scheme: int, advanced: Doubles, rewards: Doubles) -> None:
+def play(table: Table, pending: Integers, action: int, scheme: int, potential: Doubles, rewards: Doubles) -> None:
     """Play an action and add what it pays. An illegal one, which only the lenient mode lets by, forfeits."""
     rounds_before = table.rounds_won
-    if allows(ledger[LEGAL_CARDS], ledger[LEGAL_OTHERS], action):
+    if allows(pending[LEGAL_CARDS], pending[LEGAL_OTHERS], action):
         apply_action(table, action)
     else:
         forfeit(table, table.asked)
     if may_pay(table, scheme, rounds_before):
-        add_rewards(table, scheme, rounds_before, advanced, rewards)
-    _note_question(table, ledger)
+        add_rewards(table, scheme, rounds_before, potential, rewards)
+    _note_question(table, pending)
 
 
 @jit
-def only_action(ledger: Integers) -> int:
+def only_action(pending: Integers) -> int:
     """The one legal action, or NO_ACTION if there is a choice or the game is over."""
-    cards, others = ledger[LEGAL_CARDS], ledger[LEGAL_OTHERS]
+    cards, others = pending[LEGAL_CARDS], pending[LEGAL_OTHERS]
     if count(cards) + count(others) != 1:
         return NO_ACTION
     return lowest(cards) if cards else FIRST_COLOR + lowest(others)
 
 
 @entry
-def first_refused(ledger: IntegerRows, rows: Integers, actions: Integers) -> int:
+def first_refused(pending: IntegerRows, rows: Integers, actions: Integers) -> int:
     """The index of the first illegal action, or -1."""
     for index in range(len(rows)):
-        if not allows(ledger[rows[index], LEGAL_CARDS], ledger[rows[index], LEGAL_OTHERS], actions[index]):
+        if not allows(pending[rows[index], LEGAL_CARDS], pending[rows[index], LEGAL_OTHERS], actions[index]):
             return index
     return -1
 
 
 @entry
-def sample_actions(ledger: IntegerRows, luck: int, actions: Integers) -> int:
+def sample_actions(pending: IntegerRows, rng: int, actions: Integers) -> int:
     for row in range(len(actions)):
-        luck = advance(luck)
-        actions[row] = any_action(luck, ledger[row, LEGAL_CARDS], ledger[row, LEGAL_OTHERS])
-    return luck
+        rng = advance(rng)
+        actions[row] = any_action(rng, pending[row, LEGAL_CARDS], pending[row, LEGAL_OTHERS])
+    return rng
 
 
 @entry
-def next_seeds(ledger: IntegerRows, rows: Integers, seed: int, seeds: Integers) -> None:
+def next_seeds(pending: IntegerRows, rows: Integers, seed: int, seeds: Integers) -> None:
     for index in range(len(rows)):
-        seeds[index] = game_seed(seed, rows[index], ledger[rows[index], GAMES_DEALT])
+        seeds[index] = game_seed(seed, rows[index], pending[rows[index], GAMES_DEALT])
 
 
 @entry
-def deal_rows(tables: Tables, ledger: IntegerRows, advanced: DoubleRows, rows: Integers, seeds: Integers) -> None:
+def deal_rows(tables: Tables, pending: IntegerRows, potential: DoubleRows, rows: Integers, seeds: Integers) -> None:
     for index in range(len(rows)):
         row = rows[index]
-        _deal(tables[row], ledger[row], seeds[index], advanced[row])
+        _deal(tables[row], pending[row], seeds[index], potential[row])
 
 
 @entry
 def play_rows(
     tables: Tables,
-    ledger: IntegerRows,
-    advanced: DoubleRows,
+    pending: IntegerRows,
+    potential: DoubleRows,
     rows: Integers,
     actions: Integers,
     scheme: int,
@@ -119,27 +119,27 @@ def play_rows(
     for index in range(len(rows)):
         row, action = rows[index], actions[index]
         if action == NO_ACTION and skip_forced:
-            action = only_action(ledger[row])
+            action = only_action(pending[row])
         while action != NO_ACTION:
-            play(tables[row], ledger[row], action, scheme, advanced[row], rewards[row])
-            action = only_action(ledger[row]) if skip_forced else NO_ACTION
+            play(tables[row], pending[row], action, scheme, potential[row], rewards[row])
+            action = only_action(pending[row]) if skip_forced else NO_ACTION
 
 
 @entry
 def observe_rows(
-    tables: Tables, ledger: IntegerRows, rows: Integers, seats: Integers, observations: ByteRows, masks: Masks
+    tables: Tables, pending: IntegerRows, rows: Integers, seats: Integers, observations: ByteRows, masks: Masks
 ) -> None:
     for index in range(len(rows)):
         row = rows[index]
         write_observation(tables[row], seats[index], observations[index])
-        asked = seats[index] == ledger[row, ASKED]
-        write_mask(ledger[row, LEGAL_CARDS] * asked, ledger[row, LEGAL_OTHERS] * asked, masks[index])
+        asked = seats[index] == pending[row, ASKED]
+        write_mask(pending[row, LEGAL_CARDS] * asked, pending[row, LEGAL_OTHERS] * asked, masks[index])
 
 
 @inline
-def _fetch_for_play(table: Table, ledger: Integers, action: int, alike: Table) -> None:
+def _fetch_for_play(table: Table, pending: Integers, action: int, alike: Table) -> None:
     """Leaving out what this action will not read saves a tenth in large batches. `alike` has the same rules."""
-    seat, card, is_card = ledger[ASKED], min(action, FIRST_COLOR - 1), action < FIRST_COLOR
+    seat, card, is_card = pending[ASKED], min(action, FIRST_COLOR - 1), action < FIRST_COLOR
     prefetch(table.answers, 0, True)
     prefetch(table.seats[0], 0, True)
     prefetch(table.seats[_HALF], 0, alike.num_players > _HALF)
@@ -148,9 +148,9 @@ def _fetch_for_play(table: Table, ledger: Integers, action: int, alike: Table) -
     prefetch(table.hands[seat], 0, action != PASS)
     prefetch(table.discards, 0, True)
     prefetch(table.noted, seat, True)
-    prefetch(table.draw_pile, ledger[_DRAW_SIZE] - 1, action == DRAW)
-    prefetch(table.drawn_by, ledger[_DRAW_SIZE] - 1, action == DRAW)
-    noted = is_card & has(ledger[_NOTED], card)
+    prefetch(table.draw_pile, pending[_DRAW_SIZE] - 1, action == DRAW)
+    prefetch(table.drawn_by, pending[_DRAW_SIZE] - 1, action == DRAW)
+    noted = is_card & has(pending[_NOTED], card)
     prefetch(table.first_copy, card, noted)
     prefetch(table.note_holder, alike.first_copy[card], noted)
     prefetch(table.note_seats, alike.first_copy[card], noted)
@@ -176,8 +176,8 @@ def step_tables(
     start: int,
     stop: int,
     tables: Tables,
-    ledger: IntegerRows,
-    advanced: DoubleRows,
+    pending: IntegerRows,
+    potential: DoubleRows,
     actions: Integers,
     scheme: int,
     seed: int,
@@ -198,16 +198,16 @@ def step_tables(
         for row in range(first, last):
             ahead = min(row + _TABLES_AT_ONCE, stop - 1)
             prefetch(tables, ahead, True)
-            _fetch_for_play(tables[ahead], ledger[ahead], actions[ahead], tables[start])
+            _fetch_for_play(tables[ahead], pending[ahead], actions[ahead], tables[start])
             table = tables[row]
-            play(table, ledger[row], actions[row], scheme, advanced[row], rewards[row])
+            play(table, pending[row], actions[row], scheme, potential[row], rewards[row])
             if table.phase == OVER:
                 truncated[row] = is_cut_off(table)
                 terminated[row] = not truncated[row]
-                _deal(table, ledger[row], game_seed(seed, row, ledger[row, GAMES_DEALT]), advanced[row])
-            ledger[row, _NOTED], ledger[row, _DRAW_SIZE] = table.noted[table.asked], table.draw_size
+                _deal(table, pending[row], game_seed(seed, row, pending[row, GAMES_DEALT]), potential[row])
+            pending[row, _NOTED], pending[row, _DRAW_SIZE] = table.noted[table.asked], table.draw_size
             _fetch_for_observing(table, table.asked)
         for row in range(first, last):
-            seats[row] = ledger[row, ASKED]
+            seats[row] = pending[row, ASKED]
             write_observation(tables[row], seats[row], observations[row])
-            write_mask(ledger[row, LEGAL_CARDS], ledger[row, LEGAL_OTHERS], masks[row])
+            write_mask(pending[row, LEGAL_CARDS], pending[row, LEGAL_OTHERS], masks[row])

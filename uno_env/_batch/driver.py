@@ -17,7 +17,7 @@ NO_AGENT = -1
 
 class Actor(Protocol):
     def act(self, observations: NDArray[np.uint8], action_masks: NDArray[np.int8], /) -> NDArray[Any]:
-        """One action a row."""
+        """One action per row."""
 
 
 class CardFirst:
@@ -48,7 +48,7 @@ def check_opponents(opponents: Any) -> list[Actor]:
 
 
 def reseed(agents: Sequence[Any], random: np.random.Generator) -> None:
-    """Make the agents' luck follow the environment's seed, where they have a `reseed` method."""
+    """Make the agents' random numbers follow the environment's seed, where they have a `reseed` method."""
     for agent, seed in zip(agents, random.integers(2**63, size=len(agents)).tolist(), strict=True):
         if hasattr(agent, "reseed"):
             agent.reseed(seed)

@@ -31,7 +31,7 @@ class Outcome(NamedTuple):
     truncated: Flags
     ended: Integers
     won: Flags
-    """One entry a game that ended, as in `final_observations`."""
+    """One entry per game that ended, as in `final_observations`."""
     final_observations: ByteRows
 
 

@@ -26,7 +26,7 @@ class Recycler:
         if self._bytes < SMALLEST_RECYCLED:
             return np.empty(self._shape, self._dtype)
         memory = self._spare.pop() if self._spare else np.empty(self._bytes, np.uint8).data
-        # Every view that is ever taken of the result keeps this array alive, since its own base is no array.
+        # Every view that is ever taken of the result keeps this array alive, since its own base is not an array.
         whole: NDArray[Any] = np.frombuffer(memory, self._dtype)
         weakref.finalize(whole, self._spare.append, memory)
         return whole.reshape(self._shape)

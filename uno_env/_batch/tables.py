@@ -23,7 +23,7 @@ from uno_env._jit.intrinsics import signed
 
 MAX_TABLES = 100_000_000
 # A table, and the outputs of the step being made and of the one that the caller still holds.
-_BYTES_A_TABLE = Table.dtype.itemsize + 2 * 1024
+_BYTES_PER_TABLE = Table.dtype.itemsize + 2 * 1024
 
 
 def _memory() -> float:
@@ -39,22 +39,22 @@ def _memory() -> float:
 
 def check_num_envs(num_envs: Any) -> int:
     size, memory = check_integer("num_envs", num_envs, 1, MAX_TABLES), _memory()
-    if size * _BYTES_A_TABLE > memory:
+    if size * _BYTES_PER_TABLE > memory:
         raise InputError(
-            f"{size:,} tables need {size * _BYTES_A_TABLE / 1e9:.1f} GB, and there are {memory / 1e9:.1f} GB of "
-            f"memory. Lower num_envs to well under {int(memory // _BYTES_A_TABLE):,}."
+            f"{size:,} tables need {size * _BYTES_PER_TABLE / 1e9:.1f} GB, and there are {memory / 1e9:.1f} GB of "
+            f"memory. Lower num_envs to well under {int(memory // _BYTES_PER_TABLE):,}."
         )
     return size
 
 
 def as_actions(actions: Any, size: int) -> Integers:
-    """One integer a table, as compiled code takes them."""
+    """One integer per table, as compiled code takes them."""
     try:
         array = np.asarray(actions)
     except (ValueError, TypeError, RuntimeError):
         raise InputError(f"actions must be an array of {size} integers, not {brief(actions)}.") from None
     if array.shape != (size,):
-        raise InputError(f"actions must have shape ({size},), one a table, not {array.shape}.")
+        raise InputError(f"actions must have shape ({size},), one per table, not {array.shape}.")
     if array.dtype.kind not in "iu":
         raise IllegalMoveError(f"actions must be integers from 0 to {NUM_ACTIONS - 1}, not {array.dtype}.")
     if array.dtype == np.int64 and array.flags.carray:
@@ -74,41 +74,41 @@ class TableBatch:
             )
         self.rows = np.arange(size, dtype=np.int64)
         self.num_players = self.tables["num_players"].astype(np.int64)
-        self.ledger = np.zeros((size, kernels.LEDGER_COLUMNS), np.int64)
-        self.advanced = np.zeros((size, max(own.num_players for own in rules)))
+        self.pending = np.zeros((size, kernels.PENDING_COLUMNS), np.int64)
+        self.potential = np.zeros((size, max(own.num_players for own in rules)))
         self.restart(seed)
 
     def restart(self, seed: int) -> None:
         """Begin the run of games that this seed names."""
         self.seed = signed(seed)
-        self.ledger[:, kernels.GAMES_DEALT] = 0
+        self.pending[:, kernels.GAMES_DEALT] = 0
 
     @property
     def asked(self) -> Integers:
-        return self.ledger[:, kernels.ASKED]
+        return self.pending[:, kernels.ASKED]
 
     @property
     def seeds(self) -> NDArray[np.uint64]:
-        return self.ledger[:, kernels.SEED].astype(np.uint64)
+        return self.pending[:, kernels.SEED].astype(np.uint64)
 
     def cut_off(self, rows: Integers) -> NDArray[np.bool_]:
         """Which of these finished games ended with neither a winner nor an offender."""
         return np.asarray((self.tables["winner"][rows] == NOBODY) & (self.tables["offender"][rows] == NOBODY))
 
     def no_rewards(self) -> DoubleRows:
-        return np.zeros(self.advanced.shape)
+        return np.zeros(self.potential.shape)
 
     def deal(self, rows: Integers, seeds: Integers | None = None) -> None:
         """Deal from these seeds, or else each table's next game."""
         if seeds is None:
             seeds = np.empty(len(rows), np.int64)
-            kernels.next_seeds(self.ledger, rows, self.seed, seeds)
-        kernels.deal_rows(self.tables, self.ledger, self.advanced, rows, seeds)
+            kernels.next_seeds(self.pending, rows, self.seed, seeds)
+        kernels.deal_rows(self.tables, self.pending, self.potential, rows, seeds)
 
     def check(self, rows: Integers, actions: Any, lenient: bool = False) -> Integers:
         """The actions, if all are legal. The lenient mode needs them only to be in the action space."""
         checked = as_actions(actions, len(rows))
-        index = kernels.first_refused(self.ledger, rows, checked)
+        index = kernels.first_refused(self.pending, rows, checked)
         if index >= 0 and lenient:
             outside = np.flatnonzero((checked < 0) | (checked >= NUM_ACTIONS))
             index = outside[0] if len(outside) else -1
@@ -123,12 +123,12 @@ class TableBatch:
             cause = check_action(action)
         except IllegalMoveError as error:
             cause = error
-        cards, others, seat = self.ledger[row, [kernels.LEGAL_CARDS, kernels.LEGAL_OTHERS, kernels.ASKED]]
+        cards, others, seat = self.pending[row, [kernels.LEGAL_CARDS, kernels.LEGAL_OTHERS, kernels.ASKED]]
         return refusal(self.tables[row], seat, cause, listed(cards, others))
 
     def play(self, rows: Integers, checked: Integers, skip_forced: bool, rewards: DoubleRows) -> None:
         """Play checked actions, and add what they pay to `rewards`, which has a row for every table."""
-        kernels.play_rows(self.tables, self.ledger, self.advanced, rows, checked, self.scheme, skip_forced, rewards)
+        kernels.play_rows(self.tables, self.pending, self.potential, rows, checked, self.scheme, skip_forced, rewards)
 
     def skip_forced(self, rows: Integers, rewards: DoubleRows) -> None:
         self.play(rows, np.full(len(rows), kernels.NO_ACTION, np.int64), True, rewards)
@@ -138,7 +138,7 @@ class TableBatch:
         observations = np.empty((len(rows), OBSERVATION_SIZE), np.uint8)
         masks = np.empty((len(rows), NUM_ACTIONS), np.int8)
         seats = self.asked[rows] if seats is None else seats
-        kernels.observe_rows(self.tables, self.ledger, rows, seats, observations, masks)
+        kernels.observe_rows(self.tables, self.pending, rows, seats, observations, masks)
         return observations, masks
 
     def __getstate__(self) -> dict[str, Any]:

@@ -49,10 +49,10 @@ def _pay_points(table: Table, round_ended: bool, rewards: Doubles) -> None:
 
 
 @jit
-def _pay_lead(table: Table, advanced: Doubles, rewards: Doubles) -> None:
-    """Advance each seat the worth of its lead in cards, and take it all back when the game ends.
+def _pay_lead(table: Table, potential: Doubles, rewards: Doubles) -> None:
+    """Potential-based shaping: pay each change in the worth of a seat's lead in cards, which is zero at the end.
 
-    A game's advances sum to zero however it is played, so they cannot change which play is best.
+    A game's payments sum to zero however it is played, so they cannot change which play is best.
     """
     total = 0
     for seat in range(table.num_players):
@@ -60,8 +60,8 @@ def _pay_lead(table: Table, advanced: Doubles, rewards: Doubles) -> None:
     for seat in range(table.num_players):
         lead = (total - hand_size(table, seat)) / (table.num_players - 1) - hand_size(table, seat)
         worth = 0.0 if table.phase == OVER else _WORTH_OF_A_CARD * lead
-        rewards[seat] += worth - advanced[seat]
-        advanced[seat] = worth
+        rewards[seat] += worth - potential[seat]
+        potential[seat] = worth
 
 
 @jit
@@ -70,11 +70,11 @@ def may_pay(table: Table, scheme: int, rounds_before: int) -> bool:
 
 
 @jit
-def add_rewards(table: Table, scheme: int, rounds_before: int, advanced: Doubles, rewards: Doubles) -> None:
-    """Add what the last move pays. `advanced` is the dense scheme's memory, zero at the start of a game."""
+def add_rewards(table: Table, scheme: int, rounds_before: int, potential: Doubles, rewards: Doubles) -> None:
+    """Add what the last move pays. `potential` is the dense scheme's memory, zero at the start of a game."""
     if scheme == POINTS:
         _pay_points(table, table.rounds_won != rounds_before, rewards)
     else:
         _pay_win(table, rewards)
     if scheme == DENSE:
-        _pay_lead(table, advanced, rewards)
+        _pay_lead(table, potential, rewards)

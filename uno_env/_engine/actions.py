@@ -61,8 +61,8 @@ def allows(cards: int, others: int, action: int) -> bool:
 
 
 @inline
-def any_action(luck: int, cards: int, others: int) -> int:
+def any_action(rng: int, cards: int, others: int) -> int:
     """A uniform choice from a set of actions that is not empty."""
-    place = below(luck, count(cards) + count(others))
+    place = below(rng, count(cards) + count(others))
     other = -widen(place >= count(cards))  # All bits or none: a branch here would be guessed wrong half the time.
     return (NUM_KINDS & other) + nth(others & other | cards & ~other, place - (count(cards) & other))

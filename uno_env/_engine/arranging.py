@@ -31,7 +31,7 @@ def _index_copies(table: Table) -> None:
 def lay_out_cards(
     tables: Tables, seed: int, hands: ByteRows, top: int, discards: Bytes, draw_pile: Bytes, shuffled: bool
 ) -> None:
-    """`hands` has the copies of each kind, one row a seat. The other piles are lists of cards."""
+    """`hands` has the copies of each kind, one row per seat. The other piles are lists of cards."""
     table = tables[0]
     clear_game(table, seed)
     clear_round(table)

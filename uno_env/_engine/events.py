@@ -101,7 +101,7 @@ def report(table: Table, event: int, seat: int) -> None:
 
 @jit
 def report_hand(table: Table, event: int, seat: int, other: int) -> None:
-    """One event a card, in the order of kinds, which says nothing of when a card was drawn."""
+    """One event per card, in the order of kinds, which says nothing of when a card was drawn."""
     if table.logging:
         for card in range(table.hands.shape[1]):
             for _ in range(table.hands[seat, card]):

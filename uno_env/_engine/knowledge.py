@@ -4,7 +4,7 @@ A note says that a holder has one copy of a kind, and which seats know it. A sea
 it has notes. There are never more notes on a kind than copies of it, so the notes on `card` have the slots
 from `first_copy[card]` to `first_copy[card + 1]`; a slot that no seat knows of is free. `known_cards` and
 `known_colors` are running tallies of the notes, which spare an observation from reading them. A seat's tally
-is the `PUBLIC` row plus its own, modulo 256, so a card that all can see changes two rows and not one a seat.
+is the `PUBLIC` row plus its own, modulo 256, so a card that all can see changes two rows and not one per seat.
 """
 
 from uno_env._engine.actions import MAX_PLAYERS

@@ -26,7 +26,7 @@ _DTYPES = (np.uint8, np.int8, np.int64, np.float64, np.bool_, np.bool_)
 
 
 class BatchStep(NamedTuple):
-    """One row a table. A row that reports an ending has that game's rewards and the next game's question."""
+    """One row per table. A row that reports an ending has that game's rewards and the next game's question."""
 
     observation: NDArray[np.uint8]
     action_mask: NDArray[np.int8]
@@ -63,7 +63,7 @@ class BatchEnv:
         self._spans = list(itertools.pairwise(self.num_envs * part // threads for part in range(threads + 1)))
         self._observations = Recycler((self.num_envs, OBSERVATION_SIZE), np.uint8)
         self._masks = Recycler((self.num_envs, NUM_ACTIONS), np.int8)
-        self._luck: int | None = None
+        self._rng: int | None = None
         self.single_observation_space = observation_space()
         self.single_action_space: gymnasium.spaces.Discrete[np.int64] = gymnasium.spaces.Discrete(NUM_ACTIONS)
 
@@ -77,7 +77,7 @@ class BatchEnv:
 
     @property
     def seeds(self) -> NDArray[np.uint64]:
-        """Each table's current game is `Game(rules, seed)` for its seed here. This is a referee's knowledge."""
+        """Each table's current game is `Game(rules, seed)` for its seed here. This is privileged."""
         self._check_reset()
         return self._batch.seeds
 
@@ -91,16 +91,16 @@ class BatchEnv:
         batch = self._batch
         if seed is not None:
             batch.restart(check_seed(seed))
-        if seed is not None or self._luck is None:
-            self._luck = game_seed(batch.seed, -1, 0)
+        if seed is not None or self._rng is None:
+            self._rng = game_seed(batch.seed, -1, 0)
         batch.deal(batch.rows)
         observations, masks = batch.observe(batch.rows)
         return BatchStep(observations, masks, batch.asked.copy(), *self._no_endings())
 
     def sample_actions(self) -> NDArray[np.int64]:
-        """A uniformly random legal action a table."""
+        """A uniformly random legal action per table."""
         actions = np.empty(self._batch.size, np.int64)
-        self._luck = kernels.sample_actions(self._batch.ledger, self._check_reset(), actions)
+        self._rng = kernels.sample_actions(self._batch.pending, self._check_reset(), actions)
         return actions
 
     def step(self, actions: Any, out: BatchStep | None = None) -> BatchStep:
@@ -112,7 +112,7 @@ class BatchEnv:
         batch = self._batch
         checked = batch.check(batch.rows, actions, self._lenient)
         step = self._new_step() if out is None else self._cleared(out, checked)
-        work = batch.tables, batch.ledger, batch.advanced, checked, batch.scheme, batch.seed, *step
+        work = batch.tables, batch.pending, batch.potential, checked, batch.scheme, batch.seed, *step
         if len(self._spans) == 1:
             kernels.step_tables(0, batch.size, *work)
         else:
@@ -148,6 +148,6 @@ class BatchEnv:
         return batch.no_rewards(), np.zeros(batch.size, np.bool_), np.zeros(batch.size, np.bool_)
 
     def _check_reset(self) -> int:
-        if self._luck is None:
+        if self._rng is None:
             raise RuntimeError(NOT_RESET)
-        return self._luck
+        return self._rng

@@ -58,7 +58,7 @@ class Seats:
 
     @property
     def game(self) -> Game:
-        """The game being played. It is the referee's: read it, and move through `step`."""
+        """The game being played. It is privileged: read it, and move through `step`."""
         return self._episodes.game
 
     def observation_space(self, agent: str) -> gymnasium.spaces.Dict:

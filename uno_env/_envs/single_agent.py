@@ -47,7 +47,7 @@ class UnoPartyEnv(gymnasium.Env[NDArray[Any], Any]):
         self.action_space = gymnasium.spaces.Discrete(NUM_ACTIONS)
         self._seat = self._fixed_seat or 0
         self._lineup: list[int] = []
-        self._luck = np.random.default_rng(0)  # The opponents', drawn anew for each game.
+        self._rng = np.random.default_rng(0)  # The opponents', drawn anew for each game.
         self._owed = 0.0
 
     @property
@@ -56,7 +56,7 @@ class UnoPartyEnv(gymnasium.Env[NDArray[Any], Any]):
 
     @property
     def game(self) -> Game:
-        """The game being played. It is the referee's: read it, and move through `step`."""
+        """The game being played. It is privileged: read it, and move through `step`."""
         return self._episodes.game
 
     @property
@@ -101,7 +101,7 @@ class UnoPartyEnv(gymnasium.Env[NDArray[Any], Any]):
         players = np.array([self.rules.num_players])
         self._seat = int(self.np_random.integers(players)[0]) if self._fixed_seat is None else self._fixed_seat
         self._lineup = draw_lineups(self.np_random, len(self._agents), np.array([self._seat]), players)[0].tolist()
-        self._luck = np.random.default_rng(self.np_random.integers(2**63))
+        self._rng = np.random.default_rng(self.np_random.integers(2**63))
         self._owed = 0.0
 
     def _play(self, action: Any) -> None:
@@ -128,7 +128,7 @@ class UnoPartyEnv(gymnasium.Env[NDArray[Any], Any]):
     def _play_to_learner(self) -> None:
         game = self.game
         # At every step, because the copies in one process share their opponents and those in several do not.
-        reseed(self._agents, self._luck)
+        reseed(self._agents, self._rng)
         while game._asked != NOBODY:
             if self._skip_forced and len(legal := game._legal(game._asked)) == 1:
                 self._play(legal[0])

@@ -36,7 +36,7 @@ class _Past(NamedTuple):
 
 
 class Game:
-    """A game of UNO, as a series of questions. `phase`, `seat` and `position()` are a referee's knowledge."""
+    """A game of UNO, as a series of questions. `phase`, `seat` and `position()` are privileged."""
 
     __slots__ = ("_actions", "_asked", "_past", "_position", "_rules", "_seed", "_tables")
 
@@ -147,7 +147,7 @@ class Game:
         return seen_by(self._check_seat(seat), self._entries())
 
     def position(self) -> dict[str, Any]:
-        """The whole truth as plain JSON data, for referees and debugging."""
+        """The whole truth as plain JSON data, for analysis and debugging."""
         return position_of(self._table)
 
     def copy(self) -> "Game":

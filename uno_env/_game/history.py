@@ -63,7 +63,7 @@ class Event(NamedTuple):
     seat: int | None = None
     other: int | None = None
     cards: tuple[str | None, ...] = ()
-    """One entry a card: its name, or None if this seat did not see it."""
+    """One entry per card: its name, or None if this seat did not see it."""
     value: str | int | None = None
     """A colour, a sealed move, or points."""
 

@@ -51,9 +51,9 @@ def observe(tables: Tables, seat: int, asked: bool, observation: Bytes, mask: Ma
 
 
 @entry
-def pay(tables: Tables, scheme: int, rounds_before: int, advanced: Doubles, rewards: Doubles) -> int:
+def pay(tables: Tables, scheme: int, rounds_before: int, potential: Doubles, rewards: Doubles) -> int:
     """Add what the last move pays. Returns the next call's `rounds_before`."""
     table = tables[0]
     if may_pay(table, scheme, rounds_before):
-        add_rewards(table, scheme, rounds_before, advanced, rewards)
+        add_rewards(table, scheme, rounds_before, potential, rewards)
     return widen(table.rounds_won)

@@ -58,7 +58,7 @@ def listed(cards: int, others: int) -> list[int]:
 
 
 def refusal(table: Table, seat: int, cause: InputError | int, legal: list[int]) -> IllegalMoveError:
-    """The error for an action that is not legal, or for something that was no action at all."""
+    """The error for an action that is not legal, or for something that was not an action at all."""
     if not isinstance(cause, InputError):
         has_name = not FIRST_SEAT + table.num_players <= cause < FIRST_WORD
         name = move_of(table, seat, cause) if has_name else ACTION_NAMES[cause]

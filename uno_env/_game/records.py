@@ -47,7 +47,7 @@ def _content(record: Record) -> dict[str, Any]:
 
 
 def _check_of(content: dict[str, Any], final: dict[str, Any]) -> str:
-    """Shows an edit, and a replay that ends anywhere else than the game did. It is no signature."""
+    """Shows an edit, and a replay that ends anywhere else than the game did. It is not a signature."""
     outcome = [final[name] for name in _OUTCOME_FIELDS]
     return hashlib.sha256(json.dumps([content, outcome], sort_keys=True).encode()).hexdigest()[:16]
 

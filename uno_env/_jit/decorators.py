@@ -155,5 +155,5 @@ def inline(function: Function) -> Function:
 
 
 def entry(function: Function) -> Function:
-    """Compile a function that Python calls. Pass it `(tables, index)`: a lone record costs 11 µs a call."""
+    """Compile a function that Python calls. Pass it `(tables, index)`: a lone record costs 11 µs per call."""
     return _interpret(function) if numba.config.DISABLE_JIT else cast(Function, _Entry(function))

@@ -1,6 +1,6 @@
 """Single machine instructions that Python has no operator for, each beside its plain-Python meaning.
 
-Integers are signed and 64 bits wide. Sets of cards, seats and actions are such integers, one bit a member.
+Integers are signed and 64 bits wide. Sets of cards, seats and actions are such integers, one bit per member.
 """
 
 from collections.abc import Callable
@@ -86,7 +86,7 @@ def wrapping_multiply(first: int, second: int) -> int:
 
 
 def copy_bytes(target: NDArray[Any], start: int, source: NDArray[Any], size: int) -> None:
-    """Copy the first `size` of an array of bytes to `target[start:]`, many bytes an instruction."""
+    """Copy the first `size` of an array of bytes to `target[start:]`, many bytes per instruction."""
     target[start : start + size] = source.ravel()[:size]
 
 

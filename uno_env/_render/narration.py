@@ -55,7 +55,7 @@ def _fingers(events: list[Event], viewer: int | None) -> list[str]:
 
 
 def tell(events: Iterable[Event], viewer: int | None) -> list[str]:
-    """A sentence an event, but one for all the fingers at a seat, and none for hands that are dealt face down."""
+    """One sentence per event, but one for all the fingers at a seat, and none for hands that are dealt face down."""
     sentences = []
     for (kind, face_down), run in itertools.groupby(events, lambda event: (event.kind, None in event.cards)):
         if kind == "point":

@@ -34,7 +34,7 @@ from uno_env._testing.invariants import FAULT_NAMES, NO_FAULT, SCRATCH_SHAPE, fi
 # How the players choose: among all moves, a card whenever they can, or a draw or pass whenever they can.
 HABIT_NAMES = ("random", "eager", "drawing", "mixed")
 RANDOM, EAGER, DRAWING, MIXED = range(len(HABIT_NAMES))
-_DECISIONS_A_TRIAL = 20_000
+_DECISIONS_PER_TRIAL = 20_000
 EXTREMES = (
     (Rules(num_players=16), DRAWING),  # The piles run out, and stay empty until the turn limit.
     (Rules(num_players=16, speed_play="everyone", link_mirrors="all", uno_penalty=255), MIXED),
@@ -52,79 +52,79 @@ EXTREMES = (
 
 
 @jit
-def _choose(table: Table, luck: int, habit: int) -> int:
+def _choose(table: Table, rng: int, habit: int) -> int:
     cards, others = legal_actions(table, table.asked)
-    habit = below(advance(~luck), MIXED) if habit == MIXED else habit
+    habit = below(advance(~rng), MIXED) if habit == MIXED else habit
     if habit == EAGER and cards:
-        return any_of(luck, cards)
+        return any_of(rng, cards)
     if habit == DRAWING and others & (only(DRAW) | only(PASS)):
         return DRAW if others & only(DRAW) else PASS
-    return any_action(luck, cards, others)
+    return any_action(rng, cards, others)
 
 
 @entry
-def _play(tables: Tables, luck: int, habit: int, decisions: int, scratch: ByteRows) -> tuple[int, int]:
+def _play(tables: Tables, rng: int, habit: int, decisions: int, scratch: ByteRows) -> tuple[int, int]:
     """Returns the first fault, and the number of decisions made before it."""
     table = tables[0]
     for decision in range(decisions):
-        luck = advance(luck)
+        rng = advance(rng)
         fault = NO_FAULT
         if table.phase == OVER:
-            deal_game(table, luck)
+            deal_game(table, rng)
             fault = find_fault(table, scratch)
         if fault == NO_FAULT:
-            apply_action(table, _choose(table, luck, habit))
+            apply_action(table, _choose(table, rng, habit))
             fault = find_fault(table, scratch)
         if fault != NO_FAULT:
             return fault, decision
     return NO_FAULT, decisions
 
 
-def _random_deck(chance: random.Random) -> dict[str, int] | None:
-    if chance.random() < 0.4:
+def _random_deck(generator: random.Random) -> dict[str, int] | None:
+    if generator.random() < 0.4:
         return None
-    base = dict.fromkeys(CARD_NAMES, 0) if chance.random() < 0.3 else {}
-    base |= {name: chance.randint(0, 8) for name in chance.sample(WILD_NAMES, chance.randint(0, 8))}
-    return base | {name: chance.randint(0, 12) for name in chance.sample(CARD_NAMES, chance.randint(1, 12))}
+    base = dict.fromkeys(CARD_NAMES, 0) if generator.random() < 0.3 else {}
+    base |= {name: generator.randint(0, 8) for name in generator.sample(WILD_NAMES, generator.randint(0, 8))}
+    return base | {name: generator.randint(0, 12) for name in generator.sample(CARD_NAMES, generator.randint(1, 12))}
 
 
-def random_rules(chance: random.Random) -> Rules:
+def random_rules(generator: random.Random) -> Rules:
     """Any rules that `Rules` accepts, with small decks and short limits well represented."""
     while True:
-        edition = chance.choice(list(EDITIONS))
+        edition = generator.choice(list(EDITIONS))
         options: dict[str, Any] = {
-            "num_players": chance.choice([2, 3, chance.randint(2, EDITIONS[edition].max_players)]),
-            "hand_size": chance.choice([1, 2, 3, 7, 7, chance.randint(1, 30)]),
-            "deck": _random_deck(chance),
-            "speed_play": chance.choice(SPEED_PLAY_NAMES),
-            "turn_player_speed": chance.choice([0, 1, 2.5]),
-            "uno_penalty": chance.choice([0, 2, 4, 40]),
-            "link_mirrors": chance.choice(LINK_MIRRORS_NAMES),
-            "blank_rule": chance.choice(BLANK_RULE_NAMES),
-            "target_score": chance.choice([None, None, 100, 500]),
-            "max_turns": chance.choice([5, 100, 2000]),
+            "num_players": generator.choice([2, 3, generator.randint(2, EDITIONS[edition].max_players)]),
+            "hand_size": generator.choice([1, 2, 3, 7, 7, generator.randint(1, 30)]),
+            "deck": _random_deck(generator),
+            "speed_play": generator.choice(SPEED_PLAY_NAMES),
+            "turn_player_speed": generator.choice([0, 1, 2.5]),
+            "uno_penalty": generator.choice([0, 2, 4, 40]),
+            "link_mirrors": generator.choice(LINK_MIRRORS_NAMES),
+            "blank_rule": generator.choice(BLANK_RULE_NAMES),
+            "target_score": generator.choice([None, None, 100, 500]),
+            "max_turns": generator.choice([5, 100, 2000]),
         }
-        options |= {name: chance.random() < 0.5 for name in ("uno_call", "must_play", "stacking", "triforce_escape")}
+        options |= {name: generator.random() < 0.5 for name in ("uno_call", "must_play", "stacking", "triforce_escape")}
         with contextlib.suppress(InputError):
             return Rules(edition, **options)
 
 
-def _trials(chance: random.Random) -> Iterator[tuple[Rules, int]]:
+def _trials(generator: random.Random) -> Iterator[tuple[Rules, int]]:
     while True:
         yield from EXTREMES
         for _ in range(47):
-            yield random_rules(chance), chance.choice([RANDOM, EAGER, EAGER, DRAWING, MIXED])
+            yield random_rules(generator), generator.choice([RANDOM, EAGER, EAGER, DRAWING, MIXED])
 
 
-def soak(decisions: int, seed: int, decisions_a_trial: int = _DECISIONS_A_TRIAL) -> int:
+def soak(decisions: int, seed: int, decisions_per_trial: int = _DECISIONS_PER_TRIAL) -> int:
     """Returns the number of decisions made, or raises at the first fault."""
-    chance, scratch, made = random.Random(seed), np.zeros(SCRATCH_SHAPE, np.uint8), 0
-    trials = _trials(chance)
+    generator, scratch, made = random.Random(seed), np.zeros(SCRATCH_SHAPE, np.uint8), 0
+    trials = _trials(generator)
     while made < decisions:
-        (rules, habit), luck = next(trials), chance.getrandbits(63)
-        fault, done = _play(tables_from(empty_table(rules)), luck, habit, decisions_a_trial, scratch)
+        (rules, habit), rng = next(trials), generator.getrandbits(63)
+        fault, done = _play(tables_from(empty_table(rules)), rng, habit, decisions_per_trial, scratch)
         if fault != NO_FAULT:
-            raise AssertionError(f"{FAULT_NAMES[fault]}: decision {done}, {HABIT_NAMES[habit]}, luck {luck}, {rules}")
+            raise AssertionError(f"{FAULT_NAMES[fault]}: decision {done}, {HABIT_NAMES[habit]}, rng {rng}, {rules}")
         made += done
     return made
 

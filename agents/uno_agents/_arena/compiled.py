@@ -19,51 +19,51 @@ from uno_env._jit.decorators import Bytes, DoubleRows, FloatRows, Floats, Intege
 
 # A roster has a row for each agent: its style, and for a network the span of its weights.
 STYLE, START, STOP = range(3)
-NETWORK, OUTSIDER = -1, -2
+NETWORK, PYTHON_AGENT = -1, -2
 
 
 @jit
 def built_in_action(
-    member: Integers, weights: Floats, luck: int, observation: Bytes, cards: int, others: int, scratch: FloatRows
+    member: Integers, weights: Floats, rng: int, observation: Bytes, cards: int, others: int, scratch: FloatRows
 ) -> int:
     if member[STYLE] == NETWORK:
-        return network_action(weights[member[START] : member[STOP]], luck, observation, cards, others, scratch)
-    return decide(member[STYLE], luck, observation, cards, others)
+        return network_action(weights[member[START] : member[STOP]], rng, observation, cards, others, scratch)
+    return decide(member[STYLE], rng, observation, cards, others)
 
 
 @entry
 def _play_built_in(
     tables: Tables,
-    ledger: IntegerRows,
-    advanced: DoubleRows,
+    pending: IntegerRows,
+    potential: DoubleRows,
     scheme: int,
     rewards: DoubleRows,
     rows: Integers,
     lineups: IntegerRows,
-    luck: Integers,
+    rng: Integers,
     roster: IntegerRows,
     weights: Floats,
     observation: Bytes,
     scratch: FloatRows,
 ) -> None:
     for row in rows:
-        table, question = tables[row], ledger[row]
+        table, question = tables[row], pending[row]
         while question[ASKED] != NOBODY:
             action = only_action(question)
             if action == NO_ACTION:
                 agent = lineups[row, question[ASKED]]
-                if agent == NO_AGENT or roster[agent, STYLE] == OUTSIDER:
+                if agent == NO_AGENT or roster[agent, STYLE] == PYTHON_AGENT:
                     break
                 write_observation(table, question[ASKED], observation)
-                luck[row] = advance(luck[row])
+                rng[row] = advance(rng[row])
                 cards, others = question[LEGAL_CARDS], question[LEGAL_OTHERS]
-                action = built_in_action(roster[agent], weights, luck[row], observation, cards, others, scratch)
-            play(table, question, action, scheme, advanced[row], rewards[row])
+                action = built_in_action(roster[agent], weights, rng[row], observation, cards, others, scratch)
+            play(table, question, action, scheme, potential[row], rewards[row])
 
 
 class Roster:
     def __init__(self, agents: Sequence[Any]) -> None:
-        self.members = np.full((len(agents), 3), OUTSIDER, np.int64)
+        self.members = np.full((len(agents), 3), PYTHON_AGENT, np.int64)
         weights = [np.zeros(0, np.float32)]
         for member, agent in zip(self.members, agents, strict=True):
             if type(agent) is ScriptedAgent:
@@ -74,13 +74,11 @@ class Roster:
                 weights += [agent._weights, np.zeros(-len(agent._weights) % 16, np.float32)]
         self.weights = np.concatenate(weights)
 
-    def play(
-        self, batch: TableBatch, rows: Integers, lineups: IntegerRows, luck: Integers, rewards: DoubleRows
-    ) -> None:
+    def play(self, batch: TableBatch, rows: Integers, lineups: IntegerRows, rng: Integers, rewards: DoubleRows) -> None:
         """Play until each table is over or offers a choice to a seat that has no built-in agent.
 
-        `luck` has the agents' random state for each table, so a game does not depend on the rest of its batch.
+        `rng` has the agents' random state for each table, so a game does not depend on the rest of its batch.
         """
-        game = batch.tables, batch.ledger, batch.advanced, batch.scheme, rewards
+        game = batch.tables, batch.pending, batch.potential, batch.scheme, rewards
         observation = np.empty(OBSERVATION_SIZE, np.uint8)
-        _play_built_in(*game, rows, lineups, luck, self.members, self.weights, observation, new_scratch())
+        _play_built_in(*game, rows, lineups, rng, self.members, self.weights, observation, new_scratch())

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_agents._arena.compiled import OUTSIDER, STYLE, Roster
+from uno_agents._arena.compiled import PYTHON_AGENT, STYLE, Roster
 from uno_env._batch.cpu import first_refused
 from uno_env._batch.driver import empty_lineups
 from uno_env._batch.tables import TableBatch, as_actions
@@ -19,7 +19,7 @@ from uno_env._jit.decorators import IntegerRows, Integers, entry
 from uno_env._jit.intrinsics import signed
 
 # Numbers that no table has, so that these streams of seeds are apart from those of any environment or training.
-_DEAL_STREAM, _LUCK_STREAM = -3, -4
+_DEAL_STREAM, _AGENT_STREAM = -3, -4
 
 
 @entry
@@ -35,10 +35,10 @@ def _seeds(seed: int, stream: int, numbers: Any) -> Integers:
 
 
 class Games(NamedTuple):
-    """Games to play, one row a game."""
+    """Games to play, one row per game."""
 
     seeds: Integers
-    luck: Integers
+    rng: Integers
     """The random state of the built-in agents."""
     lineups: IntegerRows
     """The number of the agent in each seat."""
@@ -49,8 +49,8 @@ def rotations(seed: int, deals: range, lineup: Sequence[int]) -> Games:
     players = len(lineup)
     turned = np.array([np.roll(lineup, seat) for seat in range(players)], np.int64)
     numbers = np.repeat(np.asarray(deals), players)
-    luck = _seeds(seed, _LUCK_STREAM, numbers * MAX_PLAYERS + np.tile(np.arange(players), len(deals)))
-    return Games(_seeds(seed, _DEAL_STREAM, numbers), luck, np.tile(turned, (len(deals), 1)))
+    rng = _seeds(seed, _AGENT_STREAM, numbers * MAX_PLAYERS + np.tile(np.arange(players), len(deals)))
+    return Games(_seeds(seed, _DEAL_STREAM, numbers), rng, np.tile(turned, (len(deals), 1)))
 
 
 class NoAnswerError(InputError):
@@ -70,22 +70,22 @@ class AgentFaultError(InputError):
 
 
 class Answers(NamedTuple):
-    """One call's answers from an agent outside compiled code. The rest of a game follows from its seed and luck."""
+    """One call's answers from an agent outside compiled code. The rest of a game follows from its seed and `rng`."""
 
     rows: NDArray[np.int32]
     actions: NDArray[np.uint8]
-    luck: Integers | None
+    rng: Integers | None
     """As a searcher left it."""
 
 
-def _decide(agent: Any, batch: TableBatch, rows: Integers, luck: Integers) -> Integers:
+def _decide(agent: Any, batch: TableBatch, rows: Integers, rng: Integers) -> Integers:
     searches = hasattr(agent, "_search_tables")
-    given = agent._search_tables(batch, rows, luck) if searches else agent.act(*batch.observe(rows))
+    given = agent._search_tables(batch, rows, rng) if searches else agent.act(*batch.observe(rows))
     try:
         actions = as_actions(given, len(rows))
     except InputError as error:
         raise NoAnswerError(f"gave a bad action. {error}") from None
-    index = first_refused(batch.ledger, rows, actions)
+    index = first_refused(batch.pending, rows, actions)
     if index >= 0:
         raise NoAnswerError(f"gave a bad action. {batch.refusal(rows[index], int(actions[index]))}", index)
     return actions
@@ -96,28 +96,28 @@ def play_tables(
 ) -> TableBatch:
     """The tables after their games. Questions with one answer are not asked."""
     batch, roster = TableBatch([rules], len(games.seeds), 0), Roster(agents)
-    lineups, luck, rewards, rows = empty_lineups(batch.size), games.luck.copy(), batch.no_rewards(), batch.rows
+    lineups, rng, rewards, rows = empty_lineups(batch.size), games.rng.copy(), batch.no_rewards(), batch.rows
     lineups[:, : rules.num_players] = games.lineups
-    outsiders = np.flatnonzero(roster.members[:, STYLE] == OUTSIDER).tolist()
-    for number in outsiders:
+    python_agents = np.flatnonzero(roster.members[:, STYLE] == PYTHON_AGENT).tolist()
+    for number in python_agents:
         if hasattr(agents[number], "reseed"):
-            agents[number].reseed((int(luck[0]) + number) % 2**63)
+            agents[number].reseed((int(rng[0]) + number) % 2**63)
     batch.deal(rows, games.seeds)
     while len(rows):
-        roster.play(batch, rows, lineups, luck, rewards)
+        roster.play(batch, rows, lineups, rng, rewards)
         rows = rows[batch.asked[rows] != NOBODY]
         movers = lineups[rows, batch.asked[rows]]
-        for number in outsiders:
+        for number in python_agents:
             agent, own = agents[number], rows[movers == number]
             if not len(own):
                 continue
             try:
-                actions = _decide(agent, batch, own, luck)
+                actions = _decide(agent, batch, own, rng)
             except NoAnswerError as error:
                 raise AgentFaultError(agent, number, int(own[error.index]), str(error)) from error.__cause__
             batch.play(own, actions, False, rewards)
             if transcript is not None:
-                left = luck[own] if hasattr(agent, "_search_tables") else None
+                left = rng[own] if hasattr(agent, "_search_tables") else None
                 transcript.append(Answers(own.astype(np.int32), actions.astype(np.uint8), left))
     return batch
 

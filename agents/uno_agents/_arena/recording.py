@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from uno_agents._arena.compiled import OUTSIDER, STYLE, Roster, built_in_action
+from uno_agents._arena.compiled import PYTHON_AGENT, STYLE, Roster, built_in_action
 from uno_agents._arena.play import Answers, Games, play_games
 from uno_agents._policies.inputs import actions_in
 from uno_agents._policies.network.agent import new_scratch
@@ -22,36 +22,36 @@ MAX_RECORDS = 10_000
 
 @entry
 def _built_in_answer(
-    member: Integers, weights: Floats, luck: Integers, observation: Bytes, mask: Mask, scratch: FloatRows
+    member: Integers, weights: Floats, rng: Integers, observation: Bytes, mask: Mask, scratch: FloatRows
 ) -> int:
-    luck[0] = advance(luck[0])
+    rng[0] = advance(rng[0])
     cards, others = actions_in(mask)
-    return built_in_action(member, weights, luck[0], observation, cards, others, scratch)
+    return built_in_action(member, weights, rng[0], observation, cards, others, scratch)
 
 
-def _answers_at(row: int, transcript: Sequence[Answers], luck: Integers) -> Iterator[int]:
+def _answers_at(row: int, transcript: Sequence[Answers], rng: Integers) -> Iterator[int]:
     for answers in transcript:
         for index in np.flatnonzero(answers.rows == row):
-            if answers.luck is not None:
-                luck[0] = answers.luck[index]
+            if answers.rng is not None:
+                rng[0] = answers.rng[index]
             yield int(answers.actions[index])
 
 
 def replayed(rules: Rules, agents: Sequence[Any], games: Games, transcript: Sequence[Answers], row: int) -> Game:
     """One game, up to its end or to the first question that the transcript does not answer."""
     game, roster, scratch = Game(rules, int(games.seeds[row]) % 2**64), Roster(agents), new_scratch()
-    luck = games.luck[row : row + 1].copy()
-    answers = _answers_at(row, transcript, luck)
+    rng = games.rng[row : row + 1].copy()
+    answers = _answers_at(row, transcript, rng)
     while game.seat is not None:
         seen, member = game.observe(game.seat), roster.members[games.lineups[row, game.seat]]
         observation, mask = seen["observation"], seen["action_mask"]
         action: int | None
         if mask.sum() == 1:
             action = int(mask.argmax())
-        elif member[STYLE] == OUTSIDER:
+        elif member[STYLE] == PYTHON_AGENT:
             action = next(answers, None)
         else:
-            action = _built_in_answer(member, roster.weights, luck, observation, mask, scratch)
+            action = _built_in_answer(member, roster.weights, rng, observation, mask, scratch)
         if action is None:
             break
         game.play(game.move_of(action))

@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from uno_env._game.rules import Rules
 
 LEAST_DEALS = 30  # Fewer cannot tell the variance between deals.
 ANCHOR = "heuristic"
-TABLES = {
+SETUPS = {
     "party-6": Rules("party-2022", num_players=6),
     "party-8": Rules("party-2022", num_players=8),
     "party-16": Rules("party-2022", num_players=16),
@@ -26,7 +26,7 @@ TABLES = {
 class Matchup(NamedTuple):
     """One agent, and the others clockwise from it."""
 
-    table: str
+    setup: str
     agent: str
     others: tuple[str, ...]
 
@@ -40,13 +40,13 @@ class Matchup(NamedTuple):
         return [0, *(self.roles.index(name, 1) for name in self.others)]
 
 
-def alone(table: str, agent: str, among: str) -> Matchup:
-    return Matchup(table, agent, (among,) * (TABLES[table].num_players - 1))
+def alone(setup: str, agent: str, among: str) -> Matchup:
+    return Matchup(setup, agent, (among,) * (SETUPS[setup].num_players - 1))
 
 
-def table_seed(seed: int, table: str) -> int:
-    """Each table has its own deals, so that tables are independent."""
-    return int(np.random.SeedSequence([seed, *table.encode()]).generate_state(1)[0])
+def setup_seed(seed: int, setup: str) -> int:
+    """Each setup has its own deals, so that setups are independent."""
+    return int(np.random.SeedSequence([seed, *setup.encode()]).generate_state(1)[0])
 
 
 @dataclasses.dataclass(frozen=True)
@@ -55,35 +55,40 @@ class Suite:
     version: int
     games: int
     """Of each matchup."""
-    tables: tuple[str, ...] = tuple(TABLES)
+    setups: tuple[str, ...] = tuple(SETUPS)
     references: tuple[str, ...] = ("casual", "heuristic", "counter", "bluffer")
     held_out: tuple[str, ...] = HELD_OUT
     alone_only: bool = False
     games_at_once: int = GAMES_AT_ONCE
 
+    def data(self) -> dict[str, Any]:
+        """As results files have it, where a setup is called a table."""
+        fields = {"tables" if name == "setups" else name: value for name, value in vars(self).items()}
+        return fields | {"unchanged": self == SUITES[self.name]}
+
     def among(self, agent: str, opponents: Sequence[str]) -> list[Matchup]:
-        return [alone(table, agent, opponent) for table in self.tables for opponent in opponents]
+        return [alone(setup, agent, opponent) for setup in self.setups for opponent in opponents]
 
     def reverse(self, agent: str, opponents: Sequence[str]) -> list[Matchup]:
-        pairs = () if self.alone_only else itertools.product(self.tables, opponents)
-        return [alone(table, opponent, agent) for table, opponent in pairs]
+        pairs = () if self.alone_only else itertools.product(self.setups, opponents)
+        return [alone(setup, opponent, agent) for setup, opponent in pairs]
 
     def mixed(self, agent: str) -> list[Matchup]:
         """The references in turn round the table, in both orders."""
         return [
-            Matchup(table, agent, tuple(itertools.islice(itertools.cycle(order), TABLES[table].num_players - 1)))
-            for table in self.tables
+            Matchup(setup, agent, tuple(itertools.islice(itertools.cycle(order), SETUPS[setup].num_players - 1)))
+            for setup in self.setups
             for order in (self.references, self.references[::-1])
-            if TABLES[table].num_players > 2 and not self.alone_only
+            if SETUPS[setup].num_players > 2 and not self.alone_only
         ]
 
     def matchups(self, entrants: Sequence[str]) -> list[Matchup]:
-        """Every matchup once, table by table."""
+        """Every matchup once, setup by setup."""
         opponents, found = self.references + self.held_out, []
         for agent in entrants:
             rivals = [name for name in entrants if name != agent]
             found += self.among(agent, opponents) + self.reverse(agent, [*opponents, *rivals]) + self.mixed(agent)
-        return sorted(dict.fromkeys(found), key=lambda matchup: self.tables.index(matchup.table))
+        return sorted(dict.fromkeys(found), key=lambda matchup: self.setups.index(matchup.setup))
 
 
 SUITES = {
@@ -100,5 +105,5 @@ def suite_named(name: str, games: int | None = None) -> Suite:
     suite = SUITES[check_choice("suite", name, list(SUITES))]
     if games is None:
         return suite
-    least = LEAST_DEALS * max(TABLES[table].num_players for table in suite.tables)
+    least = LEAST_DEALS * max(SETUPS[setup].num_players for setup in suite.setups)
     return dataclasses.replace(suite, games=check_integer(f"games in the {suite.name} suite", games, least, MAX_GAMES))

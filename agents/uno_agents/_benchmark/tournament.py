@@ -1,6 +1,5 @@
 """A tournament from its entrants to its files."""
 
-import dataclasses
 import sys
 import time
 from collections.abc import Iterator, Mapping
@@ -15,7 +14,7 @@ from uno_agents._benchmark.run.shards import Fault, Shard, Winners, package_vers
 from uno_agents._benchmark.run.store import Store
 from uno_agents._benchmark.statistics.findings import Data, Findings
 from uno_agents._benchmark.statistics.tally import new_tallies
-from uno_agents._benchmark.suites import SUITES, TABLES, Suite, table_seed
+from uno_agents._benchmark.suites import SETUPS, Suite, setup_seed
 from uno_agents._policies.loading import load
 from uno_env.encoding import ENV_VERSION
 
@@ -35,9 +34,9 @@ class Tournament:
         self._players, self._matchups = opponents | dict(entrants), suite.matchups(list(entrants))
 
     def plan(self) -> Iterator[Shard]:
-        for table in self._suite.tables:
-            seed, own = table_seed(self._seed, table), [one for one in self._matchups if one.table == table]
-            for deals in shards(self._suite.games, TABLES[table].num_players, self._suite.games_at_once):
+        for setup in self._suite.setups:
+            seed, own = setup_seed(self._seed, setup), [one for one in self._matchups if one.setup == setup]
+            for deals in shards(self._suite.games, SETUPS[setup].num_players, self._suite.games_at_once):
                 for matchup in own:
                     players = tuple(self._players[name] for name in matchup.roles)
                     yield Shard(matchup, players, seed, deals, package_version())
@@ -49,7 +48,7 @@ class Tournament:
             if isinstance(outcome, Fault):
                 faults.append(self._record(shard, outcome))
             else:
-                tallies[shard.matchup.table].add(shard.matchup, shard.deals, outcome)
+                tallies[shard.matchup.setup].add(shard.matchup, shard.deals, outcome)
         finishers = [name for name in self._entrants if all(fault["agent"] != name for fault in faults)]
         results = self._setting() | Findings(self._suite, tallies, finishers).data() | {"faults": faults}
         write_results(results, self._out)
@@ -72,7 +71,7 @@ class Tournament:
     def _record(self, shard: Shard, fault: Fault) -> Data:
         name = _record_name(list(self._entrants).index(fault.agent))
         fault.game.save(self._out / name)
-        where = {"table": shard.matchup.table, "seat": fault.game.seat, "phase": fault.game.phase}
+        where = {"table": shard.matchup.setup, "seat": fault.game.seat, "phase": fault.game.phase}
         return {"agent": fault.agent, "reason": fault.reason, **where, "record": name}
 
     def _setting(self) -> Data:
@@ -82,11 +81,11 @@ class Tournament:
             "version": VERSION,
             "package_version": package_version(),
             "env_version": ENV_VERSION,
-            "suite": dataclasses.asdict(suite) | {"unchanged": suite == SUITES[suite.name]},
+            "suite": suite.data(),
             "seed": self._seed,
             "tables": {
-                table: {"seed": table_seed(self._seed, table), "rules": TABLES[table].options()}
-                for table in suite.tables
+                setup: {"seed": setup_seed(self._seed, setup), "rules": SETUPS[setup].options()}
+                for setup in suite.setups
             },
             "entrants": {name: {"source": own.source, "digest": own.digest} for name, own in self._entrants.items()},
         }

@@ -88,7 +88,7 @@ def run(arguments: argparse.Namespace) -> Report:
         lines.append(f"To go on: uno-party train --out {out} --resume")
     if games and not trained.interrupted:
         rules = trained.settings.tables[0]
-        print(f"Measuring on {games:,} new games against each yardstick.", file=sys.stderr)
+        print(f"Measuring on {games:,} new games against each baseline.", file=sys.stderr)
         lifts = {
             name: evaluate(trained.model, name, rules, games, trained.settings.seed) for name in ("heuristic", "casual")
         }

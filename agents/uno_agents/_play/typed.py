@@ -71,7 +71,7 @@ def _why_not(line: str, typed: str, view: View) -> str:
     others = [*_WORDS, *(f"color:{color}" for color in COLOR_NAMES)]
     if re.fullmatch(r"(seat|s|player)?\d+", typed) or any(typed in _spellings(move) for move in others):
         return f"{brief(line.strip())} is not one of your choices now."
-    return f"{brief(line.strip())} is no move. Type a number from the menu, or help."
+    return f"{brief(line.strip())} is not a move. Type a number from the menu, or help."
 
 
 def move_typed(line: str, view: View) -> str:

@@ -1,6 +1,6 @@
-"""The three yardsticks: `random`, `casual` and `heuristic`. Published figures rest on them, so they are frozen.
+"""The three baselines: `random`, `casual` and `heuristic`. Published figures rest on them, so they are frozen.
 
-A style is a function from luck, an observation and the legal actions to one of those actions.
+A style is a function from a random state, an observation and the legal actions to one of those actions.
 """
 
 from uno_agents._policies.features import hand_size_at, held_of_color
@@ -45,22 +45,22 @@ def keep_best(best: int, best_score: int, member: int, score: int) -> tuple[int,
 
 
 @jit
-def casual(luck: int, observation: Bytes, cards: int, others: int) -> int:
+def casual(rng: int, observation: Bytes, cards: int, others: int) -> int:
     if observation[at.QUESTION] == SPEED:
         return widen(observation[at.TOP]) if has(cards, observation[at.TOP]) else PASS
     if cards:
-        return any_of(luck, cards)
+        return any_of(rng, cards)
     if others & (only(CALL_UNO) | only(CATCH_PLAYER)):
         others &= ~only(PASS)
-    return any_action(luck, 0, others & ~only(CHALLENGE) or others)
+    return any_action(rng, 0, others & ~only(CHALLENGE) or others)
 
 
 @jit
-def most_held_color(luck: int, observation: Bytes) -> int:
+def most_held_color(rng: int, observation: Bytes) -> int:
     best, most = 0, 0
     for color in range(NUM_COLORS):
         best, most = keep_best(best, most, color, held_of_color(observation, color))
-    return FIRST_COLOR + any_of(luck, best)
+    return FIRST_COLOR + any_of(rng, best)
 
 
 @jit
@@ -88,20 +88,20 @@ def card_score(observation: Bytes, card: int) -> int:
 
 
 @jit
-def _best_card(luck: int, observation: Bytes, cards: int) -> int:
+def _best_card(rng: int, observation: Bytes, cards: int) -> int:
     best, score = 0, LOWEST_SCORE
     while cards:
         best, score = keep_best(best, score, lowest(cards), card_score(observation, lowest(cards)))
         cards = without_lowest(cards)
-    return any_of(luck, best)
+    return any_of(rng, best)
 
 
 @jit
-def heuristic(luck: int, observation: Bytes, cards: int, others: int) -> int:
+def heuristic(rng: int, observation: Bytes, cards: int, others: int) -> int:
     if others & ANY_COLOR:
-        return most_held_color(luck, observation)
+        return most_held_color(rng, observation)
     if others & ANY_SEAT:
-        return FIRST_SEAT + any_of(luck, smallest_hands(observation, opponents_in(others)))
+        return FIRST_SEAT + any_of(rng, smallest_hands(observation, opponents_in(others)))
     if cards and (observation[at.QUESTION] == TURN or observation[at.QUESTION] == PILE):
-        return _best_card(luck, observation, cards)
-    return casual(luck, observation, cards, others)
+        return _best_card(rng, observation, cards)
+    return casual(rng, observation, cards, others)

@@ -77,7 +77,7 @@ def _imported(name: str, seed: int, options: dict[str, Any]) -> Any:
 
 def check_agent(agent: Any) -> Any:
     if not callable(getattr(agent, "act", None)) and not hasattr(agent, "_search_tables"):
-        raise InputError(f"{brief(agent)} is no agent: it needs a method act(observations, action_masks).")
+        raise InputError(f"{brief(agent)} is not an agent: it needs a method act(observations, action_masks).")
     return agent
 
 

@@ -16,36 +16,38 @@ from uno_env._jit.intrinsics import signed
 STYLE_NAMES = ("random", "casual", "heuristic", "counter", "bluffer", "grudge", "bloc")
 HELD_OUT = ("grudge", "bloc")  # Never trained against, so that they can measure how an agent generalises.
 RANDOM, CASUAL, HEURISTIC, COUNTER, BLUFFER, GRUDGE, BLOC = range(len(STYLE_NAMES))
-_AGENT_STREAM = -2  # Not a table's number, so that an agent's luck is unrelated to a deal with the same seed.
+_AGENT_STREAM = (
+    -2
+)  # Not a table's number, so that an agent's random numbers are unrelated to a deal with the same seed.
 
 
 @jit
-def decide(style: int, luck: int, observation: Bytes, cards: int, others: int) -> int:
+def decide(style: int, rng: int, observation: Bytes, cards: int, others: int) -> int:
     if style == HEURISTIC:
-        return heuristic(luck, observation, cards, others)
+        return heuristic(rng, observation, cards, others)
     if style == CASUAL:
-        return casual(luck, observation, cards, others)
+        return casual(rng, observation, cards, others)
     if style == COUNTER:
-        return counter(luck, observation, cards, others)
+        return counter(rng, observation, cards, others)
     if style == BLUFFER:
-        return bluffer(luck, observation, cards, others)
+        return bluffer(rng, observation, cards, others)
     if style == GRUDGE:
-        return grudge(luck, observation, cards, others)
+        return grudge(rng, observation, cards, others)
     if style == BLOC:
-        return bloc(luck, observation, cards, others)
-    return any_action(luck, cards, others)
+        return bloc(rng, observation, cards, others)
+    return any_action(rng, cards, others)
 
 
 @entry
-def _decide_rows(style: int, luck: int, observations: ByteRows, masks: Masks, actions: Integers) -> int:
+def _decide_rows(style: int, rng: int, observations: ByteRows, masks: Masks, actions: Integers) -> int:
     for row in range(len(actions)):
-        luck = advance(luck)
+        rng = advance(rng)
         cards, others = actions_in(masks[row])
-        actions[row] = decide(style, luck, observations[row], cards, others) if cards | others else PASS
-    return luck
+        actions[row] = decide(style, rng, observations[row], cards, others) if cards | others else PASS
+    return rng
 
 
-def first_luck(seed: int | None) -> int:
+def first_rng(seed: int | None) -> int:
     return game_seed(signed(check_seed(seed)), _AGENT_STREAM, 0)
 
 
@@ -55,13 +57,13 @@ class ScriptedAgent:
         self.reseed(seed)
 
     def reseed(self, seed: int | None) -> None:
-        self._luck = first_luck(seed)
+        self._rng = first_rng(seed)
 
     def act(self, observations: Any, action_masks: Any) -> Integers:
-        """One action a row. A row whose mask is empty gets `pass`."""
+        """One action per row. A row whose mask is empty gets `pass`."""
         rows, masks = check_inputs(observations, action_masks)
         actions = np.empty(len(rows), np.int64)
-        self._luck = _decide_rows(self._style, self._luck, rows, masks, actions)
+        self._rng = _decide_rows(self._style, self._rng, rows, masks, actions)
         return actions
 
     def __repr__(self) -> str:

@@ -14,7 +14,7 @@ from uno_agents._policies.baselines import heuristic
 from uno_agents._policies.network.agent import new_scratch
 from uno_agents._policies.network.forward import LOGITS, network_action, pop_action, value_of
 from uno_agents._policies.network.model import Model
-from uno_agents._policies.scripted import first_luck
+from uno_agents._policies.scripted import first_rng
 from uno_env._batch.tables import TableBatch
 from uno_env._checks import check_integer
 from uno_env._encoding.layout import OBSERVATION_SIZE
@@ -32,7 +32,7 @@ DEFAULT_BUDGET = 256
 MAX_BUDGET = 10_000_000
 _LOGIT_RANGE = 3.0  # With a trained prior, moves that it finds over e**3 times less likely are not tried.
 _OWN_DECISIONS = 1  # With a trained prior, a playout stops at this decision of the seat, and asks the critic.
-_WORLDS_A_ROUND = 16
+_WORLDS_PER_ROUND = 16
 _TO_DROP, _TO_PREFER = -1.0, 1.5  # In standard errors of the gain over the prior's move.
 # The tables of a search, and the columns of its tally, which has a row for each candidate.
 _KNOWN, _WORLD, _PLAYOUT = range(3)
@@ -47,7 +47,7 @@ def _payoff(table: Table, seat: int, rounds_before: int) -> float:
 
 
 @jit
-def _play_out(table: Table, action: int, luck: int, weights: Floats, observation: Bytes, scratch: FloatRows) -> float:
+def _play_out(table: Table, action: int, rng: int, weights: Floats, observation: Bytes, scratch: FloatRows) -> float:
     """What the action is worth to the seat asked, in this one world."""
     seat, rounds_before, decisions = table.asked, table.rounds_won, 0
     while True:
@@ -55,31 +55,31 @@ def _play_out(table: Table, action: int, luck: int, weights: Floats, observation
         if table.phase == OVER or table.rounds_won != rounds_before:
             return _payoff(table, seat, rounds_before)
         cards, others = legal_actions(table, table.asked)
-        luck = advance(luck)
+        rng = advance(rng)
         if count(cards) + count(others) == 1:
-            action = any_action(luck, cards, others)
+            action = any_action(rng, cards, others)
             continue
         write_observation(table, table.asked, observation)
         if table.asked != seat or len(weights) == 0:
-            action = heuristic(luck, observation, cards, others)
+            action = heuristic(rng, observation, cards, others)
             continue
         decisions += 1
         if decisions == _OWN_DECISIONS:
             return value_of(weights, observation, scratch)
-        action = network_action(weights, luck, observation, cards, others, scratch)
+        action = network_action(weights, rng, observation, cards, others, scratch)
 
 
 @jit
 def _list_candidates(
-    table: Table, luck: int, weights: Floats, observation: Bytes, scratch: FloatRows, tally: DoubleRows
+    table: Table, rng: int, weights: Floats, observation: Bytes, scratch: FloatRows, tally: DoubleRows
 ) -> int:
     """The prior's move comes first. Returns how many candidates there are."""
     cards, others = legal_actions(table, table.asked)
     write_observation(table, table.asked, observation)
     if len(weights):
-        first = network_action(weights, luck, observation, cards, others, scratch)
+        first = network_action(weights, rng, observation, cards, others, scratch)
     else:
-        first = heuristic(luck, observation, cards, others)
+        first = heuristic(rng, observation, cards, others)
     tally[0, _ACTION], size = first, 1
     while cards | others:
         action, (cards, others) = pop_action(cards, others)
@@ -116,16 +116,16 @@ def _best(tally: DoubleRows, size: int, worlds: int) -> int:
 
 
 @entry
-def _forget_secrets(tables: Tables, row: int, own: Tables, luck: int, cards: ByteRows) -> None:
+def _forget_secrets(tables: Tables, row: int, own: Tables, rng: int, cards: ByteRows) -> None:
     """The only step that reads the real game. The search is given `own`, and nothing else."""
     own[_KNOWN] = tables[row]
-    resample(tables[row], own[_KNOWN], tables[row].asked, luck, cards)
+    resample(tables[row], own[_KNOWN], tables[row].asked, rng, cards)
 
 
 @entry
 def _search(
     own: Tables,
-    luck: int,
+    rng: int,
     budget: int,
     weights: Floats,
     cards: ByteRows,
@@ -133,28 +133,28 @@ def _search(
     scratch: FloatRows,
     tally: DoubleRows,
 ) -> int:
-    size, worlds = _list_candidates(own[_KNOWN], luck, weights, observation, scratch, tally), 0
+    size, worlds = _list_candidates(own[_KNOWN], rng, weights, observation, scratch, tally), 0
     while 1 < size <= budget:
-        luck, budget, worlds = advance(luck), budget - size, worlds + 1
+        rng, budget, worlds = advance(rng), budget - size, worlds + 1
         own[_WORLD] = own[_KNOWN]
-        resample(own[_KNOWN], own[_WORLD], own[_KNOWN].asked, luck, cards)
+        resample(own[_KNOWN], own[_WORLD], own[_KNOWN].asked, rng, cards)
         baseline = 0.0
         for candidate in range(size):
             own[_PLAYOUT] = own[_WORLD]
             worth = _play_out(
-                own[_PLAYOUT], int(tally[candidate, _ACTION]), scramble(~luck), weights, observation, scratch
+                own[_PLAYOUT], int(tally[candidate, _ACTION]), scramble(~rng), weights, observation, scratch
             )
             baseline = worth if candidate == 0 else baseline
             tally[candidate, _GAINS] += worth - baseline
             tally[candidate, _SQUARES] += (worth - baseline) ** 2
-        if worlds % _WORLDS_A_ROUND == 0:
+        if worlds % _WORLDS_PER_ROUND == 0:
             size = _drop_losers(tally, size, worlds)
     return _best(tally, size, worlds)
 
 
 @entry
-def _next_luck(luck: int) -> int:
-    return scramble(advance(luck))
+def _next_rng(rng: int) -> int:
+    return scramble(advance(rng))
 
 
 class SearchAgent:
@@ -166,25 +166,25 @@ class SearchAgent:
         self.reseed(seed)
 
     def reseed(self, seed: int | None) -> None:
-        self._luck = first_luck(seed)
+        self._rng = first_rng(seed)
 
-    def _decide(self, tables: Tables, rows: Any, luck: Integers) -> Integers:
+    def _decide(self, tables: Tables, rows: Any, rng: Integers) -> Integers:
         own, cards = np.empty(_PLAYOUT + 1, Table.dtype), np.empty(SCRATCH_SHAPE, np.uint8)
         space = cards, np.empty(OBSERVATION_SIZE, np.uint8), new_scratch(), np.zeros((NUM_ACTIONS, 3))
         actions = np.empty(len(rows), np.int64)
         for index, row in enumerate(rows):
-            luck[row] = _next_luck(luck[row])
-            _forget_secrets(tables, row, own, luck[row], cards)
-            actions[index] = _search(own, luck[row], self._budget, self._weights, *space)
+            rng[row] = _next_rng(rng[row])
+            _forget_secrets(tables, row, own, rng[row], cards)
+            actions[index] = _search(own, rng[row], self._budget, self._weights, *space)
         return actions
 
-    def _search_tables(self, batch: TableBatch, rows: Integers, luck: Integers) -> Integers:
-        return self._decide(batch.tables, rows, luck)
+    def _search_tables(self, batch: TableBatch, rows: Integers, rng: Integers) -> Integers:
+        return self._decide(batch.tables, rows, rng)
 
     def _search_game(self, game: Game) -> int:
-        luck = np.array([self._luck], np.int64)
-        action = int(self._decide(game._tables, [0], luck)[0])
-        self._luck = int(luck[0])
+        rng = np.array([self._rng], np.int64)
+        action = int(self._decide(game._tables, [0], rng)[0])
+        self._rng = int(rng[0])
         return action
 
     def __repr__(self) -> str:

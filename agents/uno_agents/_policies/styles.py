@@ -43,26 +43,26 @@ def _counted_score(observation: Bytes, card: int) -> int:
 
 
 @jit
-def counter(luck: int, observation: Bytes, cards: int, others: int) -> int:
+def counter(rng: int, observation: Bytes, cards: int, others: int) -> int:
     """Counts cards and remembers draws, and leads with twins that it can jump in on."""
     best, score = 0, LOWEST_SCORE
     if observation[at.QUESTION] == COLOR:
         for color in range(NUM_COLORS):
             merit = 10 * held_of_color(observation, color) + _color_merit(observation, color)
             best, score = keep_best(best, score, color, merit)
-        return FIRST_COLOR + any_of(luck, best)
+        return FIRST_COLOR + any_of(rng, best)
     if observation[at.QUESTION] == TURN and cards:
         while cards:
             best, score = keep_best(best, score, lowest(cards), _counted_score(observation, lowest(cards)))
             cards = without_lowest(cards)
-        return any_of(luck, best)
-    return heuristic(luck, observation, cards, others)
+        return any_of(rng, best)
+    return heuristic(rng, observation, cards, others)
 
 
 @jit
-def bluffer(luck: int, observation: Bytes, cards: int, others: int) -> int:
+def bluffer(rng: int, observation: Bytes, cards: int, others: int) -> int:
     """Plays a Wild Draw Four half the time, and always on a small hand. Challenges one from a large hand."""
-    coin = below(scramble(luck), 2) == 0
+    coin = below(scramble(rng), 2) == 0
     if (
         observation[at.QUESTION] == TURN
         and has(cards, DRAW_FOUR)
@@ -71,28 +71,28 @@ def bluffer(luck: int, observation: Bytes, cards: int, others: int) -> int:
         return DRAW_FOUR
     if others & only(CHALLENGE) and not cards and hand_size_at(observation, observation[at.TURN]) >= _SUSPICIOUS_HAND:
         return CHALLENGE
-    return heuristic(luck, observation, cards, others)
+    return heuristic(rng, observation, cards, others)
 
 
 @jit
-def grudge(luck: int, observation: Bytes, cards: int, others: int) -> int:
+def grudge(rng: int, observation: Bytes, cards: int, others: int) -> int:
     """Aims its finger, targets, Skips and Draw Twos at whoever last pointed at it."""
     enemies = 0
     for place in range(1, players_in(observation)):
         enemies |= bit(place) if seat_fact(observation, place, at.POINTED_AT) == _AT_POINTER else 0
     if opponents_in(others) & enemies:
-        return FIRST_SEAT + any_of(luck, opponents_in(others) & enemies)
+        return FIRST_SEAT + any_of(rng, opponents_in(others) & enemies)
     attacks = cards & (cards_of_face(SKIP) | cards_of_face(DRAW_TWO))
     if observation[at.QUESTION] == TURN and attacks and has(enemies, 1):
-        return any_of(luck, attacks)
-    return heuristic(luck, observation, cards, others)
+        return any_of(rng, attacks)
+    return heuristic(rng, observation, cards, others)
 
 
 @jit
-def bloc(luck: int, observation: Bytes, cards: int, others: int) -> int:
+def bloc(rng: int, observation: Bytes, cards: int, others: int) -> int:
     """Of the smallest hands, picks the first from the card's player on, so that its copies all agree."""
     if others & ANY_SEAT:
         smallest = smallest_hands(observation, opponents_in(others))
         from_player = smallest & -bit(widen(observation[at.TURN]))
         return FIRST_SEAT + lowest(from_player or smallest)
-    return heuristic(luck, observation, cards, others)
+    return heuristic(rng, observation, cards, others)

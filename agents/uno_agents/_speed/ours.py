@@ -18,7 +18,7 @@ from uno_env._game.rules import empty_table
 from uno_env._jit.decorators import entry
 
 TABLES = 1024
-_STEPS_A_CALL = 200
+_STEPS_PER_CALL = 200
 
 
 def batch(rules: Rules, tables: int = TABLES, threads: int = 1) -> Work:
@@ -44,13 +44,13 @@ def fill_outputs(rules: Rules) -> Work:
 
 
 @entry
-def _play_game(tables: Tables, luck: int) -> int:
+def _play_game(tables: Tables, rng: int) -> int:
     table, decisions = tables[0], 0
-    deal_game(table, luck)
+    deal_game(table, rng)
     while table.phase != OVER:
-        luck = advance(luck)
+        rng = advance(rng)
         cards, others = legal_actions(table, table.asked)
-        apply_action(table, any_action(luck, cards, others))
+        apply_action(table, any_action(rng, cards, others))
         decisions += 1
     return decisions
 
@@ -67,7 +67,7 @@ def aec_loop(env: Any) -> Work:
 
     def work() -> int:
         decisions = 0
-        for _ in env.agent_iter(_STEPS_A_CALL):
+        for _ in env.agent_iter(_STEPS_PER_CALL):
             seen, _, terminated, truncated, _ = env.last()
             if terminated or truncated:
                 env.reset()
@@ -87,9 +87,9 @@ def game_copy(rules: Rules) -> Work:
     game = uno_env.Game(rules, 0)
 
     def work() -> int:
-        for _ in range(_STEPS_A_CALL):
+        for _ in range(_STEPS_PER_CALL):
             game.copy()
-        return _STEPS_A_CALL
+        return _STEPS_PER_CALL
 
     return work
 

@@ -94,7 +94,7 @@ def _figure(value: float) -> str:
 def table_of(result: dict[str, Any]) -> str:
     """As Markdown, which reads well in a terminal too."""
     rates = result["per_second"]
-    rows = [("What", "A second", "Beside", "A second", "Ratio")]
+    rows = [("What", "Per second", "Beside", "Per second", "Ratio")]
     for pair, ratio in result["ratios"].items():
         one, other = pair.split("/")
         rows.append(

@@ -35,7 +35,7 @@ def on_cores(count: int) -> Iterator[None]:
 
 
 def rate_of(work: Work, seconds: float) -> float:
-    """Units a second, over at least one call."""
+    """Units per second, over at least one call."""
     units, counted, started = 0, 0.0, time.perf_counter()
     while not units or time.perf_counter() - started < seconds:
         done = work()

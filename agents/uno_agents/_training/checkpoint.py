@@ -26,7 +26,7 @@ class Progress:
     past: list[Model] = dataclasses.field(default_factory=list)
     curve: list[dict[str, Any]] = dataclasses.field(default_factory=list)
     """For each update, its `steps` and the `results` of `LeagueVecEnv.take_results`."""
-    secret_weights: torch.Tensor | None = None
+    privileged_weights: torch.Tensor | None = None
     """The critic's, for the hidden cards."""
 
     def save(self, path: Path) -> None:
@@ -37,6 +37,7 @@ class Progress:
             "model": _tensors(self.model),
             "past": list(map(_tensors, self.past)),
         }
+        stored["secret_weights"] = stored.pop("privileged_weights")
         with replacing(path) as partial:
             torch.save(stored, partial)
 

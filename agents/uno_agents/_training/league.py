@@ -39,7 +39,7 @@ class League(SeatBatch):
         super().__init__(settings.tables, settings.num_envs)
         self.company = np.zeros(settings.num_envs, np.int64)
         """For each table, the index in `names` of who the learner sits among."""
-        self._luck = np.zeros(settings.num_envs, np.int64)
+        self._rng = np.zeros(settings.num_envs, np.int64)
 
     def enlist(self, current: Model, past: list[Model]) -> None:
         """Seat these models from now on. They sample, as the learner does, which keeps their play varied."""
@@ -52,13 +52,13 @@ class League(SeatBatch):
         drawn = self.random.choice(len(self._chances), (len(rows), MAX_PLAYERS), p=self._chances)
         mixed = self.random.random(len(rows)) < self._settings.mixed
         self.company[rows] = np.where(mixed, self.names.index(MIXED), drawn[:, 0])
-        self._luck[rows] = self.random.integers(2**63, size=len(rows))
+        self._rng[rows] = self.random.integers(2**63, size=len(rows))
         lineups = empty_lineups(len(rows))
         lineups[:, :MAX_PLAYERS] = np.where(mixed[:, None], drawn, drawn[:, :1])
         lineups[np.arange(len(rows)), self.learners[rows]] = NO_AGENT
         return lineups
 
     def _move_opponents(self, rows: Integers, rewards: DoubleRows) -> None:
-        self._roster.play(self.batch, rows, self.lineups, self._luck, rewards)
+        self._roster.play(self.batch, rows, self.lineups, self._rng, rewards)
         if not self._all_built_in:
             move_agents(self.batch, rows, self.lineups, self.agents, True, rewards)

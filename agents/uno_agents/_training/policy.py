@@ -21,7 +21,7 @@ from uno_agents._training.soap import Soap
 from uno_env.encoding import NUM_ACTIONS, OBSERVATION_SIZE
 
 _IMPOSSIBLE = -1e8
-_SECRET_SCALE = 0.5
+_PRIVILEGED_SCALE = 0.5
 _ROW_STEP = 512  # Action inputs are padded to this, as torch builds and keeps a kernel for each new matrix size.
 
 
@@ -42,8 +42,8 @@ class SharedPolicy(MaskableActorCriticPolicy):
         self.layers = nn.ModuleDict({name: nn.Linear(*shape) for name, shape in layer_shapes(*self.widths).items()})
         for name, layer in self.layers.items():
             self.init_weights(layer, gain={"logit": 0.01, "value": 0.1}.get(name, 1.0))
-        secrets = get_flattened_obs_dim(self.observation_space) - OBSERVATION_SIZE
-        self.secret_weights = nn.Parameter(torch.zeros(self.widths[2], secrets)) if secrets else None
+        privileged = get_flattened_obs_dim(self.observation_space) - OBSERVATION_SIZE
+        self.privileged_weights = nn.Parameter(torch.zeros(self.widths[2], privileged)) if privileged else None
         if self._soap:
             self.optimizer = Soap(self.parameters(), lr_schedule(1))
         else:
@@ -61,7 +61,7 @@ class SharedPolicy(MaskableActorCriticPolicy):
         self.layers.load_state_dict({name: torch.tensor(values) for name, values in model.arrays.items()})
 
     def _inputs(self, observations: Any, action_masks: Any) -> list[Tensor]:
-        """The table inputs a row; and for each legal action its inputs, its row and its number."""
+        """The table inputs per row; and for each legal action its inputs, its row and its number."""
         seen = _as_array(observations)[:, :OBSERVATION_SIZE]
         rows, masks = check_inputs(np.ascontiguousarray(seen), _as_array(action_masks).astype(np.int8, copy=False))
         legal = np.count_nonzero(masks)
@@ -78,8 +78,8 @@ class SharedPolicy(MaskableActorCriticPolicy):
 
     def _values(self, tables: Tensor, rows: Tensor) -> Tensor:
         first = self.layers["critic_1"](tables)
-        if self.secret_weights is not None:
-            first = first.addmm(rows[:, OBSERVATION_SIZE:].float(), self.secret_weights.T, alpha=_SECRET_SCALE)
+        if self.privileged_weights is not None:
+            first = first.addmm(rows[:, OBSERVATION_SIZE:].float(), self.privileged_weights.T, alpha=_PRIVILEGED_SCALE)
         return self._through(first.relu_(), "critic_2", "value")
 
     def _log_probabilities(self, tables: Tensor, actions: Tensor, owners: Tensor) -> Tensor:

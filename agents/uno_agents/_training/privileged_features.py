@@ -29,7 +29,7 @@ _FIELD = _HAND_INPUTS * _HANDS
 _PILE = _FIELD + 3 * _NEARLY_OUT + 7
 _BLUFF = _PILE + 2 * _NEXT_CARDS
 _TOLD = _BLUFF + 1
-SECRET_INPUTS = _TOLD + 1
+PRIVILEGED_INPUTS = _TOLD + 1
 _BLIND_ONE_IN = 4  # In one game of these the critic is told nothing, so it also learns to do without.
 
 
@@ -78,7 +78,7 @@ def _smallest_hand(table: Table, seat: int, but_for: int) -> int:
 
 
 @jit
-def _write_secrets(table: Table, seat: int, out: Bytes) -> None:
+def _write_privileged(table: Table, seat: int, out: Bytes) -> None:
     players, leader = widen(table.num_players), _smallest_hand(table, seat, 0)
     places = (1, 2 % players, 3 % players, players - 1, leader, _smallest_hand(table, seat, leader))
     for index in range(_HANDS):
@@ -94,8 +94,8 @@ def _write_secrets(table: Table, seat: int, out: Bytes) -> None:
 
 
 @entry
-def write_secrets(tables: Tables, ledger: IntegerRows, seats: Integers, rows: ByteRows) -> None:
+def write_privileged(tables: Tables, pending: IntegerRows, seats: Integers, rows: ByteRows) -> None:
     """Fill in the zeros that follow each row's observation."""
     for row in range(len(rows)):
-        if ledger[row, SEED] % _BLIND_ONE_IN:
-            _write_secrets(tables[row], seats[row], rows[row][OBSERVATION_SIZE:])
+        if pending[row, SEED] % _BLIND_ONE_IN:
+            _write_privileged(tables[row], seats[row], rows[row][OBSERVATION_SIZE:])

@@ -92,7 +92,7 @@ class Settings:
         if self.num_envs * self.rollout % self.minibatch == 1:
             raise InputError("These sizes leave a minibatch of one. Make minibatch divide num_envs times rollout.")
         if self.num_envs < len(self.tables):
-            raise InputError(f"num_envs must be at least {len(self.tables)}, one for each of the tables.")
+            raise InputError(f"num_envs must be at least {len(self.tables)}, one for each entry of tables.")
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> "Settings":

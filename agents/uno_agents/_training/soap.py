@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 _MOMENTUM, _MEMORY = 0.9, 0.99
-_WARM_UP_STEPS, _STEPS_A_BASIS = 50, 20
+_WARM_UP_STEPS, _STEPS_PER_BASIS = 50, 20
 _TINY = 1e-7
 
 
@@ -32,7 +32,7 @@ def _new_state(weights: Tensor) -> dict[str, Any]:
 def _follow_bases(state: dict[str, Any], gradient: Tensor) -> None:
     state["left_covariance"].addmm_(gradient, gradient.T, beta=_MEMORY, alpha=1 - _MEMORY)
     state["right_covariance"].addmm_(gradient.T, gradient, beta=_MEMORY, alpha=1 - _MEMORY)
-    if state["steps"] <= 3 or state["steps"] % _STEPS_A_BASIS == 0:
+    if state["steps"] <= 3 or state["steps"] % _STEPS_PER_BASIS == 0:
         left, right = _eigenbasis(state["left_covariance"]), _eigenbasis(state["right_covariance"])
         state["square"] = (left.T @ state["left"]).square() @ state["square"] @ (state["right"].T @ right).square()
         state["left"], state["right"] = left, right

@@ -101,8 +101,8 @@ class Trainer:
             self.policy.adopt(start)
         else:
             self.policy.expect(float(self._env.losses.mean()))
-        if progress.secret_weights is not None:
-            self.policy.get_parameter("secret_weights").data.copy_(progress.secret_weights)
+        if progress.privileged_weights is not None:
+            self.policy.get_parameter("privileged_weights").data.copy_(progress.privileged_weights)
         if progress.optimizer:
             self.policy.optimizer.load_state_dict(progress.optimizer)
         self.ppo.num_timesteps = progress.steps
@@ -125,7 +125,7 @@ class Trainer:
         progress = self.progress
         progress.model = self.policy.export({"steps": progress.steps, "settings": progress.settings.data()})
         progress.optimizer = self.policy.optimizer.state_dict()
-        progress.secret_weights = self.policy.secret_weights
+        progress.privileged_weights = self.policy.privileged_weights
         progress.save(out / CHECKPOINT_NAME)
         progress.model.save(out / MODEL_NAME)
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from uno_agents._training.league import League
-from uno_agents._training.privileged_features import SECRET_INPUTS, write_secrets
+from uno_agents._training.privileged_features import PRIVILEGED_INPUTS, write_privileged
 from uno_env._encoding.layout import HIGHEST, MOST
 from uno_env.encoding import NUM_ACTIONS
 
@@ -17,13 +17,13 @@ from uno_env.encoding import NUM_ACTIONS
 class LeagueVecEnv(VecEnv):
     """A transition runs from the learner's decision to its own next one, so that it sees its losses too.
 
-    With `secrets`, each observation is followed by the hidden cards that the critic is told of.
+    With `privileged`, each observation is followed by the hidden cards that the critic is told of.
     """
 
     render_mode = None
 
-    def __init__(self, league: League, seed: int, secrets: bool = False) -> None:
-        self._extra = SECRET_INPUTS if secrets else 0
+    def __init__(self, league: League, seed: int, privileged: bool = False) -> None:
+        self._extra = PRIVILEGED_INPUTS if privileged else 0
         highest = np.pad(HIGHEST, (0, self._extra), constant_values=MOST)
         space = gymnasium.spaces.Box(0, highest, dtype=np.uint8)
         super().__init__(league.batch.size, space, gymnasium.spaces.Discrete(NUM_ACTIONS))
@@ -43,7 +43,7 @@ class LeagueVecEnv(VecEnv):
         observations, self._masks = league.observe()
         rows = self._padded(observations)
         if self._extra:
-            write_secrets(league.batch.tables, league.batch.ledger, league.learners, rows)
+            write_privileged(league.batch.tables, league.batch.pending, league.learners, rows)
         return rows
 
     def step_async(self, actions: NDArray[Any]) -> None:

@@ -19,7 +19,7 @@ def test_a_seed_names_its_result():
 def test_every_deal_is_played_from_every_seat():
     games = rotations(3, range(2), [0, 1, 1])
     assert games.lineups.argmin(axis=1).tolist() == [0, 1, 2] * 2
-    assert [len(set(seeds)) for seeds in (games.seeds[:3], games.seeds[3:], games.seeds, games.luck)] == [1, 1, 2, 6]
+    assert [len(set(seeds)) for seeds in (games.seeds[:3], games.seeds[3:], games.seeds, games.rng)] == [1, 1, 2, 6]
 
 
 def test_a_game_does_not_depend_on_its_batch():

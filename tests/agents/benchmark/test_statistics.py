@@ -71,10 +71,10 @@ def test_a_planted_cycle_is_found_and_luck_seldom_makes_one():
         return 1.5 if {"a": "b", "b": "c", "c": "a"}.get(name) in matchup.roles else 1
 
     agents = ["a", "b", "c", "d"]
-    matchups = [alone(table, one, other) for table in SUITE.tables for one in agents for other in agents]
-    assert find_cycles(tallied(matchups, circular, 1000, 0), SUITE.tables, agents) == [["a", "b", "c"]]
+    matchups = [alone(setup, one, other) for setup in SUITE.setups for one in agents for other in agents]
+    assert find_cycles(tallied(matchups, circular, 1000, 0), SUITE.setups, agents) == [["a", "b", "c"]]
     for seed in range(30):
-        assert not find_cycles(tallied(matchups, lambda *_: 1, 60, seed), SUITE.tables, agents)
+        assert not find_cycles(tallied(matchups, lambda *_: 1, 60, seed), SUITE.setups, agents)
 
 
 def test_an_agent_that_never_wins_has_a_finite_rating_and_an_interval():

@@ -123,7 +123,7 @@ def test_moves_as_people_type_them(move, lines):
         ("11", "not one of your choices"),
         ("uno", "not one of your choices"),
         ("", "Type a move"),
-        ("\x1b[2Jx", r"'\\x1b\[2Jx' is no move"),
+        ("\x1b[2Jx", r"'\\x1b\[2Jx' is not a move"),
         ("skip", "Which one: red-skip or blue-skip"),
     ],
 )
@@ -150,7 +150,7 @@ def test_leaving_saves_and_the_printed_command_goes_on(ending, typing, capsys):
     typing("nonsense\n1\n" + ending)
     assert command("play", "--edition", "classic", "--seed", 5, "--match", *AGAINST) == 0
     printed, first = capsys.readouterr().out, Game.load("uno-game-1.json")
-    assert "'nonsense' is no move" in printed
+    assert "'nonsense' is not a move" in printed
     assert (first.seat, first.rules.target_score) == (0, 500)
     typing("1\n")
     assert command(*shlex.split(printed.splitlines()[-1])[1:]) == 0

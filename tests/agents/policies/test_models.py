@@ -69,10 +69,10 @@ def test_the_table_inputs_fill_their_row():
 def test_a_sampling_network_has_new_luck_at_each_decision():
     """With shared luck, seats that point one after another would all favour the same seat."""
     weights = load_model(FIXTURES / "model-v1.npz").flat(temperature=1000.0)
-    observation, luck, picks = Game(seed=0).observe(0)["observation"], 0, []
+    observation, rng, picks = Game(seed=0).observe(0)["observation"], 0, []
     for _ in range(120):
-        luck = advance(luck)
-        picks.append(network_action(weights, luck, observation, 0, ANY_COLOR, new_scratch()))
+        rng = advance(rng)
+        picks.append(network_action(weights, rng, observation, 0, ANY_COLOR, new_scratch()))
     assert len(set(picks)) == 4 and np.mean(np.diff(picks) == -1) < 0.35
 
 

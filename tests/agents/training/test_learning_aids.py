@@ -56,7 +56,7 @@ def test_hidden_cards_reach_the_critic_and_neither_the_policy_nor_the_model(trai
 def test_both_aids_survive_a_checkpoint(trainer, tmp_path):
     trainer.save(tmp_path)
     resumed = Trainer(Progress.load(tmp_path / "checkpoint.pt"))
-    assert trainer.policy.secret_weights.any()
+    assert trainer.policy.privileged_weights.any()
     torch.testing.assert_close(resumed.policy.state_dict(), trainer.policy.state_dict())
     torch.testing.assert_close(*(one.policy.optimizer.state_dict()["state"] for one in (resumed, trainer)))
     resumed.update()
@@ -66,7 +66,7 @@ def test_both_aids_survive_a_checkpoint(trainer, tmp_path):
 def test_the_stored_checkpoint_with_both_aids_resumes():
     stored = Progress.load(FIXTURES / "checkpoint-v1-aided.pt")
     resumed = Trainer(stored)
-    assert stored.secret_weights.any() and torch.equal(resumed.policy.secret_weights, stored.secret_weights)
+    assert stored.privileged_weights.any() and torch.equal(resumed.policy.privileged_weights, stored.privileged_weights)
     resumed.update()
     assert {state["steps"] for state in resumed.policy.optimizer.state.values()} == {16}
 

@@ -41,7 +41,7 @@ def test_the_mask_is_exactly_the_moves_accepted_and_a_refusal_changes_nothing():
 
 
 def test_invariants_hold_after_every_step_under_random_rules():
-    assert soak.soak(2_000_000, seed=1, decisions_a_trial=4000) == 2_000_000
+    assert soak.soak(2_000_000, seed=1, decisions_per_trial=4000) == 2_000_000
 
 
 def test_invariants_hold_in_and_after_resampled_games():

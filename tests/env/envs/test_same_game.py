@@ -20,14 +20,14 @@ TABLES = [{"edition": edition} for edition in EDITIONS] + [
 
 def choose(observation, mask):
     """A choice that any change in the observation is likely to change. It mostly plays a card, so that games end."""
-    legal, luck = np.flatnonzero(mask), zlib.crc32(observation.tobytes())
+    legal, rng = np.flatnonzero(mask), zlib.crc32(observation.tobytes())
     cards = legal[legal < len(uno_env.encoding.CARD_NAMES)]
     in_speed = observation[0] == uno_env.encoding.PHASE_NAMES.index("speed")
     if in_speed:
         cards = cards[cards == uno_env.encoding.split(observation)["top"]]
-        legal = legal[-1:] if luck % 23 else legal
-    options = cards if len(cards) and luck % 11 else legal
-    return int(options[luck // 11 % len(options)])
+        legal = legal[-1:] if rng % 23 else legal
+    options = cards if len(cards) and rng % 11 else legal
+    return int(options[rng // 11 % len(options)])
 
 
 class Diary:

@@ -42,8 +42,8 @@ def _open(pygame: Any, width: int, height: int) -> None:
 
 
 class Window:
-    def __init__(self, frames_a_second: float) -> None:
-        self._pause = 1 / frames_a_second
+    def __init__(self, frames_per_second: float) -> None:
+        self._pause = 1 / frames_per_second
         self._shown_at = 0.0
         self._is_open = False
         self._dismissed = False

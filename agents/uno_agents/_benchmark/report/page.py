@@ -77,7 +77,7 @@ def _section(title: str, note: str, *content: Element) -> Element:
 def _leaderboard(results: Data) -> list[Element]:
     board, suite = results["leaderboard"], results["suite"]
     note = (
-        f"Score is the mean lift alone among {', '.join(suite['references'])}, over all tables; 1.0 is an equal share. "
+        f"Score is the mean lift alone among {', '.join(suite['references'])}, over all setups; 1.0 is an equal share. "
     )
     if not suite["alone_only"]:
         note += (
@@ -85,12 +85,12 @@ def _leaderboard(results: Data) -> list[Element]:
             "Reverse is a reference's lift among copies of the agent, so lower is better. "
         )
     note += "Rating is on the Elo scale, with heuristic at 0. ± gives the 95% interval."
-    plots = [_plot("All tables", {row["agent"]: row["score"] for row in board})]
+    plots = [_plot("All setups", {row["agent"]: row["score"] for row in board})]
     plots += [_plot(table, {row["agent"]: row["tables"][table] for row in board}) for table in suite["tables"]]
     return [
         _section("Leaderboard", note, _table(wording.leaderboard_rows(results))),
         _section(
-            "Score by table", "With 95% intervals. Each plot has its own scale.", _tag("div", plots, class_="plots")
+            "Score by setup", "With 95% intervals. Each plot has its own scale.", _tag("div", plots, class_="plots")
         ),
     ]
 
@@ -101,7 +101,7 @@ def _head_to_head(results: Data) -> Element:
     everyone = dict.fromkeys([*rows, *(among for _, among in cells)])
     columns = [name for name in everyone if any(among == name for _, among in cells)]
     body: list[list[str | Element]] = [[row, *(_map_cell(cells.get((row, one))) for one in columns)] for row in rows]
-    note = "The row's lift alone among copies of the column, over all tables. Blue is above 1.0, and orange below."
+    note = "The row's lift alone among copies of the column, over all setups. Blue is above 1.0, and orange below."
     cycles = [wording.cycle_line(cycle) for cycle in results["cycles"]]
     if not cycles and len(results["leaderboard"]) > 2 and not results["suite"]["alone_only"]:
         cycles = ["No cycle was found among the entrants."]
@@ -129,7 +129,7 @@ def _method(results: Data) -> Element:
         f"{games:,} games, of which {cut_off:,} were cut off, on env version {results['env_version']}. "
         "Every deal is played from every seat, and intervals take deals as the independent unit."
     )
-    parts = ([["Entrant", "Loaded from", "Digest"], *entrants], [["Table", "Seed", "Rules"], *tables])
+    parts = ([["Entrant", "Loaded from", "Digest"], *entrants], [["Setup", "Seed", "Rules"], *tables])
     return _section("How it was played", note, *(_table(rows, "words") for rows in parts))
 
 

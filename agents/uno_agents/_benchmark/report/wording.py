@@ -12,7 +12,7 @@ def shown(figure: Data, digits: int = 3) -> str:
 
 
 def leaderboard_rows(results: Data) -> list[list[str]]:
-    """The heading and a row an agent, with the columns that the suite has."""
+    """The heading and one row per agent, with the columns that the suite has."""
     board = results["leaderboard"]
     columns = [name for name in COLUMNS if board and board[0][name] is not None]
     rows = [[row["agent"], *(shown(row[name], 1 if name == "rating" else 3) for name in columns)] for row in board]
@@ -29,7 +29,7 @@ def setting_line(results: Data) -> str:
     suite = results["suite"]
     changed = "" if suite["unchanged"] else " (not the suite's own number)"
     return (
-        f"Suite {suite['name']}, version {suite['version']}: {suite['games']:,} games a matchup{changed}, "
+        f"Suite {suite['name']}, version {suite['version']}: {suite['games']:,} games per matchup{changed}, "
         f"seed {results['seed']}, uno-env {results['package_version']}."
     )
 

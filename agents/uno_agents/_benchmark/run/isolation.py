@@ -1,7 +1,7 @@
 """Games with a user's agent are played in a child process, where one that hangs or crashes can be stopped.
 
 The child writes the agents' answers to a journal. After a failure the parent plays the journal back, which brings
-it to the very call that failed. This guards against mistakes. It is no sandbox for hostile code.
+it to the very call that failed. This guards against mistakes. It is not a sandbox for hostile code.
 """
 
 import functools

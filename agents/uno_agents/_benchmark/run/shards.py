@@ -14,7 +14,7 @@ from uno_agents._arena.recording import replayed
 from uno_agents._benchmark.run.host import UserAgent
 from uno_agents._benchmark.run.isolation import host
 from uno_agents._benchmark.run.players import Player
-from uno_agents._benchmark.suites import TABLES, Matchup
+from uno_agents._benchmark.suites import SETUPS, Matchup
 from uno_env import Game, InputError
 from uno_env.encoding import ENV_VERSION
 
@@ -40,13 +40,13 @@ class Shard(NamedTuple):
 
     @property
     def games(self) -> int:
-        return len(self.deals) * TABLES[self.matchup.table].num_players
+        return len(self.deals) * SETUPS[self.matchup.setup].num_players
 
     @property
     def key(self) -> str:
         """Names all that the result depends on, so that a saved one is never taken for another's."""
         versions = FORMAT_VERSION, ENV_VERSION, self.release
-        games = TABLES[self.matchup.table].options(), self.seed, self.deals.start, self.deals.stop
+        games = SETUPS[self.matchup.setup].options(), self.seed, self.deals.start, self.deals.stop
         players = self.matchup, [(player.source, player.digest) for player in self.players]
         return hashlib.sha256(json.dumps([versions, games, players]).encode()).hexdigest()[:32]
 
@@ -68,7 +68,7 @@ def _check_worker(shard: Shard) -> None:
 
 def play_shard(shard: Shard) -> Winners | Fault:
     _check_worker(shard)
-    rules, agents = TABLES[shard.matchup.table], [player.agent for player in shard.players]
+    rules, agents = SETUPS[shard.matchup.setup], [player.agent for player in shard.players]
     games = rotations(shard.seed, shard.deals, shard.matchup.lineup)
     play = host().play_games if any(isinstance(agent, UserAgent) for agent in agents) else play_games
     transcript: list[Answers] = []

@@ -34,14 +34,14 @@ class Estimate(NamedTuple):
 def difference(tallies: Mapping[str, Tally], first: Sequence[Matchup], second: Sequence[Matchup] = ()) -> Estimate:
     """The mean lift of some matchups, less that of others. They share deals, which makes this a paired test."""
     weighted = [(own, 1 / len(first)) for own in first] + [(own, -1 / len(second)) for own in second]
-    tables, value, variance = dict.fromkeys(matchup.table for matchup in first), 0.0, 0.0
-    for table in tables:
-        tally = tallies[table]
-        columns = [tally.columns[matchup][0] for matchup, _ in weighted if matchup.table == table]
-        weights = np.array([weight for matchup, weight in weighted if matchup.table == table]) / tally.deals
+    setups, value, variance = dict.fromkeys(matchup.setup for matchup in first), 0.0, 0.0
+    for setup in setups:
+        tally = tallies[setup]
+        columns = [tally.columns[matchup][0] for matchup, _ in weighted if matchup.setup == setup]
+        weights = np.array([weight for matchup, weight in weighted if matchup.setup == setup]) / tally.deals
         value += weights @ tally.wins[columns]
         variance += weights @ tally.covariance(columns) @ weights
-    freedom = min(tallies[table].deals for table in tables) - 1
+    freedom = min(tallies[setup].deals for setup in setups) - 1
     return Estimate(float(value) if abs(value) > _ROUNDING else 0.0, math.sqrt(max(variance, 0)), freedom)
 
 
@@ -49,7 +49,7 @@ def mean_lift(tallies: Mapping[str, Tally], matchups: Sequence[Matchup]) -> tupl
     """With no win at all there is no variance to go by, and the interval is Wilson's for none."""
     mean = difference(tallies, matchups)
     if mean.value == 0:
-        return 0.0, (0.0, Z_95**2 / len(matchups) / min(tallies[matchup.table].deals for matchup in matchups))
+        return 0.0, (0.0, Z_95**2 / len(matchups) / min(tallies[matchup.setup].deals for matchup in matchups))
     return mean.value, (max(mean.interval[0], 0.0), mean.interval[1])
 
 
@@ -61,17 +61,17 @@ def more_games(gap: Estimate, games: int) -> int | None:
     return int(float(f"{needed - games:.2g}"))
 
 
-def find_cycles(tallies: Mapping[str, Tally], tables: Sequence[str], agents: Sequence[str]) -> list[list[str]]:
+def find_cycles(tallies: Mapping[str, Tally], setups: Sequence[str], agents: Sequence[str]) -> list[list[str]]:
     """The shortest cycle through each agent that is on one. Each agent in a cycle beats the next.
 
-    A beats B if A's lift among B is above B's among A. The 5% risk is shared among all pairs and all tables, so
+    A beats B if A's lift among B is above B's among A. The 5% risk is shared among all pairs and all setups, so
     that luck alone seldom makes a cycle.
     """
     beats = np.zeros((len(agents), len(agents)), bool)
     pairs = list(itertools.combinations(range(len(agents)), 2))
     for one, other in pairs:
-        there = [alone(table, agents[one], agents[other]) for table in tables]
-        gap = difference(tallies, there, [alone(table, agents[other], agents[one]) for table in tables])
+        there = [alone(setup, agents[one], agents[other]) for setup in setups]
+        gap = difference(tallies, there, [alone(setup, agents[other], agents[one]) for setup in setups])
         if abs(gap.value) > gap.margin(0.05 / len(pairs) / (len(tallies) + 1)):
             beats[(one, other) if gap.value > 0 else (other, one)] = True
     steps, before = csgraph.shortest_path(beats, unweighted=True, return_predecessors=True)

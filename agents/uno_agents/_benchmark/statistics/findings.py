@@ -10,7 +10,7 @@ from uno_agents._benchmark.statistics.tally import Tally
 from uno_agents._benchmark.suites import ANCHOR, Matchup, Suite, alone
 
 Data = dict[str, Any]
-ALL_TABLES = "all tables"
+ALL_SETUPS = "all tables"
 
 
 def _figure(value: float, interval: tuple[float, float], digits: int = 4) -> Data:
@@ -43,7 +43,7 @@ class Findings:
         return _figure(*mean_lift(self._tallies, matchups)) if matchups else None
 
     def _games(self, matchups: Sequence[Matchup]) -> int:
-        return sum(self._tallies[matchup.table].lift(matchup).games for matchup in matchups)
+        return sum(self._tallies[matchup.setup].lift(matchup).games for matchup in matchups)
 
     def _standing(self, agent: str) -> Data:
         suite, scored = self._suite, self._scored(agent)
@@ -54,7 +54,7 @@ class Findings:
             "held_out": self._mean(suite.among(agent, suite.held_out)),
             "mixed": self._mean(suite.mixed(agent)),
             "reverse": self._mean(suite.reverse(agent, suite.references)),
-            "tables": {table: self._mean([own for own in scored if own.table == table]) for table in suite.tables},
+            "tables": {setup: self._mean([own for own in scored if own.setup == setup]) for setup in suite.setups},
         }
 
     def _compared(self, first: str, second: str) -> Data:
@@ -73,20 +73,20 @@ class Findings:
         return [
             {"agent": agent, "among": among, **_figure(*mean_lift(self._tallies, suite.among(agent, [among])))}
             for agent, among in itertools.product(everyone, repeat=2)
-            if alone(suite.tables[0], agent, among) in played
+            if alone(suite.setups[0], agent, among) in played
         ]
 
     def _cycles(self, agents: Sequence[str]) -> list[Data]:
-        scopes = {ALL_TABLES: self._suite.tables} | {table: (table,) for table in self._suite.tables}
+        scopes = {ALL_SETUPS: self._suite.setups} | {setup: (setup,) for setup in self._suite.setups}
         return [
             {"table": scope, "agents": cycle}
-            for scope, tables in scopes.items()
-            for cycle in find_cycles(self._tallies, tables, agents)
+            for scope, setups in scopes.items()
+            for cycle in find_cycles(self._tallies, setups, agents)
         ]
 
     def _played(self, matchup: Matchup) -> Data:
-        lift = self._tallies[matchup.table].lift(matchup)
+        lift = self._tallies[matchup.setup].lift(matchup)
         among = matchup.others if len(matchup.roles) > 2 else matchup.others[:1]
-        setting = {"table": matchup.table, "agent": matchup.agent, "among": list(among)}
+        setting = {"table": matchup.setup, "agent": matchup.agent, "among": list(among)}
         counts = {"games": lift.games, "wins": lift.wins, "cut_off": lift.cut_off}
         return setting | _figure(lift.lift, lift.interval) | counts

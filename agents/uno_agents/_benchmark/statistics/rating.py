@@ -1,4 +1,4 @@
-"""One rating an agent, from winners only: Luce's model, in which a seat wins in proportion to 10 ** (rating / 400)."""
+"""One rating per agent, from winners only: Luce's model, in which a seat wins in proportion to 10 ** (rating / 400)."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -22,7 +22,7 @@ class _Likelihood:
     def __init__(self, tallies: Mapping[str, Tally], matchups: Sequence[Matchup], agents: list[str]) -> None:
         self._seats, self._wins = np.zeros((2, len(matchups), len(agents)))
         for row, matchup in enumerate(matchups):
-            tally, players = tallies[matchup.table], np.array([agents.index(name) for name in matchup.roles])
+            tally, players = tallies[matchup.setup], np.array([agents.index(name) for name in matchup.roles])
             np.add.at(self._seats[row], players[matchup.lineup], 1)
             np.add.at(self._wins[row], players, tally.wins[tally.columns[matchup]])
         self._games = self._wins.sum(axis=1)
@@ -48,8 +48,8 @@ class _Likelihood:
 def _spread(tallies: Mapping[str, Tally], matchups: Sequence[Matchup], agents: list[str], chances: Any) -> Any:
     """The covariance of the gradient between deals, which holds even where the model fits badly."""
     spread, identity = _PRECISION * np.eye(len(agents)), np.eye(len(agents))
-    for table, tally in tallies.items():
-        own = [(row, matchup) for row, matchup in enumerate(matchups) if matchup.table == table]
+    for setup, tally in tallies.items():
+        own = [(row, matchup) for row, matchup in enumerate(matchups) if matchup.setup == setup]
         effects = np.array([identity[agents.index(name)] - chances[row] for row, one in own for name in one.roles])
         columns = [column for _, matchup in own for column in tally.columns[matchup]]
         spread += effects.T @ tally.covariance(columns) @ effects

@@ -1,6 +1,6 @@
 """What the statistics need of the games, in memory that does not grow with their number.
 
-All matchups at a table play the same deals. A deal gives one vector: the games that each role of each matchup won.
+All matchups of a setup play the same deals. A deal gives one vector: the games that each role of each matchup won.
 Every figure is a function of the mean of these vectors, and its interval of their covariance.
 """
 
@@ -15,7 +15,7 @@ from uno_env._engine.table import NOBODY
 
 
 class Tally:
-    """One table's. Add every matchup's winners for one run of deals before any of the next run's."""
+    """One setup's. Add every matchup's winners for one run of deals before any of the next run's."""
 
     def __init__(self, matchups: Sequence[Matchup]) -> None:
         ends = np.cumsum([len(matchup.roles) for matchup in matchups]).tolist()
@@ -60,5 +60,5 @@ class Tally:
 
 
 def new_tallies(matchups: Sequence[Matchup]) -> dict[str, Tally]:
-    tables = dict.fromkeys(matchup.table for matchup in matchups)
-    return {table: Tally([matchup for matchup in matchups if matchup.table == table]) for table in tables}
+    setups = dict.fromkeys(matchup.setup for matchup in matchups)
+    return {setup: Tally([matchup for matchup in matchups if matchup.setup == setup]) for setup in setups}

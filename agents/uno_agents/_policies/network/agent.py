@@ -41,14 +41,14 @@ class NetworkAgent:
         self._weights = model.flat(temperature)
 
     def act(self, observations: Any, action_masks: Any) -> Integers:
-        """One action a row. A row whose mask is empty gets `pass`."""
+        """One action per row. A row whose mask is empty gets `pass`."""
         rows, masks = check_inputs(observations, action_masks)
         actions = np.empty(len(rows), np.int64)
         _act(self._weights, rows, masks, new_scratch(), actions)
         return actions
 
     def assess(self, observations: Any, action_masks: Any) -> tuple[FloatRows, Floats]:
-        """Each action's probability under the policy, and the reward that the critic expects, a row each."""
+        """Each action's probability under the policy, and the reward that the critic expects, for each row."""
         rows, masks = check_inputs(observations, action_masks)
         logits, values = np.empty(masks.shape, np.float32), np.empty(len(rows), np.float32)
         _assess(self._weights, rows, masks, new_scratch(), logits, values)

@@ -26,7 +26,7 @@ MAX_WIDTH = 1024
 # as its bias and then one row of weights for each input.
 SUMMARY_WIDTH, HEAD_WIDTH, CRITIC_WIDTH, TEMPERATURE = range(4)
 HEADER = 16
-_INPUTS_A_SET = 60  # A set of inputs is the bits of one integer.
+_INPUTS_PER_SET = 60  # A set of inputs is the bits of one integer.
 # The rows of the scratch array.
 _SURVEY, _TABLE, _ACTION, _FIRST, _SECOND, _CONTEXT, LOGITS = range(7)
 SCRATCH_SHAPE = (LOGITS + 1, max(MAX_WIDTH, SURVEY_SIZE, NUM_ACTIONS))
@@ -79,8 +79,8 @@ def _layer(weights: Floats, start: int, inputs: Floats, outputs: Floats) -> int:
     width = len(outputs)
     for unit in range(width):
         outputs[unit] = weights[start + unit]
-    for first in range(0, len(inputs), _INPUTS_A_SET):
-        _add_inputs(weights[start + (first + 1) * width :], inputs[first : first + _INPUTS_A_SET], outputs)
+    for first in range(0, len(inputs), _INPUTS_PER_SET):
+        _add_inputs(weights[start + (first + 1) * width :], inputs[first : first + _INPUTS_PER_SET], outputs)
     return start + (len(inputs) + 1) * width
 
 
@@ -148,9 +148,9 @@ def value_of(weights: Floats, observation: Bytes, scratch: FloatRows) -> float:
 
 
 @jit
-def network_action(weights: Floats, luck: int, observation: Bytes, cards: int, others: int, scratch: FloatRows) -> int:
+def network_action(weights: Floats, rng: int, observation: Bytes, cards: int, others: int, scratch: FloatRows) -> int:
     """The best action, or at a temperature above zero a sample."""
-    best, best_score = any_action(luck, cards, others), -math.inf
+    best, best_score = any_action(rng, cards, others), -math.inf
     if count(cards) + count(others) == 1:
         return best
     write_logits(weights, observation, cards, others, scratch)
@@ -158,8 +158,8 @@ def network_action(weights: Floats, luck: int, observation: Bytes, cards: int, o
         action, (cards, others) = pop_action(cards, others)
         score = float(scratch[LOGITS, action])
         if weights[TEMPERATURE] > 0:
-            luck = advance(scramble(luck))  # Off the caller's own sequence, which the next decision will use.
-            score -= weights[TEMPERATURE] * math.log(-math.log(fraction(luck) + 1e-300))
+            rng = advance(scramble(rng))  # Off the caller's own sequence, which the next decision will use.
+            score -= weights[TEMPERATURE] * math.log(-math.log(fraction(rng) + 1e-300))
         if score > best_score:
             best, best_score = action, score
     return best

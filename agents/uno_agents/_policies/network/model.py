@@ -83,7 +83,7 @@ class Model:
             zlib.error,
         ) as error:
             raise InputError(
-                f"The model {path} is damaged, or is no model ({error}). Export or copy it again."
+                f"The model {path} is damaged, or is not a model ({error}). Export or copy it again."
             ) from None
 
     @classmethod
