@@ -4,19 +4,28 @@ BIN := .venv/bin
 READY := .venv/.ready
 # Tests and checks need more than training does.
 READY_ALL := .venv/.ready-all
+# The tests to run, as a pytest marker expression. `make test MARKS=` runs all of them.
+MARKS ?= not expensive
 
-.PHONY: train test lint soak speed setup clean
+.PHONY: train test lint docs soak speed setup clean
 
 train: $(READY)
 	$(BIN)/uno-party train $(ARGS)
 
 test: $(READY_ALL)
-	OMP_NUM_THREADS=1 $(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile -m "$(MARKS)" $(ARGS)
 
 lint: $(READY_ALL)
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
+
+# The manual links to files beside docs/, so it is built from a copy of them all.
+docs: $(READY_ALL)
+	rm -rf build/manual && mkdir -p build/manual
+	cp -R README.md CONTRIBUTING.md CITATION.cff LICENSE docs experiments build/manual
+	$(BIN)/zensical build --clean --strict
 
 soak: $(READY)
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m uno_env._testing.soak $(ARGS)
@@ -27,13 +36,15 @@ speed: $(READY_ALL)
 setup: $(READY_ALL)
 
 clean:
-	rm -rf .venv uno_env/_jit/__pycache__
+	rm -rf .venv build site uno_env/_jit/__pycache__
 
 $(READY): pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[train]"
-	touch $@
+	@echo "Installing uno-env and torch into .venv. This happens once, and takes a minute or more on a fast connection."
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/pip install --quiet -c constraints.txt -e ".[train]"
+	@touch $@
 
 $(READY_ALL): $(READY)
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[all]"
-	touch $@
+	@echo "Installing what the tests and checks need. This happens once, and takes about a minute."
+	@$(BIN)/pip install --quiet -c constraints.txt -e ".[all]"
+	@touch $@

@@ -17,7 +17,7 @@ import pytest
 CLONE = Path(__file__).resolve().parents[1]
 BOUNDS = tomllib.loads((CLONE / "pyproject.toml").read_text())["project"]["dependencies"]
 VERSIONS = {
-    "oldest": [bound.replace(">=", "==") for bound in BOUNDS],
+    "oldest": [bound.replace(">=", "==").partition(",")[0] for bound in BOUNDS],
     "pinned": ["gymnasium==1.2.2", "pettingzoo<1.27"],  # By RLlib and by AgileRL.
     "newest": [],
 }

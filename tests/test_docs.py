@@ -1,12 +1,17 @@
-"""The Python examples of the README and the manual run: a page's blocks in order, in one namespace."""
+"""The Python examples of the README and the manual run, a page's blocks in one namespace; and `help()` is complete."""
 
+import inspect
 import re
 import sys
 import textwrap
 import types
 from pathlib import Path
 
+import gymnasium
 import pytest
+
+import uno_agents
+import uno_env
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^( *)```python *\n(.*?)^\1``` *$", re.DOTALL | re.MULTILINE)
@@ -40,3 +45,27 @@ def test_a_broken_example_fails_at_its_line(tmp_path, monkeypatch):
         run_page(page, monkeypatch)
     assert error.traceback[-1].lineno + 1 == 7
     assert PAGES
+
+
+def public_things():
+    """Every public function and class, and the members of the classes that users are handed."""
+    modules = [uno_env, uno_env.encoding, uno_agents, pytest.importorskip("uno_env.openspiel")]
+    things = [getattr(module, name) for module in modules for name in module.__all__]
+    handed = [uno_env.env(), uno_env.parallel_env(), gymnasium.make("UnoParty-v0"), gymnasium.make_vec("UnoParty-v0")]
+    handed += map(uno_agents.load, ("casual", "ppo"))
+    for thing in filter(callable, [*things, *map(type, handed)]):
+        yield thing
+        for owner in getattr(thing, "__mro__", ()):
+            for name, member in vars(owner).items() if owner.__module__.startswith("uno_") else ():
+                if not name.startswith("_") and isinstance(member, types.FunctionType | property | classmethod):
+                    yield member.fget if isinstance(member, property) else getattr(owner, name)
+
+
+def test_every_public_name_and_argument_is_documented():
+    things = list(public_things())
+    for thing in things:
+        assert thing.__doc__, thing
+        function = thing.__init__ if inspect.isclass(thing) else thing
+        for name in inspect.signature(function).parameters if hasattr(function, "__code__") else ():
+            assert name == "self" or re.search(rf"^ +\**{name}: ", thing.__doc__, re.MULTILINE), (thing, name)
+    assert len(things) > 80

@@ -27,12 +27,34 @@ __all__ = [
 
 
 def env(render_mode: str | None = None, **options: Any) -> UnoAECEnv:
-    """The PettingZoo AEC environment. It takes the options of `Rules`, and those in docs/environments.md."""
+    """Make the PettingZoo AEC environment.
+
+    Args:
+        render_mode: None, "ansi", "rgb_array" or "human".
+        **options: The other arguments of `UnoAECEnv`, and the options of `Rules`.
+
+    Returns:
+        An environment that needs a `reset` before its first step.
+
+    Raises:
+        InputError: If an option is unknown or out of range.
+    """
     return UnoAECEnv(render_mode, **options)
 
 
 def parallel_env(render_mode: str | None = None, **options: Any) -> UnoParallelEnv:
-    """The PettingZoo Parallel environment, with the same options as `env`."""
+    """Make the PettingZoo Parallel environment.
+
+    Args:
+        render_mode: None, "ansi", "rgb_array" or "human".
+        **options: The other arguments of `UnoParallelEnv`, and the options of `Rules`.
+
+    Returns:
+        An environment that needs a `reset` before its first step.
+
+    Raises:
+        InputError: If an option is unknown or out of range.
+    """
     return UnoParallelEnv(render_mode, **options)
 
 

@@ -9,9 +9,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from uno_env._engine.cards import CARD_NAMES
-
 MAX_SEED = 2**64 - 1
+NOT_RESET = "The environment has no game yet. Call reset() first."
 Choice = TypeVar("Choice", bound=str | None)
 
 
@@ -30,6 +29,10 @@ def brief(value: Any) -> str:
     short = reprlib.Repr()
     short.maxstring = short.maxother = 60
     return short.repr(value)
+
+
+def needs_extra(extra: str) -> str:
+    return f"needs the {extra} extra. In the clone, run: pip install -c constraints.txt '.[{extra}]'"
 
 
 def plain_name(text: str) -> str:
@@ -55,15 +58,6 @@ def check_choice(name: str, value: Any, choices: Sequence[Choice]) -> Choice:
     if plain_name(str(value)) not in by_name:
         raise unknown(name, value, (str(choice).lower() for choice in choices))
     return by_name[plain_name(str(value))]
-
-
-_CARDS = {name: card for card, name in enumerate(CARD_NAMES)}
-
-
-def check_card(value: Any) -> int:
-    if isinstance(value, str) and value in _CARDS:
-        return _CARDS[value]
-    return _CARDS[check_choice("card", value, CARD_NAMES)]
 
 
 def is_integer(value: Any) -> bool:

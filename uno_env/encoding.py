@@ -1,16 +1,22 @@
-"""The names and sizes of observations and actions. docs/observations.md has the tables."""
+"""The names and sizes of observations and actions. docs/observations.md has the tables.
 
-import types
-from collections.abc import Mapping
+Attributes:
+    ACTION_NAMES: The name of each action number. `seat:+N` is the seat N places on in the direction of play.
+    CARD_NAMES: The name of each of the 64 kinds of card. A card's number is also the action that plays it.
+    ENV_VERSION: Changes only when the rules, the actions or the observation do.
+    NUM_ACTIONS: The size of the action space and of a mask, 89.
+    OBSERVATION_SIZE: The number of `uint8` values in an observation, 500.
+    PHASE_NAMES: The name of each phase number, as in the sections `question` and `phase`.
+    SECTIONS: The slice of the observation for each named section.
+"""
+
 from typing import Any
 
-import gymnasium
-import numpy as np
 from numpy.typing import NDArray
 
-from uno_env._encoding import layout as _layout
-from uno_env._engine import actions as moves
-from uno_env._engine import cards
+from uno_env._encoding.layout import ENV_VERSION, OBSERVATION_SIZE, SECTIONS, observation_space
+from uno_env._engine.actions import ACTION_NAMES, NUM_ACTIONS, PHASE_NAMES
+from uno_env._engine.cards import CARD_NAMES
 
 __all__ = [
     "ACTION_NAMES",
@@ -24,27 +30,14 @@ __all__ = [
     "split",
 ]
 
-ENV_VERSION = 0
-"""Moves only when the rules, the actions or the observation do."""
-
-CARD_NAMES = cards.CARD_NAMES
-PHASE_NAMES = moves.PHASE_NAMES
-NUM_ACTIONS = moves.NUM_ACTIONS
-OBSERVATION_SIZE = _layout.OBSERVATION_SIZE
-SECTIONS: Mapping[str, slice] = types.MappingProxyType(_layout.SECTIONS)
-ACTION_NAMES = (
-    *CARD_NAMES,
-    *(f"color:{color}" for color in cards.COLOR_NAMES),
-    *(f"seat:+{place}" for place in range(moves.MAX_PLAYERS)),
-    *moves.WORD_NAMES,
-)
-
 
 def split(observations: NDArray[Any]) -> dict[str, NDArray[Any]]:
-    """The named sections of one observation or a batch of them, as views."""
+    """Cut observations into their named sections.
+
+    Args:
+        observations: An array of shape `(..., OBSERVATION_SIZE)`: one observation, or a batch of them.
+
+    Returns:
+        For each name in `SECTIONS`, a view of shape `(..., size of the section)`.
+    """
     return {name: observations[..., section] for name, section in SECTIONS.items()}
-
-
-def observation_space() -> "gymnasium.spaces.Space[NDArray[Any]]":
-    """The space of the flat observation, which is the same for all rules."""
-    return gymnasium.spaces.Box(np.zeros_like(_layout.HIGHEST), _layout.HIGHEST, dtype=np.uint8)

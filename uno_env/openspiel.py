@@ -7,24 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from uno_env._checks import InputError, brief, check_integer
+from uno_env._checks import InputError, brief, check_integer, needs_extra
 from uno_env._encoding.layout import DRAWN, OBSERVATION_SIZE, QUESTION
 from uno_env._encoding.rewards import WIN
-from uno_env._engine.actions import MAX_PLAYERS, NUM_ACTIONS
+from uno_env._engine.actions import ACTION_NAMES, MAX_PLAYERS, NUM_ACTIONS, PHASE_NAMES
+from uno_env._engine.cards import CARD_NAMES
 from uno_env._engine.table import NOBODY
 from uno_env._game import kernels, notation
 from uno_env._game.game import Game
 from uno_env._game.history import Event
 from uno_env._game.rules import Rules, rules_from
 from uno_env._game.view import text_of
-from uno_env.encoding import ACTION_NAMES, CARD_NAMES, PHASE_NAMES
 
 try:
     import pyspiel
 except ImportError as error:
-    raise ImportError(
-        "uno_env.openspiel needs the openspiel extra. In the clone, run: pip install -c constraints.txt '.[openspiel]'"
-    ) from error
+    raise ImportError(f"uno_env.openspiel {needs_extra('openspiel')}") from error
 
 __all__ = ["GAME_NAME", "UnoGame", "UnoState"]
 
@@ -86,7 +84,11 @@ def _most_questions(rules: Rules) -> int:
 
 
 class UnoGame(pyspiel.Game):  # type: ignore[misc]
-    """The parameters are the options of `Rules`, with `players` for `num_players`."""
+    """The game that `pyspiel.load_game("python_uno_party")` makes.
+
+    Args:
+        params: The options of `Rules`, with `players` for `num_players`. A bad one raises `InputError`.
+    """
 
     def __init__(self, params: Mapping[str, Any] | None = None) -> None:
         parameters = _PARAMETERS | dict(params or {})
@@ -104,13 +106,20 @@ class UnoGame(pyspiel.Game):  # type: ignore[misc]
         self.rules = rules
 
     def new_initial_state(self) -> "UnoState":
+        """A state at the first chance node."""
         return UnoState(self)
 
     def max_chance_nodes_in_history(self) -> int:
+        """Eight: one for each byte of the seed."""
         return _SEED_BYTES
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "_Observer | None":
-        """One player's view, with or without recall. None for other kinds, as OpenSpiel asks."""
+        """An observer of one player's view, or None for other kinds, as OpenSpiel asks.
+
+        Args:
+            iig_obs_type: The kind, with or without perfect recall. None is without.
+            params: Must be empty, or it raises `InputError`.
+        """
         if isinstance(iig_obs_type, dict):  # Asked for no kind, OpenSpiel passes the parameters first.
             iig_obs_type, params = None, iig_obs_type
         if params:
@@ -128,6 +137,9 @@ class UnoState(pyspiel.State):  # type: ignore[misc]
     """Eight chance nodes pick the bytes of a seed, lowest first, and no player sees them.
 
     The seed decides the deal and all later luck, so from there on the state is `Game(rules, seed)`.
+
+    Args:
+        game: The game that the state belongs to.
     """
 
     def __init__(self, game: UnoGame) -> None:
@@ -140,24 +152,36 @@ class UnoState(pyspiel.State):  # type: ignore[misc]
         return self._dealt().copy()
 
     def current_player(self) -> int:
+        """The seat asked, or OpenSpiel's number for chance or for the end."""
         if self._game is None:
             return int(pyspiel.PlayerId.CHANCE)
         return int(pyspiel.PlayerId.TERMINAL) if self._game._asked == NOBODY else self._game._asked
 
     def is_terminal(self) -> bool:
+        """Whether the game has been won or cut off."""
         return self._game is not None and self._game._asked == NOBODY
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
+        """Each value of the next byte with its probability, or nothing once the cards are dealt."""
         return [(byte, 1 / _BYTE_VALUES) for byte in range(_BYTE_VALUES)] if self._game is None else []
 
     def returns(self) -> list[float]:
+        """Each seat's "win" reward, which is 0 until someone has won."""
         rewards = np.zeros(self.num_players())
         if self._game is not None:
             kernels.pay(self._game._tables, WIN, 0, np.zeros_like(rewards), rewards)
         return rewards.tolist()  # type: ignore[no-any-return]
 
     def resample_from_infostate(self, player_id: int, probability_sampler: Callable[[], float]) -> "UnoState":
-        """A state that the player cannot tell from this one. Its `history()` is empty: ours holds the seed."""
+        """A state that a player cannot tell from this one. Its `history()` is empty, as ours holds the seed.
+
+        Args:
+            player_id: The seat whose knowledge is kept.
+            probability_sampler: Returns a number from 0 up to 1, which seeds the new state.
+
+        Raises:
+            InputError: Before the cards are dealt.
+        """
         world = UnoState(self.get_game())
         world._game = self._dealt().resample(player_id, int(probability_sampler() * 2**53))
         return world

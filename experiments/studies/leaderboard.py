@@ -1,6 +1,7 @@
 """Run the commands behind leaderboard.md, and write it. Run this again whenever `ppo` or `search` changes."""
 
 import argparse
+import functools
 import json
 import subprocess
 import sys
@@ -32,9 +33,7 @@ def exploit(command: str) -> Any:
         return uno_party(command, "--out", folder) | {"model": None, "command": command}
 
 
-def table(rows: list[list[str]]) -> str:
-    rule = ["---", *["---:"] * (len(rows[0]) - 1)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in [rows[0], rule, *rows[1:]])
+table = functools.partial(wording.text_table, style="pipe")
 
 
 def tournament_section(suite: str) -> list[str]:
@@ -47,7 +46,7 @@ def tournament_section(suite: str) -> list[str]:
         f"## The {suite} suite",
         f"```sh\nuno-party {TOURNAMENTS[suite]}\n```",
         f"{wording.setting_line(results)} A score rests on {board[0]['games']:,} games. "
-        f"[results/{suite}](results/{suite}) has the report and every matchup.",
+        f"[The report](results/{suite}/report.html) has more, and [every matchup](results/{suite}/matchups.csv).",
         table(wording.leaderboard_rows(results)),
         table([["Score by setup", *results["tables"]], *by_table]),
         "\n".join(f"- {line}" for line in gaps + cycles),

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 import uno_agents
 from uno_agents._arena.lift import Z_95, shards
-from uno_agents._arena.play import Games, play_games, play_tables, rotations
+from uno_agents._arena.play import Games, play_games, rotations
 from uno_env import Rules
 
 Row = dict[str, Any]
@@ -43,7 +43,7 @@ def among_copies(name: str, rules: Rules, games: int, seed: int) -> tuple[Any, A
         for deals in shards(games, 1):
             every_seat = rotations(seed, deals, [0] * rules.num_players)
             once = Games(*(column[:: rules.num_players].copy() for column in every_seat))
-            yield play_tables(rules, [uno_agents.load(name)], once).tables
+            yield play_games(rules, [uno_agents.load(name)], once).tables
 
     outcomes = np.concatenate([np.stack([own["winner"], own["turns"]], axis=1) for own in tables()])
     return outcomes[:, 0], outcomes[:, 1]
@@ -55,7 +55,7 @@ def lift_of_group(group: Sequence[Any], others: str, rules: Rules, games: int, s
     lineup, shares = [min(seat, size) for seat in range(players)], []
     for deals in shards(games, players):
         played = rotations(seed, deals, lineup)
-        winners = play_games(rules, [*group, uno_agents.load(others)], played)
+        winners = play_games(rules, [*group, uno_agents.load(others)], played).winners
         won = (winners >= 0) & (played.lineups[np.arange(len(winners)), winners] < size)
         shares.append(won.reshape(-1, players).sum(axis=1) / size)
     return mean_of(np.concatenate(shares))

@@ -10,6 +10,7 @@ NEEDS = {"own_agent": "numpy", "with_sb3": "sb3_contrib", "with_openspiel": "pys
 BEFORE = "untrained: 0.500 (95% interval 0.400 to 0.600; 100 games)\n"
 
 
+@pytest.mark.expensive
 @pytest.mark.parametrize("name", RUNNER["LIGHT"])
 def test_a_light_example_learns(name, tmp_path):
     pytest.importorskip(NEEDS[name])

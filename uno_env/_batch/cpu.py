@@ -1,7 +1,8 @@
 """The compiled calls behind many tables.
 
 `pending` has one short row per table, which caches its current question. So checking and sampling actions need
-not fetch the tables themselves from memory.
+not fetch the tables themselves from memory. `choices` logs each game's answers to the questions that had more than one,
+from which the whole game can be played again.
 """
 
 from uno_env._encoding.observation import write_mask, write_observation
@@ -16,6 +17,7 @@ from uno_env._engine.scoring import forfeit
 from uno_env._engine.table import PUBLIC, Table, Tables
 from uno_env._jit.decorators import (
     ByteRows,
+    Bytes,
     DoubleRows,
     Doubles,
     Flags,
@@ -28,9 +30,9 @@ from uno_env._jit.decorators import (
 )
 from uno_env._jit.intrinsics import count, lowest, prefetch
 
-PENDING_COLUMNS = 7
+PENDING_COLUMNS = 9
 # The asked seat's `noted` and the draw pile's size are there only to tell what to fetch ahead.
-LEGAL_CARDS, LEGAL_OTHERS, ASKED, _NOTED, _DRAW_SIZE, SEED, GAMES_DEALT = range(PENDING_COLUMNS)
+LEGAL_CARDS, LEGAL_OTHERS, ASKED, _NOTED, _DRAW_SIZE, MOVES, CHOICES, SEED, GAMES_DEALT = range(PENDING_COLUMNS)
 NO_ACTION = -1
 _TABLES_AT_ONCE = 8
 _HALF = MAX_PLAYERS // 2  # The seats whose rows share a cache line.
@@ -43,20 +45,32 @@ def _note_question(table: Table, pending: Integers) -> None:
 
 
 @jit
-def _deal(table: Table, pending: Integers, seed: int, potential: Doubles) -> None:
-    deal_game(table, seed)
+def _begin(table: Table, pending: Integers, potential: Doubles) -> None:
     _note_question(table, pending)
-    pending[SEED] = seed
-    pending[GAMES_DEALT] += 1
+    pending[MOVES] = pending[CHOICES] = 0
     for seat in range(len(potential)):
         potential[seat] = 0
 
 
+@jit
+def _deal(table: Table, pending: Integers, seed: int, potential: Doubles) -> None:
+    deal_game(table, seed)
+    _begin(table, pending, potential)
+    pending[SEED] = seed
+    pending[GAMES_DEALT] += 1
+
+
 @inline
-def play(table: Table, pending: Integers, action: int, scheme: int, potential: Doubles, rewards: Doubles) -> None:
+def play(
+    table: Table, pending: Integers, potential: Doubles, choices: Bytes, scheme: int, action: int, rewards: Doubles
+) -> None:
     """Play an action and add what it pays. An illegal one, which only the lenient mode lets by, forfeits."""
     rounds_before = table.rounds_won
-    if allows(pending[LEGAL_CARDS], pending[LEGAL_OTHERS], action):
+    cards, others = pending[LEGAL_CARDS], pending[LEGAL_OTHERS]
+    if allows(cards, others, action):
+        choices[pending[CHOICES]] = action
+        pending[CHOICES] += count(cards) + count(others) > 1
+        pending[MOVES] += 1
         apply_action(table, action)
     else:
         forfeit(table, table.asked)
@@ -92,12 +106,6 @@ def sample_actions(pending: IntegerRows, rng: int, actions: Integers) -> int:
 
 
 @entry
-def next_seeds(pending: IntegerRows, rows: Integers, seed: int, seeds: Integers) -> None:
-    for index in range(len(rows)):
-        seeds[index] = game_seed(seed, rows[index], pending[rows[index], GAMES_DEALT])
-
-
-@entry
 def deal_rows(tables: Tables, pending: IntegerRows, potential: DoubleRows, rows: Integers, seeds: Integers) -> None:
     for index in range(len(rows)):
         row = rows[index]
@@ -105,13 +113,20 @@ def deal_rows(tables: Tables, pending: IntegerRows, potential: DoubleRows, rows:
 
 
 @entry
+def begin_rows(tables: Tables, pending: IntegerRows, potential: DoubleRows) -> None:
+    for row in range(len(tables)):
+        _begin(tables[row], pending[row], potential[row])
+
+
+@entry
 def play_rows(
     tables: Tables,
     pending: IntegerRows,
     potential: DoubleRows,
+    choices: ByteRows,
+    scheme: int,
     rows: Integers,
     actions: Integers,
-    scheme: int,
     skip_forced: bool,
     rewards: DoubleRows,
 ) -> None:
@@ -121,7 +136,7 @@ def play_rows(
         if action == NO_ACTION and skip_forced:
             action = only_action(pending[row])
         while action != NO_ACTION:
-            play(tables[row], pending[row], action, scheme, potential[row], rewards[row])
+            play(tables[row], pending[row], potential[row], choices[row], scheme, action, rewards[row])
             action = only_action(pending[row]) if skip_forced else NO_ACTION
 
 
@@ -138,7 +153,7 @@ def observe_rows(
 
 @inline
 def _fetch_for_play(table: Table, pending: Integers, action: int, alike: Table) -> None:
-    """Leaving out what this action will not read saves a tenth in large batches. `alike` has the same rules."""
+    """Only what this action will read, as large batches are short of memory bandwidth. `alike` has the same rules."""
     seat, card, is_card = pending[ASKED], min(action, FIRST_COLOR - 1), action < FIRST_COLOR
     prefetch(table.answers, 0, True)
     prefetch(table.seats[0], 0, True)
@@ -178,8 +193,9 @@ def step_tables(
     tables: Tables,
     pending: IntegerRows,
     potential: DoubleRows,
-    actions: Integers,
+    choices: ByteRows,
     scheme: int,
+    actions: Integers,
     seed: int,
     observations: ByteRows,
     masks: Masks,
@@ -198,9 +214,10 @@ def step_tables(
         for row in range(first, last):
             ahead = min(row + _TABLES_AT_ONCE, stop - 1)
             prefetch(tables, ahead, True)
+            prefetch(choices[ahead], pending[ahead, CHOICES], True)
             _fetch_for_play(tables[ahead], pending[ahead], actions[ahead], tables[start])
             table = tables[row]
-            play(table, pending[row], actions[row], scheme, potential[row], rewards[row])
+            play(table, pending[row], potential[row], choices[row], scheme, actions[row], rewards[row])
             if table.phase == OVER:
                 truncated[row] = is_cut_off(table)
                 terminated[row] = not truncated[row]

@@ -1,95 +1,82 @@
-"""The agents that fill the other seats of a one-seat environment, and moving them in batches."""
+"""The one loop in which agents answer their seats' questions. Environments, measurements and training all use it."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from uno_env._batch.tables import TableBatch
+from uno_env._batch.cpu import first_refused
+from uno_env._batch.tables import TableBatch, as_actions
 from uno_env._checks import InputError, brief
 from uno_env._engine.actions import MAX_PLAYERS
-from uno_env._engine.cards import NUM_KINDS
-from uno_env._jit.decorators import DoubleRows, IntegerRows, Integers
+from uno_env._jit.decorators import Integers
 
 NO_AGENT = -1
 
 
-class Actor(Protocol):
-    def act(self, observations: NDArray[np.uint8], action_masks: NDArray[np.int8], /) -> NDArray[Any]:
-        """One action per row."""
+class NoAnswerError(InputError):
+    """An agent has no usable answer to one row of a call."""
+
+    def __init__(self, reason: str, index: int = 0) -> None:
+        super().__init__(reason)
+        self.index = index
 
 
-class CardFirst:
-    """The default opponent: a random legal card, or failing that a random legal move."""
+class AgentFaultError(InputError):
+    """Which agent stopped which game, and how."""
 
-    def __init__(self) -> None:
-        self.reseed(0)
+    def __init__(self, agent: Any, number: int, batch: TableBatch, row: int, reason: str) -> None:
+        super().__init__(f"The agent {brief(agent)} {reason}")
+        self.agent, self.number, self.batch, self.row, self.reason = agent, number, batch, row, reason
 
-    def reseed(self, seed: int) -> None:
-        self._random = np.random.default_rng(seed)
-
-    def act(self, observations: NDArray[np.uint8], action_masks: NDArray[np.int8]) -> Integers:
-        ranks = 1 + self._random.random(action_masks.shape, np.float32)
-        ranks[:, :NUM_KINDS] += 2
-        return np.asarray((ranks * action_masks).argmax(axis=1), np.int64)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return InputError, self.args
 
 
-def check_opponents(opponents: Any) -> list[Actor]:
-    if opponents is None:
-        return [CardFirst()]
-    agents = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
-    if not agents or not all(callable(getattr(agent, "act", None)) for agent in agents):
-        raise InputError(
-            "opponents must be an object with act(observations, action_masks), such as "
-            f"uno_agents.load('heuristic'), or a list of them, not {brief(opponents)}."
-        )
-    return agents
+class Driver:
+    """Plays a batch's tables. `lineups[row, seat]` is the number of the agent in a seat, or NO_AGENT."""
 
+    def __init__(self, batch: TableBatch, agents: Sequence[Any], skip_forced: bool = True) -> None:
+        self.batch, self.skip_forced = batch, skip_forced
+        # The extra last column is what a finished game's NOBODY finds.
+        self.lineups = np.full((batch.size, MAX_PLAYERS + 1), NO_AGENT, np.int64)
+        self.rewards = batch.no_rewards()
+        """What the moves have paid each seat, until the caller clears it."""
+        self.seat(agents)
 
-def reseed(agents: Sequence[Any], random: np.random.Generator) -> None:
-    """Make the agents' random numbers follow the environment's seed, where they have a `reseed` method."""
-    for agent, seed in zip(agents, random.integers(2**63, size=len(agents)).tolist(), strict=True):
-        if hasattr(agent, "reseed"):
-            agent.reseed(seed)
+    def seat(self, agents: Sequence[Any]) -> None:
+        self.agents = agents
+        self.python_agents = dict(enumerate(agents))
 
+    def run(self, rows: Integers) -> None:
+        """Play these tables until each is over, or asks a seat that has no agent."""
+        while True:
+            self._advance(rows)
+            movers = self.lineups[rows, self.batch.asked[rows]]
+            rows, movers = rows[movers != NO_AGENT], movers[movers != NO_AGENT]
+            if not len(rows):
+                return
+            for number, agent in self.python_agents.items():
+                if len(own := rows[movers == number]):
+                    try:
+                        self.batch.play(own, self._checked(own, self._ask(agent, own)), False, self.rewards)
+                    except NoAnswerError as error:
+                        raise AgentFaultError(agent, number, self.batch, own[error.index], str(error)) from None
 
-def empty_lineups(size: int) -> IntegerRows:
-    """Which agent has each seat of each table. The extra last column is what a finished game's NOBODY finds."""
-    return np.full((size, MAX_PLAYERS + 1), NO_AGENT, np.int64)
+    def _advance(self, rows: Integers) -> None:
+        """Make the moves that need no call to Python."""
+        if self.skip_forced:
+            self.batch.skip_forced(rows, self.rewards)
 
+    def _ask(self, agent: Any, rows: Integers) -> Any:
+        return agent.act(*self.batch.observe(rows))
 
-def draw_lineups(random: np.random.Generator, agents: int, learners: Integers, players: Integers) -> IntegerRows:
-    """One agent for each other seat sits clockwise from the learner. Any other number is a pool to draw from."""
-    lineups = empty_lineups(len(learners))
-    in_order = (np.arange(MAX_PLAYERS) - learners[:, None] - 1) % players[:, None]
-    drawn = random.integers(agents, size=in_order.shape)
-    lineups[:, :MAX_PLAYERS] = np.where(players[:, None] == agents + 1, in_order, drawn)
-    lineups[np.arange(len(learners)), learners] = NO_AGENT
-    return lineups
-
-
-def opponent_fault(agent: Any, error: InputError) -> RuntimeError:
-    return RuntimeError(f"The opponent {brief(agent)} gave a bad action, so reset the environment. {error}")
-
-
-def move_agents(
-    batch: TableBatch,
-    rows: Integers,
-    lineups: IntegerRows,
-    agents: Sequence[Actor],
-    skip_forced: bool,
-    rewards: DoubleRows,
-) -> None:
-    """Play these tables until each is over, or asks a seat that has no agent."""
-    while len(rows):
-        movers = lineups[rows, batch.asked[rows]]
-        for number, agent in enumerate(agents):
-            own = rows[movers == number]
-            if len(own):
-                actions = agent.act(*batch.observe(own))
-                try:
-                    batch.play(own, batch.check(own, actions), skip_forced, rewards)
-                except InputError as error:
-                    raise opponent_fault(agent, error) from None
-        rows = rows[movers != NO_AGENT]
+    def _checked(self, rows: Integers, given: Any) -> Integers:
+        try:
+            actions = as_actions(given, len(rows))
+        except InputError as error:
+            raise NoAnswerError(f"gave a bad action. {error}") from None
+        index = first_refused(self.batch.pending, rows, actions)
+        if index >= 0:
+            raise NoAnswerError(f"gave a bad action. {self.batch.refusal(rows[index], int(actions[index]))}", index)
+        return actions

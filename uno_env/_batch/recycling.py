@@ -1,11 +1,9 @@
 """New arrays, made from the memory of those that nobody can reach any more.
 
-The allocator takes each very large array fresh from the system, which clears it first. That is a seventh of a step
-at 100,000 tables.
+The allocator takes each very large array fresh from the system, which clears it first.
 """
 
 import collections
-import math
 import weakref
 from typing import Any
 
@@ -16,20 +14,20 @@ SMALLEST_RECYCLED = 4_000_000  # In bytes. Below this, the allocator reuses memo
 
 
 class Recycler:
-    """Makes arrays of one shape, of a type of one byte."""
+    """Makes arrays of a type of one byte."""
 
-    def __init__(self, shape: tuple[int, int], dtype: type) -> None:
-        self._shape, self._dtype, self._bytes = shape, dtype, math.prod(shape)
+    def __init__(self) -> None:
         self._spare: collections.deque[memoryview] = collections.deque(maxlen=1)
 
-    def empty(self) -> NDArray[Any]:
-        if self._bytes < SMALLEST_RECYCLED:
-            return np.empty(self._shape, self._dtype)
-        memory = self._spare.pop() if self._spare else np.empty(self._bytes, np.uint8).data
+    def empty(self, rows: int, columns: int, dtype: type) -> NDArray[Any]:
+        size = rows * columns
+        if size < SMALLEST_RECYCLED:
+            return np.empty((rows, columns), dtype)
+        memory = self._spare.pop() if self._spare and len(self._spare[0]) == size else np.empty(size, np.uint8).data
         # Every view that is ever taken of the result keeps this array alive, since its own base is not an array.
-        whole: NDArray[Any] = np.frombuffer(memory, self._dtype)
+        whole: NDArray[Any] = np.frombuffer(memory, dtype)
         weakref.finalize(whole, self._spare.append, memory)
-        return whole.reshape(self._shape)
+        return whole.reshape(rows, columns)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Recycler, (self._shape, self._dtype)
+        return Recycler, ()

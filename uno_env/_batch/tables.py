@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,20 +10,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env._batch import cpu as kernels
+from uno_env._batch.recycling import Recycler
 from uno_env._checks import IllegalMoveError, InputError, brief, check_integer
 from uno_env._encoding.layout import OBSERVATION_SIZE
 from uno_env._encoding.rewards import WIN
 from uno_env._engine.actions import NUM_ACTIONS
-from uno_env._engine.table import NOBODY, Table, aligned_tables
+from uno_env._engine.rng import game_seeds
+from uno_env._engine.table import NOBODY, Table, Tables, aligned_tables
+from uno_env._game.game import Game
 from uno_env._game.notation import check_action, listed, refusal
 from uno_env._game.pickling import pack_tables, unpack_tables
 from uno_env._game.rules import Rules, empty_table
-from uno_env._jit.decorators import ByteRows, DoubleRows, Integers, Masks
+from uno_env._jit.decorators import ByteRows, DoubleRows, IntegerRows, Integers, Masks
 from uno_env._jit.intrinsics import signed
 
 MAX_TABLES = 100_000_000
-# A table, and the outputs of the step being made and of the one that the caller still holds.
-_BYTES_PER_TABLE = Table.dtype.itemsize + 2 * 1024
+_SPARE_CHOICES = 100
+# A table, its choices, and the outputs of the step being made and of the one that the caller still holds.
+_BYTES_PER_TABLE = Table.dtype.itemsize + 4 * 1024
 
 
 def _memory() -> float:
@@ -66,16 +70,16 @@ class TableBatch:
     """Table `i` plays by `rules[i % len(rules)]`. Rows and seats are the caller's to get right."""
 
     def __init__(self, rules: Sequence[Rules], size: int, seed: int, scheme: int = WIN) -> None:
-        self.size, self.scheme = check_num_envs(size), scheme
+        self._rules, self.size, self.scheme = rules, check_num_envs(size), scheme
         self.tables = aligned_tables(size)
         for offset, own in enumerate(rules):
-            self.tables.view(np.uint8).reshape(size, -1)[offset :: len(rules)] = np.frombuffer(
-                empty_table(own), np.uint8
-            )
+            self.tables.view(np.uint8).reshape(size, -1)[offset :: len(rules)] = memoryview(empty_table(own))
         self.rows = np.arange(size, dtype=np.int64)
         self.num_players = self.tables["num_players"].astype(np.int64)
         self.pending = np.zeros((size, kernels.PENDING_COLUMNS), np.int64)
         self.potential = np.zeros((size, max(own.num_players for own in rules)))
+        self.choices, self._room = np.zeros((size, 0), np.uint8), 0
+        self._observations, self._masks = Recycler(), Recycler()
         self.restart(seed)
 
     def restart(self, seed: int) -> None:
@@ -91,6 +95,11 @@ class TableBatch:
     def seeds(self) -> NDArray[np.uint64]:
         return self.pending[:, kernels.SEED].astype(np.uint64)
 
+    @property
+    def winners(self) -> Integers:
+        """The winning seat of each game, or NOBODY."""
+        return self.tables["winner"].astype(np.int64)
+
     def cut_off(self, rows: Integers) -> NDArray[np.bool_]:
         """Which of these finished games ended with neither a winner nor an offender."""
         return np.asarray((self.tables["winner"][rows] == NOBODY) & (self.tables["offender"][rows] == NOBODY))
@@ -101,9 +110,37 @@ class TableBatch:
     def deal(self, rows: Integers, seeds: Integers | None = None) -> None:
         """Deal from these seeds, or else each table's next game."""
         if seeds is None:
-            seeds = np.empty(len(rows), np.int64)
-            kernels.next_seeds(self.pending, rows, self.seed, seeds)
+            seeds = game_seeds(self.seed, rows, self.pending[rows, kernels.GAMES_DEALT])
         kernels.deal_rows(self.tables, self.pending, self.potential, rows, seeds)
+
+    def adopt(self, tables: Tables) -> None:
+        """Go on from copies of these tables, one per row."""
+        self.tables.view(np.uint8)[:] = tables.view(np.uint8)
+        kernels.begin_rows(self.tables, self.pending, self.potential)
+
+    def for_play(self, choices: int = 1) -> tuple[Tables, IntegerRows, DoubleRows, ByteRows, int]:
+        """The first arguments of a compiled call that plays, with room for this many more choices at each table."""
+        if self._room < choices:
+            used = int(self.pending[:, kernels.CHOICES].max()) + 1
+            if self.choices.shape[1] < used + choices + _SPARE_CHOICES:
+                self.choices = np.pad(self.choices, ((0, 0), (0, used // 2 + choices + _SPARE_CHOICES)))
+            self._room = self.choices.shape[1] - used
+        self._room -= choices
+        return self.tables, self.pending, self.potential, self.choices, self.scheme
+
+    def moves(self, row: int, game: Game) -> Iterator[int]:
+        """A table's actions since it was dealt or adopted. `game` starts there too, and the caller plays each on it."""
+        choices = iter(self.choices[row].tobytes())
+        for _ in range(self.pending[row, kernels.MOVES]):
+            legal = game._legal(game._asked)
+            yield legal[0] if len(legal) == 1 else next(choices)
+
+    def game(self, row: int) -> Game:
+        """The game that was dealt at a table, with all its moves."""
+        game = Game(self._rules[row % len(self._rules)], int(self.seeds[row]))
+        for action in self.moves(row, game):
+            game._act(action)
+        return game
 
     def check(self, rows: Integers, actions: Any, lenient: bool = False) -> Integers:
         """The actions, if all are legal. The lenient mode needs them only to be in the action space."""
@@ -128,15 +165,17 @@ class TableBatch:
 
     def play(self, rows: Integers, checked: Integers, skip_forced: bool, rewards: DoubleRows) -> None:
         """Play checked actions, and add what they pay to `rewards`, which has a row for every table."""
-        kernels.play_rows(self.tables, self.pending, self.potential, rows, checked, self.scheme, skip_forced, rewards)
+        kernels.play_rows(*self.for_play(), rows, checked, skip_forced, rewards)
 
     def skip_forced(self, rows: Integers, rewards: DoubleRows) -> None:
         self.play(rows, np.full(len(rows), kernels.NO_ACTION, np.int64), True, rewards)
 
+    def empty_outputs(self, size: int) -> tuple[ByteRows, Masks]:
+        return self._observations.empty(size, OBSERVATION_SIZE, np.uint8), self._masks.empty(size, NUM_ACTIONS, np.int8)
+
     def observe(self, rows: Integers, seats: Integers | None = None) -> tuple[ByteRows, Masks]:
         """New arrays, for these seats or else the seats asked."""
-        observations = np.empty((len(rows), OBSERVATION_SIZE), np.uint8)
-        masks = np.empty((len(rows), NUM_ACTIONS), np.int8)
+        observations, masks = self.empty_outputs(len(rows))
         seats = self.asked[rows] if seats is None else seats
         kernels.observe_rows(self.tables, self.pending, rows, seats, observations, masks)
         return observations, masks

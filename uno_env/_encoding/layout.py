@@ -1,78 +1,57 @@
 """Where each thing stands in an observation. docs/observations.md says what each means."""
 
+import types
+from collections.abc import Mapping
+
+import gymnasium
 import numpy as np
+from numpy.typing import NDArray
 
 from uno_env._engine.actions import MAX_PLAYERS, PHASE_NAMES
 from uno_env._engine.cards import COLOR_NAMES, NUM_COLORS, NUM_FACES, NUM_KINDS, WILD_FACE, WILD_NAMES
 from uno_env._engine.editions import EDITIONS
 
+ENV_VERSION = 0
 MOST = 255  # Counts stop here.
 
-# Each entry is a name and its highest value.
-_TABLE = {
-    "question": len(PHASE_NAMES) - 1,
-    "phase": len(PHASE_NAMES) - 1,
-    "turn": MAX_PLAYERS - 1,
-    "top": NUM_KINDS - 1,
-    "top_face": WILD_FACE,
-    "color": NUM_COLORS,
-    "drawn": NUM_KINDS,
-    "penalty": MOST,
-    "bluff_color": NUM_COLORS,
-    "target": MAX_PLAYERS,
-    "draw_size": MOST,
-    "discard_size": MOST,
-    "mini_size": MOST,
-    "turns_left": MOST,
-    "clockwise": 1,
-    "dealer": MAX_PLAYERS - 1,
-    "winner": MAX_PLAYERS,
-    "num_players": MAX_PLAYERS,
-    "edition": len(EDITIONS) - 1,
-    "speed_play": 2,
-    "claim_percent": 100,
-    "uno_call": 1,
-    "uno_penalty": MOST,
-    "link_mirrors": 2,
-    "must_play": 1,
-    "stacking": 1,
-    "blank_rule": 2,
-    "triforce_escape": 1,
-    "target_hundreds": MOST,
-    "target_units": 99,
-}
-(
-    QUESTION,
-    PHASE,
-    TURN,
-    TOP,
-    TOP_FACE,
-    COLOR,
-    DRAWN,
-    PENALTY,
-    BLUFF_COLOR,
-    TARGET,
-    DRAW_SIZE,
-    DISCARD_SIZE,
-    MINI_SIZE,
-    TURNS_LEFT,
-    CLOCKWISE,
-    DEALER,
-    WINNER,
-    NUM_PLAYERS,
-    EDITION,
-    SPEED_PLAY,
-    CLAIM_PERCENT,
-    UNO_CALL,
-    UNO_PENALTY,
-    LINK_MIRRORS,
-    MUST_PLAY,
-    STACKING,
-    BLANK_RULE,
-    TRIFORCE_ESCAPE,
-    TARGET_HUNDREDS,
-    TARGET_UNITS,
-) = range(len(_TABLE))
+_TABLE: dict[str, int] = {}
+
+
+def _field(name: str, highest: int) -> int:
+    _TABLE[name] = highest
+    return len(_TABLE) - 1
+
+
+QUESTION = _field("question", len(PHASE_NAMES) - 1)
+PHASE = _field("phase", len(PHASE_NAMES) - 1)
+TURN = _field("turn", MAX_PLAYERS - 1)
+TOP = _field("top", NUM_KINDS - 1)
+TOP_FACE = _field("top_face", WILD_FACE)
+COLOR = _field("color", NUM_COLORS)
+DRAWN = _field("drawn", NUM_KINDS)
+PENALTY = _field("penalty", MOST)
+BLUFF_COLOR = _field("bluff_color", NUM_COLORS)
+TARGET = _field("target", MAX_PLAYERS)
+DRAW_SIZE = _field("draw_size", MOST)
+DISCARD_SIZE = _field("discard_size", MOST)
+MINI_SIZE = _field("mini_size", MOST)
+TURNS_LEFT = _field("turns_left", MOST)
+CLOCKWISE = _field("clockwise", 1)
+DEALER = _field("dealer", MAX_PLAYERS - 1)
+WINNER = _field("winner", MAX_PLAYERS)
+NUM_PLAYERS = _field("num_players", MAX_PLAYERS)
+EDITION = _field("edition", len(EDITIONS) - 1)
+SPEED_PLAY = _field("speed_play", 2)
+CLAIM_PERCENT = _field("claim_percent", 100)
+UNO_CALL = _field("uno_call", 1)
+UNO_PENALTY = _field("uno_penalty", MOST)
+LINK_MIRRORS = _field("link_mirrors", 2)
+MUST_PLAY = _field("must_play", 1)
+STACKING = _field("stacking", 1)
+BLANK_RULE = _field("blank_rule", 2)
+TRIFORCE_ESCAPE = _field("triforce_escape", 1)
+TARGET_HUNDREDS = _field("target_hundreds", MOST)
+TARGET_UNITS = _field("target_units", 99)
 
 HAND = len(_TABLE)
 DISCARDS = HAND + NUM_KINDS
@@ -93,23 +72,12 @@ _SEAT = {
     "score_hundreds": MOST,
     "score_units": 99,
 }
-HAND_SIZE, DREW_ON, LAST_COLOR, POINTED_AT, MAY_HOLD, KNOWN, LINKED, SCORE_HUNDREDS = (
-    list(_SEAT).index(name)
-    for name in (
-        "hand_size",
-        "drew_on",
-        "last_color",
-        "pointed_at",
-        "may_hold_red",
-        "known_red",
-        "linked",
-        "score_hundreds",
-    )
-)
+HAND_SIZE, DREW_ON, LAST_COLOR, POINTED_AT, MAY_HOLD = range(5)
+KNOWN, LINKED, SCORE_HUNDREDS = map(list(_SEAT).index, ("known_red", "linked", "score_hundreds"))
 SEAT_WIDTH = len(_SEAT)
 OBSERVATION_SIZE = SEATS + MAX_PLAYERS * SEAT_WIDTH
 
-SECTIONS = {
+_SECTIONS = {
     **{name: slice(index, index + 1) for index, name in enumerate(_TABLE)},
     "hand": slice(HAND, DISCARDS),
     "discards": slice(DISCARDS, KNOWN_CARDS),
@@ -118,4 +86,18 @@ SECTIONS = {
     "mini_wilds": slice(MINI_WILDS, SEATS),
     **{name: slice(SEATS + column, OBSERVATION_SIZE, SEAT_WIDTH) for column, name in enumerate(_SEAT)},
 }
+SECTIONS: Mapping[str, slice] = types.MappingProxyType(_SECTIONS)
 HIGHEST = np.array([*_TABLE.values(), *[MOST] * (SEATS - HAND), *[*_SEAT.values()] * MAX_PLAYERS], np.uint8)
+
+
+def byte_space(highest: NDArray[np.uint8]) -> gymnasium.spaces.Box:
+    return gymnasium.spaces.Box(np.zeros_like(highest), highest, dtype=np.uint8)
+
+
+def observation_space() -> gymnasium.spaces.Box:
+    """The space of the flat observation, which is the same for all rules.
+
+    Returns:
+        A new `Box` of `OBSERVATION_SIZE` values of type `uint8`.
+    """
+    return byte_space(HIGHEST)

@@ -1,7 +1,7 @@
 """One seat's observation and action mask.
 
 Of the table's secret fields, this reads only the seat's own: its hand, its drawn card and its row of the
-tallies. It learns of the current question through `view` alone.
+tallies. It learns of the current question through `visibility` alone.
 """
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from uno_env._encoding import layout as at
 from uno_env._engine.actions import DRAWN, MAX_PLAYERS, NUM_ACTIONS
 from uno_env._engine.cards import DRAW_FOUR, NO_COLOR, NUM_COLORS, NUM_FACES, NUM_KINDS, WILD, face_of
-from uno_env._engine.table import KNOWN_COLUMNS, NOBODY, PUBLIC, SEAT_COLUMNS, SHOWN_RULES, Table, place_of, seat_after
+from uno_env._engine.table import KNOWN_COLUMNS, NOBODY, PUBLIC, SEAT_COLUMNS, Table, place_of, seat_after
 from uno_env._engine.visibility import own_question, public_phase
 from uno_env._jit.decorators import ByteRows, Bytes, Mask, inline, jit
 from uno_env._jit.intrinsics import add_bytes, copy_bytes, widen
@@ -84,7 +84,7 @@ def show_rules(table: Table) -> None:
     out[at.BLANK_RULE] = table.blank_rule
     out[at.TRIFORCE_ESCAPE] = table.triforce_escape
     _write_score(out, at.TARGET_HUNDREDS, table.target_score)
-    table.shown_rules[:] = out[at.NUM_PLAYERS : at.HAND]
+    table.shown_rules[: at.HAND - at.NUM_PLAYERS] = out[at.NUM_PLAYERS : at.HAND]
 
 
 @inline
@@ -100,8 +100,8 @@ def _write_cards(table: Table, seat: int, out: Bytes) -> None:
 
 @inline
 def _write_seats(table: Table, observer: int, out: Bytes) -> None:
-    copy_bytes(out, at.SEATS, _EMPTY_SEATS, at.OBSERVATION_SIZE - at.SEATS)
     players, way = widen(table.num_players), int(table.direction == 1)
+    copy_bytes(out, at.SEATS + players * at.SEAT_WIDTH, _EMPTY_SEATS, (MAX_PLAYERS - players) * at.SEAT_WIDTH)
     seats, places = _SEAT_AT[players, way, observer], _PLACE_OF[players, way, observer]
     public, known_to_all, known = table.seats, table.known_colors[PUBLIC], table.known_colors[observer]
     for place in range(players):
@@ -124,7 +124,7 @@ def _write_scores(table: Table, observer: int, out: Bytes) -> None:
 @inline
 def write_observation(table: Table, seat: int, out: Bytes) -> None:
     _write_play(table, seat, out)
-    copy_bytes(out, at.NUM_PLAYERS, table.shown_rules, SHOWN_RULES)
+    copy_bytes(out, at.NUM_PLAYERS, table.shown_rules, at.HAND - at.NUM_PLAYERS)
     _write_cards(table, seat, out)
     _write_seats(table, seat, out)
     if table.target_score or table.rounds_won:  # Otherwise all scores are still zero.

@@ -1,43 +1,40 @@
-"""The whole truth as one flat array, for centralised critics. No player may be given it."""
+"""The whole truth as one flat array, for centralised critics. It is privileged: no player may be given it."""
 
-import gymnasium
 import numpy as np
-from numpy.typing import NDArray
 
-from uno_env._encoding.layout import BLUFF_COLOR, HIGHEST, MOST
+from uno_env._encoding import layout as at
+from uno_env._encoding.observation import write_observation
 from uno_env._engine.actions import MAX_PLAYERS, NUM_ACTIONS, PHASE_NAMES
-from uno_env._engine.cards import NUM_KINDS
-from uno_env._engine.table import MAX_CARDS
-from uno_env._game.game import Game
-from uno_env._game.position import sealed_answers
+from uno_env._engine.cards import NUM_KINDS, has
+from uno_env._engine.questions import sealed_seats
+from uno_env._engine.table import MAX_CARDS, Tables, seat_after
+from uno_env._jit.decorators import ByteRows, entry
+from uno_env._jit.intrinsics import copy_bytes
 
-_HIGHEST = np.concatenate(
-    [
-        HIGHEST,
-        [MAX_PLAYERS - 1, len(PHASE_NAMES) - 1, 1],
-        np.ones(MAX_PLAYERS),
-        np.full(MAX_PLAYERS, NUM_ACTIONS),
-        np.full(MAX_PLAYERS * NUM_KINDS, MOST),
-        np.full(MAX_CARDS, NUM_KINDS),
-    ]
-).astype(np.uint8)
+_SIZES = (at.OBSERVATION_SIZE, 1, 1, 1, MAX_PLAYERS, MAX_PLAYERS, MAX_PLAYERS * NUM_KINDS, MAX_CARDS)
+_TURN, _PHASE, _BLUFF, _WAITING, _ANSWERS, _HANDS, _PILE, _STATE_SIZE = np.cumsum(_SIZES).tolist()
+_MOST = (MAX_PLAYERS - 1, len(PHASE_NAMES) - 1, 1, 1, NUM_ACTIONS, at.MOST, NUM_KINDS)
+STATE_HIGHEST = np.append(at.HIGHEST, np.repeat(_MOST, _SIZES[1:])).astype(np.uint8)
 
 
-def state_space() -> gymnasium.spaces.Box:
-    return gymnasium.spaces.Box(np.zeros_like(_HIGHEST), _HIGHEST, dtype=np.uint8)
+@entry
+def _write_states(tables: Tables, states: ByteRows) -> None:
+    for row in range(len(tables)):
+        table, out = tables[row], states[row]
+        write_observation(table, table.turn, out)
+        out[_TURN], out[_PHASE], out[_BLUFF] = table.turn, table.phase, table.bluffed and out[at.BLUFF_COLOR] > 0
+        sealed = sealed_seats(table)
+        for place in range(table.num_players):
+            seat = seat_after(table, table.turn, place)
+            out[_WAITING + place] = has(table.waiting, seat)
+            out[_ANSWERS + place] = table.answers[seat] + 1 if has(sealed, seat) else 0
+            copy_bytes(out, _HANDS + place * NUM_KINDS, table.hands[seat], NUM_KINDS)
+        for depth in range(table.draw_size):
+            out[_PILE + depth] = table.draw_pile[table.draw_size - 1 - depth] + 1
 
 
-def state_of(game: Game) -> NDArray[np.uint8]:
-    """The turn player's observation, and then the secrets, with seats counted from that player."""
-    table, sealed = game._table, sealed_answers(game._table)
-    turn, players = int(table.turn), int(table.num_players)
-    seats = (turn + table.direction * np.arange(players)) % players
-    waiting, answers = np.zeros((2, MAX_PLAYERS), np.uint8)
-    hands, pile = np.zeros((MAX_PLAYERS, NUM_KINDS), np.uint8), np.zeros(MAX_CARDS, np.uint8)
-    waiting[:players] = (int(table.waiting) >> seats) & 1
-    answers[:players] = [sealed.get(seat, -1) + 1 for seat in seats.tolist()]
-    hands[:players] = table.hands[seats]
-    pile[: table.draw_size] = table.draw_pile[: table.draw_size][::-1] + 1
-    observation = game._observe(turn, False)["observation"]
-    facts = np.array([turn, table.phase, table.bluffed and observation[BLUFF_COLOR] > 0], np.uint8)
-    return np.concatenate([observation, facts, waiting, answers, hands.ravel(), pile])
+def states_of(tables: Tables) -> ByteRows:
+    """For each table, the turn player's observation and then all that is hidden, with seats counted from them."""
+    states = np.zeros((len(tables), _STATE_SIZE), np.uint8)
+    _write_states(tables, states)
+    return states

@@ -3,7 +3,7 @@
 A set of actions is two integers: the cards, and the others, whose bit 0 is action 64.
 """
 
-from uno_env._engine.cards import NUM_COLORS, NUM_KINDS, has
+from uno_env._engine.cards import CARD_NAMES, COLOR_NAMES, NUM_COLORS, NUM_KINDS, has
 from uno_env._engine.rng import below, nth
 from uno_env._jit.decorators import inline, jit
 from uno_env._jit.intrinsics import bit, count, widen
@@ -11,20 +11,7 @@ from uno_env._jit.intrinsics import bit, count, widen
 MAX_PLAYERS = 16
 
 
-PHASE_NAMES = (
-    "over",
-    "speed",
-    "turn",
-    "drawn",
-    "uno",
-    "catch",
-    "target",
-    "guess",
-    "color",
-    "penalty",
-    "pile",
-    "point",
-)
+PHASE_NAMES = ("over", "speed", "turn", "drawn", "uno", "catch", "target", "guess", "color", "penalty", "pile", "point")
 OVER, SPEED, TURN, DRAWN, UNO, CATCH, TARGET, GUESS, COLOR, PENALTY, PILE, POINT = range(len(PHASE_NAMES))
 BETWEEN_ROUNDS = len(PHASE_NAMES)  # Lasts only until the end of the move that won the round.
 
@@ -32,7 +19,13 @@ FIRST_COLOR = NUM_KINDS
 FIRST_SEAT = FIRST_COLOR + NUM_COLORS  # The seat asked; then the others, in the direction of play.
 FIRST_WORD = FIRST_SEAT + MAX_PLAYERS
 WORD_NAMES = ("draw", "pass", "challenge", "uno", "catch")
-NUM_ACTIONS = FIRST_WORD + len(WORD_NAMES)
+ACTION_NAMES = (
+    *CARD_NAMES,
+    *(f"color:{color}" for color in COLOR_NAMES),
+    *(f"seat:+{place}" for place in range(MAX_PLAYERS)),
+    *WORD_NAMES,
+)
+NUM_ACTIONS = len(ACTION_NAMES)
 DRAW, PASS, CHALLENGE, CALL_UNO, CATCH_PLAYER = range(FIRST_WORD, NUM_ACTIONS)
 
 ANY_COLOR = (1 << NUM_COLORS) - 1

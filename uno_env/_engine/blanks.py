@@ -27,10 +27,7 @@ def swap_hands(table: Table, target: int) -> None:
     player, seats = widen(table.turn), table.seats
     _swap_rows(table.hands[player], table.hands[target])
     _swap_rows(seats[player], seats[target])
-    seats[player, POINTED_AT], seats[target, POINTED_AT] = (
-        seats[target, POINTED_AT],
-        seats[player, POINTED_AT],
-    )
+    seats[player, POINTED_AT], seats[target, POINTED_AT] = (seats[target, POINTED_AT], seats[player, POINTED_AT])
     table.held[player], table.held[target] = table.held[target], table.held[player]
     swap_notes(table, player, target)
     for seat, other in ((player, target), (target, player)):

@@ -2,29 +2,12 @@
 
 from uno_env._engine import events
 from uno_env._engine.actions import COLOR
-from uno_env._engine.cards import (
-    DRAW_FOUR,
-    DRAW_TWO,
-    NO_COLOR,
-    NUM_KINDS,
-    REVERSE,
-    SKIP,
-    color_of,
-    face_of,
-    is_number,
-)
+from uno_env._engine.cards import DRAW_FOUR, DRAW_TWO, NO_COLOR, NUM_KINDS, REVERSE, SKIP, color_of, face_of, is_number
 from uno_env._engine.events import report, report_hand, report_value
 from uno_env._engine.hands import empty_hand, gain_face_down
 from uno_env._engine.knowledge import forget_everything
 from uno_env._engine.penalties import penalty_of
-from uno_env._engine.piles import (
-    FACE_UP,
-    discard,
-    draw_penalty,
-    put_on_draw_pile,
-    shuffle_draw_pile,
-    take_card,
-)
+from uno_env._engine.piles import FACE_UP, discard, draw_penalty, put_on_draw_pile, shuffle_draw_pile, take_card
 from uno_env._engine.questions import ask, begin_turn, end_turn, skip_next_seat
 from uno_env._engine.rng import scramble
 from uno_env._engine.table import NOBODY, POINTED_AT, Table, next_seat, on_table

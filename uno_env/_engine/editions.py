@@ -24,12 +24,7 @@ def _colored(zero: int, numbers: int, skip: int, reverse: int, draw_two: int, po
 
 
 def _wilds(wild: int, draw_four: int, pile_up: int, drawn_together: int) -> dict[str, int]:
-    return {
-        "wild": wild,
-        "wild-draw-four": draw_four,
-        "wild-pile-up": pile_up,
-        "wild-drawn-together": drawn_together,
-    }
+    return {"wild": wild, "wild-draw-four": draw_four, "wild-pile-up": pile_up, "wild-drawn-together": drawn_together}
 
 
 _CLASSIC = _colored(1, 2, 2, 2, 2, 0) | _wilds(4, 4, 0, 0)

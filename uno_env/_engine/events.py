@@ -3,80 +3,49 @@
 from uno_env._engine.table import LOG_SIZE, NOBODY, Table
 from uno_env._jit.decorators import jit
 
-EVENT_NAMES = (
-    "round",
-    "hand",
-    "turn-up",
-    "return",
-    "reshuffle",
-    "play",
-    "speed-play",
-    "wrong-claim",
-    "draw",
-    "forced-draw",
-    "no-card",
-    "keep",
-    "skip",
-    "uno",
-    "silence",
-    "catch",
-    "color",
-    "accept",
-    "challenge",
-    "show",
-    "guilty",
-    "innocent",
-    "answer",
-    "point",
-    "target",
-    "link",
-    "unlink",
-    "guess",
-    "give",
-    "pile-start",
-    "pile-add",
-    "pile-take",
-    "out",
-    "cut-off",
-    "forfeit",
-)
-(
-    ROUND,
-    HAND,
-    TURN_UP,
-    RETURN,
-    RESHUFFLE,
-    PLAY,
-    SPEED_PLAY,
-    WRONG_CLAIM,
-    DRAW,
-    FORCED_DRAW,
-    NO_CARD,
-    KEEP,
-    SKIP,
-    UNO,
-    SILENCE,
-    CATCH,
-    COLOR,
-    ACCEPT,
-    CHALLENGE,
-    SHOW,
-    GUILTY,
-    INNOCENT,
-    ANSWER,
-    POINT,
-    TARGET,
-    LINK,
-    UNLINK,
-    GUESS,
-    GIVE,
-    PILE_START,
-    PILE_ADD,
-    PILE_TAKE,
-    OUT,
-    CUT_OFF,
-    FORFEIT,
-) = range(len(EVENT_NAMES))
+EVENT_NAMES: list[str] = []
+
+
+def _kind(name: str) -> int:
+    EVENT_NAMES.append(name)
+    return len(EVENT_NAMES) - 1
+
+
+ROUND = _kind("round")
+HAND = _kind("hand")
+TURN_UP = _kind("turn-up")
+RETURN = _kind("return")
+RESHUFFLE = _kind("reshuffle")
+PLAY = _kind("play")
+SPEED_PLAY = _kind("speed-play")
+WRONG_CLAIM = _kind("wrong-claim")
+DRAW = _kind("draw")
+FORCED_DRAW = _kind("forced-draw")
+NO_CARD = _kind("no-card")
+KEEP = _kind("keep")
+SKIP = _kind("skip")
+UNO = _kind("uno")
+SILENCE = _kind("silence")
+CATCH = _kind("catch")
+COLOR = _kind("color")
+ACCEPT = _kind("accept")
+CHALLENGE = _kind("challenge")
+SHOW = _kind("show")
+GUILTY = _kind("guilty")
+INNOCENT = _kind("innocent")
+ANSWER = _kind("answer")
+POINT = _kind("point")
+TARGET = _kind("target")
+LINK = _kind("link")
+UNLINK = _kind("unlink")
+GUESS = _kind("guess")
+GIVE = _kind("give")
+PILE_START = _kind("pile-start")
+PILE_ADD = _kind("pile-add")
+PILE_TAKE = _kind("pile-take")
+OUT = _kind("out")
+CUT_OFF = _kind("cut-off")
+FORFEIT = _kind("forfeit")
 
 
 @jit

@@ -1,20 +1,12 @@
 """Asking seats, singly or under seal, and handing on the turn."""
 
 from uno_env._engine import events
-from uno_env._engine.actions import OVER, PASS, SPEED, TURN
+from uno_env._engine.actions import CATCH, OVER, PASS, POINT, SPEED, TURN
 from uno_env._engine.cards import has, is_number
 from uno_env._engine.events import report, report_value
-from uno_env._engine.table import (
-    NOBODY,
-    SPEED_EVERYONE,
-    SPEED_OFF,
-    Table,
-    all_seats,
-    next_seat,
-    seat_after,
-)
+from uno_env._engine.table import NOBODY, SPEED_EVERYONE, SPEED_OFF, Table, all_seats, next_seat, seat_after
 from uno_env._jit.decorators import inline, jit
-from uno_env._jit.intrinsics import bit
+from uno_env._jit.intrinsics import bit, widen
 
 
 @jit
@@ -81,6 +73,15 @@ def speed_rivals(table: Table) -> int:
     for seat in range(len(table.held)):  # All 16, as a fixed length compiles to a few vector instructions.
         holders |= ((table.held[seat] >> table.top) & 1) << seat
     return holders & opponents(table)
+
+
+@jit
+def sealed_seats(table: Table) -> int:
+    """The seats that have answered the current sealed question."""
+    if table.phase == SPEED:
+        return speed_rivals(table) & ~widen(table.waiting)
+    asked = opponents(table) if table.phase == CATCH else all_seats(table) if table.phase == POINT else 0
+    return asked & ~widen(table.waiting)
 
 
 @jit

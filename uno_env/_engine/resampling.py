@@ -12,16 +12,7 @@ from uno_env._engine.knowledge import SPECTATOR, copies_known, everyone, forget_
 from uno_env._engine.piles import FACE_UP, shuffle_draw_pile
 from uno_env._engine.questions import ask, ask_next_waiting, speed_rivals
 from uno_env._engine.rng import advance, below, scramble, shuffle
-from uno_env._engine.table import (
-    MAX_CARDS,
-    SPEED_HOLDERS,
-    Table,
-    Tables,
-    all_seats,
-    hand_size,
-    place_of,
-    seat_after,
-)
+from uno_env._engine.table import MAX_CARDS, SPEED_HOLDERS, Table, Tables, all_seats, hand_size, place_of, seat_after
 from uno_env._engine.visibility import public_phase
 from uno_env._jit.decorators import ByteRows, Bytes, entry, jit
 from uno_env._jit.intrinsics import bit, widen

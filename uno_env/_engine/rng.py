@@ -1,15 +1,9 @@
 """Random numbers: SplitMix64, whose whole state is one integer that a game carries with it."""
 
-from uno_env._jit.decorators import Bytes, entry, inline, jit
-from uno_env._jit.intrinsics import (
-    bit,
-    count,
-    shift_right,
-    signed,
-    widen,
-    wrapping_add,
-    wrapping_multiply,
-)
+import numpy as np
+
+from uno_env._jit.decorators import Bytes, Integers, entry, inline, jit
+from uno_env._jit.intrinsics import bit, count, shift_right, signed, widen, wrapping_add, wrapping_multiply
 
 _INCREMENT = signed(0x9E3779B97F4A7C15)
 _FIRST_MULTIPLIER = signed(0xBF58476D1CE4E5B9)
@@ -83,3 +77,15 @@ def shuffle(state: int, cards: Bytes, size: int) -> int:
 def game_seed(seed: int, table_number: int, game_number: int) -> int:
     """The seed of one game in a seeded run. The first game at the first table has the run's own seed."""
     return wrapping_add(seed, scramble(wrapping_add(scramble(table_number), game_number)))
+
+
+@entry
+def _write_seeds(seed: int, table_numbers: Integers, game_numbers: Integers, seeds: Integers) -> None:
+    for index in range(len(seeds)):
+        seeds[index] = game_seed(seed, table_numbers[index], game_numbers[index])
+
+
+def game_seeds(seed: int, table_numbers: Integers, game_numbers: Integers) -> Integers:
+    seeds = np.empty_like(game_numbers)
+    _write_seeds(signed(seed), table_numbers, game_numbers, seeds)
+    return seeds

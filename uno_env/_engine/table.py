@@ -3,20 +3,18 @@
 import inspect
 from typing import Annotated, Any, ClassVar
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from uno_env._engine.actions import MAX_PLAYERS
 from uno_env._engine.cards import NUM_COLORS, NUM_KINDS
-from uno_env._jit.decorators import jit
+from uno_env._jit.decorators import array_type, jit
 from uno_env._jit.intrinsics import bit
 
 MAX_CARDS = 256
 NOBODY = -1
 LOG_SIZE = 32
 CACHE_LINE = 64
-SHOWN_RULES = 13
 
 SPEED_PLAY_NAMES = ("off", "holders", "everyone")
 SPEED_OFF, SPEED_HOLDERS, SPEED_EVERYONE = range(3)
@@ -89,7 +87,7 @@ class Table:
     dealer: Small
     winner: Small
     offender: Small  # Who lost the game by an illegal action.
-    shown_rules: Annotated[Array, np.uint8, (SHOWN_RULES,)]  # As every observation has them, made once.
+    shown_rules: Annotated[Array, np.uint8, (16,)]  # Room for the rules as every observation has them.
     answers: Annotated[Array, np.uint8, (MAX_PLAYERS,)]  # Secret: to the last sealed question.
     seats: Annotated[Array, np.uint8, (MAX_PLAYERS, SEAT_COLUMNS)]
     held: Annotated[Array, np.int64, (MAX_PLAYERS,)]  # Secret: the set of kinds in each hand.
@@ -133,7 +131,7 @@ def _record_dtype() -> np.dtype[Any]:
 
 
 Table.dtype = _record_dtype()
-Tables = Annotated[NDArray[Any], numba.types.Array(numba.from_dtype(Table.dtype), 1, "C")]
+Tables = Annotated[NDArray[Any], array_type(Table.dtype)]
 
 
 def tables_from(data: bytes) -> Tables:

@@ -4,19 +4,42 @@ from typing import Any
 
 from pettingzoo import AECEnv
 
-from uno_env._checks import IllegalMoveError, brief
+from uno_env._checks import NOT_RESET, IllegalMoveError, brief
 from uno_env._engine.table import NOBODY
-from uno_env._envs.episodes import FINISHED, NOT_RESET
-from uno_env._envs.pettingzoo_base import METADATA, Seats
+from uno_env._envs.episodes import FINISHED
+from uno_env._envs.pettingzoo_base import METADATA, PettingZooBase
 from uno_env._game.game import Observation
 
 
-class UnoAECEnv(Seats, AECEnv):  # type: ignore[misc]
-    """One step is one question. A sealed question takes a step for each seat that it is put to."""
+class UnoAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
+    """The PettingZoo AEC environment. One step is one question, and a sealed one takes a step for each seat asked.
+
+    Args:
+        render_mode: None, "ansi", "rgb_array" or "human".
+        rules: A `Rules` object, or None for the defaults. Options given beside it win.
+        reward: "win", "points" or "dense".
+        illegal_action: "raise", or "lose" to end the game against whoever gives one.
+        mask_in_info: Whether each agent's `info` repeats its `action_mask`.
+        render_seat: What `render` shows: "all", the view of the seat "asked", or that of a seat by its number.
+        **options: The options of `Rules`, such as `edition` and `num_players`.
+
+    Raises:
+        InputError: If an argument or option is unknown or out of range.
+    """
 
     metadata = METADATA | {"is_parallelizable": False}
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Start a game.
+
+        Args:
+            seed: From 0 to 2**64 - 1, to start a new run of games. None deals the next game of the run.
+            options: `{"game": game}` goes on from a copy of an unfinished `Game` with these rules. Other keys are
+                ignored.
+
+        Raises:
+            InputError: If the seed or the game cannot be used.
+        """
         game = self._episodes.reset(seed, options)
         self.agents = self.possible_agents[:]
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -27,12 +50,35 @@ class UnoAECEnv(Seats, AECEnv):  # type: ignore[misc]
         self.agent_selection = self.possible_agents[game._asked]
         self._skip_agent_selection = None
         self._repeat_masks(self.agents)
+        self._show()
 
     def observe(self, agent: str) -> Observation:
+        """What an agent knows now.
+
+        Args:
+            agent: A name such as "player_0".
+
+        Returns:
+            A dict of `observation`, 500 `uint8` values, and `action_mask`, 89 `int8` values that are all 0 unless the
+            agent is asked.
+
+        Raises:
+            InputError: If there is no such agent.
+            RuntimeError: Before the first `reset`.
+        """
         game, seat = self._episodes.game, self._seat_of(agent)
         return game._observe(seat, seat == game._asked)
 
     def step(self, action: Any) -> None:
+        """Answer for `agent_selection`.
+
+        Args:
+            action: An integer from 0 to 88, or None once the game is over.
+
+        Raises:
+            IllegalMoveError: If the action is refused. Nothing has changed.
+            RuntimeError: If no game is running.
+        """
         game = self._episodes.game
         if game._asked == NOBODY:
             self._retire(action)
@@ -48,8 +94,21 @@ class UnoAECEnv(Seats, AECEnv):  # type: ignore[misc]
         self.agent_selection = self.possible_agents[max(game._asked, 0)]
         if self._mask_in_info:
             self._repeat_masks([mover, self.agent_selection])
+        self._show()
 
     def last(self, observe: bool = True) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
+        """How things stand for `agent_selection`.
+
+        Args:
+            observe: False leaves the observation out.
+
+        Returns:
+            Its observation or None, its reward since its last step, whether the game has ended, whether it was cut off,
+            and its info.
+
+        Raises:
+            RuntimeError: If no game is running.
+        """
         self._check_running()
         agent = self.agent_selection
         return (
@@ -61,6 +120,14 @@ class UnoAECEnv(Seats, AECEnv):  # type: ignore[misc]
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
+        """Iterate over the agents as they are asked, until the game is over and each has stepped with None.
+
+        Args:
+            max_iter: The most steps to take.
+
+        Raises:
+            RuntimeError: Before the first `reset`.
+        """
         if "agent_selection" not in vars(self):
             raise RuntimeError(NOT_RESET)
         return super().agent_iter(max_iter)

@@ -11,22 +11,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env._batch import cpu as kernels
-from uno_env._batch.recycling import Recycler
 from uno_env._batch.tables import TableBatch
-from uno_env._checks import InputError, check_integer, check_seed
+from uno_env._checks import NOT_RESET, InputError, check_integer, check_seed
+from uno_env._encoding.layout import OBSERVATION_SIZE, observation_space
 from uno_env._encoding.rewards import check_lenient, check_reward
+from uno_env._engine.actions import NUM_ACTIONS
 from uno_env._engine.rng import game_seed
-from uno_env._envs.episodes import NOT_RESET
 from uno_env._game.position import position_of
 from uno_env._game.rules import Rules, check_rules
-from uno_env.encoding import NUM_ACTIONS, OBSERVATION_SIZE, observation_space
 
 MAX_THREADS = 256
 _DTYPES = (np.uint8, np.int8, np.int64, np.float64, np.bool_, np.bool_)
 
 
 class BatchStep(NamedTuple):
-    """One row per table. A row that reports an ending has that game's rewards and the next game's question."""
+    """One row per table. A row that reports an ending has that game's rewards and the next game's question.
+
+    Attributes:
+        observation: `uint8` of shape `(num_envs, 500)`, for the seat asked.
+        action_mask: `int8` of shape `(num_envs, 89)`, 1 for each legal action.
+        seat: `int64` of shape `(num_envs,)`: the seat asked.
+        rewards: `float64` of shape `(num_envs, num_players)`: what the step paid each absolute seat.
+        terminated: `bool` of shape `(num_envs,)`: a game was won or forfeited.
+        truncated: `bool` of shape `(num_envs,)`: a game was cut off at `max_turns`.
+    """
 
     observation: NDArray[np.uint8]
     action_mask: NDArray[np.int8]
@@ -43,7 +51,20 @@ def _helpers(process: int, count: int) -> ThreadPoolExecutor:
 
 
 class BatchEnv:
-    """Many tables with the same rules. Results do not depend on `num_threads`."""
+    """Every seat of many tables with the same rules. It deals again by itself.
+
+    Args:
+        num_envs: The number of tables. A batch that would not fit in memory is refused.
+        seed: From 0 to 2**64 - 1, or None for a new one.
+        rules: A `Rules` object, or None for the defaults. Options given beside it win.
+        reward: "win", "points" or "dense".
+        illegal_action: "raise", or "lose" to end the game against whoever gives one.
+        num_threads: From 1 to 256. The results do not depend on it.
+        **options: The options of `Rules`, such as `edition` and `num_players`.
+
+    Raises:
+        InputError: If an argument or option is unknown or out of range.
+    """
 
     def __init__(
         self,
@@ -61,33 +82,44 @@ class BatchEnv:
         threads = check_integer("num_threads", num_threads, 1, MAX_THREADS)
         self._batch = TableBatch([self._rules], num_envs, check_seed(seed), check_reward(reward))
         self._spans = list(itertools.pairwise(self.num_envs * part // threads for part in range(threads + 1)))
-        self._observations = Recycler((self.num_envs, OBSERVATION_SIZE), np.uint8)
-        self._masks = Recycler((self.num_envs, NUM_ACTIONS), np.int8)
         self._rng: int | None = None
         self.single_observation_space = observation_space()
         self.single_action_space: gymnasium.spaces.Discrete[np.int64] = gymnasium.spaces.Discrete(NUM_ACTIONS)
 
     @property
     def rules(self) -> Rules:
+        """The rules at every table."""
         return self._rules
 
     @property
     def num_envs(self) -> int:
+        """The number of tables."""
         return self._batch.size
 
     @property
     def seeds(self) -> NDArray[np.uint64]:
-        """Each table's current game is `Game(rules, seed)` for its seed here. This is privileged."""
+        """`uint64` of shape `(num_envs,)`: each table's current game is `Game(rules, seed)`. This is privileged."""
         self._check_reset()
         return self._batch.seeds
 
     def position(self, table: int) -> dict[str, Any]:
-        """The whole truth at one table, as `Game.position` gives it."""
+        """The whole truth at one table, as `Game.position` gives it. This is privileged.
+
+        Args:
+            table: From 0 to `num_envs - 1`. Any other raises `InputError`.
+        """
         self._check_reset()
         return position_of(self._batch.tables[check_integer("table", table, 0, self.num_envs - 1)])
 
     def reset(self, seed: int | None = None) -> BatchStep:
-        """Deal each table's next game, or with a seed the first of a new run."""
+        """Deal at every table.
+
+        Args:
+            seed: From 0 to 2**64 - 1, to start a new run of games. None deals each table's next game.
+
+        Returns:
+            The first questions.
+        """
         batch = self._batch
         if seed is not None:
             batch.restart(check_seed(seed))
@@ -98,37 +130,41 @@ class BatchEnv:
         return BatchStep(observations, masks, batch.asked.copy(), *self._no_endings())
 
     def sample_actions(self) -> NDArray[np.int64]:
-        """A uniformly random legal action per table."""
-        actions = np.empty(self._batch.size, np.int64)
+        """A uniformly random legal action per table, as `int64` of shape `(num_envs,)`."""
+        actions = np.empty(self.num_envs, np.int64)
         self._rng = kernels.sample_actions(self._batch.pending, self._check_reset(), actions)
         return actions
 
     def step(self, actions: Any, out: BatchStep | None = None) -> BatchStep:
-        """Answer each table's question. If any action is refused, no table moves.
+        """Answer each table's question.
 
-        The arrays returned are new, unless `out` gives an earlier step's to write over.
+        Args:
+            actions: Integers of shape `(num_envs,)`.
+            out: An earlier step of this batch, whose arrays are written over. By default the arrays are new.
+
+        Returns:
+            The rewards and endings, and the next questions.
+
+        Raises:
+            InputError: If any action is refused, or `out` does not fit. No table has moved.
+            RuntimeError: Before the first `reset`.
         """
         self._check_reset()
         batch = self._batch
         checked = batch.check(batch.rows, actions, self._lenient)
         step = self._new_step() if out is None else self._cleared(out, checked)
-        work = batch.tables, batch.pending, batch.potential, checked, batch.scheme, batch.seed, *step
-        if len(self._spans) == 1:
-            kernels.step_tables(0, batch.size, *work)
-        else:
-            self._share(work)
+        work: Any = *batch.for_play(), checked, batch.seed, *step
+        own, *others = self._spans
+        running = [_helpers(os.getpid(), len(others)).submit(kernels.step_tables, *span, *work) for span in others]
+        kernels.step_tables(*own, *work)
+        for other in running:
+            other.result()
         return step
 
-    def _share(self, work: tuple[Any, ...]) -> None:
-        pool = _helpers(os.getpid(), len(self._spans) - 1)
-        others = [pool.submit(kernels.step_tables, *span, *work) for span in self._spans[1:]]
-        kernels.step_tables(*self._spans[0], *work)
-        for other in others:
-            other.result()
-
     def _new_step(self) -> BatchStep:
-        seats = np.empty(self._batch.size, np.int64)
-        return BatchStep(self._observations.empty(), self._masks.empty(), seats, *self._no_endings())
+        seats = np.empty(self.num_envs, np.int64)
+        observations, masks = self._batch.empty_outputs(self.num_envs)
+        return BatchStep(observations, masks, seats, *self._no_endings())
 
     def _cleared(self, out: BatchStep, actions: NDArray[np.int64]) -> BatchStep:
         size, players = self.num_envs, self._rules.num_players
@@ -144,8 +180,7 @@ class BatchEnv:
         return out
 
     def _no_endings(self) -> tuple[NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_]]:
-        batch = self._batch
-        return batch.no_rewards(), np.zeros(batch.size, np.bool_), np.zeros(batch.size, np.bool_)
+        return self._batch.no_rewards(), np.zeros(self.num_envs, np.bool_), np.zeros(self.num_envs, np.bool_)
 
     def _check_reset(self) -> int:
         if self._rng is None:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from uno_env._checks import IllegalMoveError, InputError, brief, check_seed
+from uno_env._checks import NOT_RESET, IllegalMoveError, InputError, brief, check_seed
 from uno_env._encoding.rewards import WIN, check_lenient, check_reward
 from uno_env._engine.actions import NUM_ACTIONS
 from uno_env._engine.rng import game_seed
@@ -15,7 +15,6 @@ from uno_env._game.notation import check_action
 from uno_env._game.rules import Rules
 from uno_env._jit.intrinsics import signed, unsigned
 
-NOT_RESET = "The environment has no game yet. Call reset() first."
 FINISHED = "The game is over. Call reset() to start another."
 
 

@@ -8,26 +8,65 @@ from pettingzoo import ParallelEnv
 from uno_env._checks import InputError, brief
 from uno_env._engine.table import NOBODY
 from uno_env._envs.episodes import FINISHED
-from uno_env._envs.pettingzoo_base import METADATA, Seats
+from uno_env._envs.pettingzoo_base import METADATA, PettingZooBase
 from uno_env._game.game import Observation
 
 Observations = dict[str, Observation]
 Infos = dict[str, dict[str, Any]]
 
 
-class UnoParallelEnv(Seats, ParallelEnv):  # type: ignore[misc]
-    """A sealed question is one step, in which all who are asked act together. Other actions are ignored."""
+class UnoParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
+    """The PettingZoo Parallel environment. A sealed question is one step, in which all who are asked act together.
+
+    Args:
+        render_mode: None, "ansi", "rgb_array" or "human".
+        rules: A `Rules` object, or None for the defaults. Options given beside it win.
+        reward: "win", "points" or "dense".
+        illegal_action: "raise", or "lose" to end the game against whoever gives one.
+        mask_in_info: Whether each agent's `info` repeats its `action_mask`.
+        render_seat: What `render` shows: "all", the view of the seat "asked", or that of a seat by its number.
+        **options: The options of `Rules`, such as `edition` and `num_players`.
+
+    Raises:
+        InputError: If an argument or option is unknown or out of range.
+    """
 
     metadata = METADATA | {"is_parallelizable": True}
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observations, Infos]:
+        """Start a game.
+
+        Args:
+            seed: From 0 to 2**64 - 1, to start a new run of games. None deals the next game of the run.
+            options: `{"game": game}` goes on from a copy of an unfinished `Game` with these rules. Other keys are
+                ignored.
+
+        Returns:
+            Each agent's observation, as in the AEC environment, and each agent's info.
+
+        Raises:
+            InputError: If the seed or the game cannot be used.
+        """
         self._episodes.reset(seed, options)
         self.agents = self.possible_agents[:]
+        self._show()
         return self._observe_all()
 
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        """Answer the current question.
+
+        Args:
+            actions: An integer from 0 to 88 for each agent that is asked. Other agents' actions are ignored.
+
+        Returns:
+            Dicts by agent of observations, rewards, terminations, truncations and infos.
+
+        Raises:
+            InputError: If an action is missing or refused. Nothing has changed.
+            RuntimeError: If no game is running.
+        """
         game = self.game
         if not self.agents:
             raise RuntimeError(FINISHED)
@@ -47,6 +86,7 @@ class UnoParallelEnv(Seats, ParallelEnv):  # type: ignore[misc]
         observations, infos = self._observe_all()
         if over:
             self.agents = []
+        self._show()
         return observations, rewards, terminations, truncations, infos
 
     def _asked_seats(self) -> list[int]:

@@ -1,4 +1,4 @@
-"""What the two PettingZoo environments share: the agents, their spaces, the state and rendering."""
+"""What the two PettingZoo environments share: the agents, their spaces and the state."""
 
 from typing import Any
 
@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env._checks import check_flag, unknown
-from uno_env._encoding.state import state_of, state_space
+from uno_env._encoding.layout import ENV_VERSION, byte_space, observation_space
+from uno_env._encoding.state import STATE_HIGHEST, states_of
+from uno_env._engine.actions import NUM_ACTIONS
 from uno_env._envs.episodes import Episodes
-from uno_env._game.game import Game
+from uno_env._envs.one_table import RENDER_METADATA, OneTable
 from uno_env._game.rules import Rules, check_rules
-from uno_env._render.renderer import EVERYTHING, RENDER_FPS, RENDER_MODES, Renderer, ShownEpisodes
-from uno_env.encoding import ENV_VERSION, NUM_ACTIONS, observation_space
+from uno_env._render.renderer import EVERYTHING
 
-METADATA = {"name": f"uno_party_v{ENV_VERSION}", "render_modes": RENDER_MODES, "render_fps": RENDER_FPS}
+METADATA = {"name": f"uno_party_v{ENV_VERSION}", **RENDER_METADATA}
 
 
 def _dict_space() -> gymnasium.spaces.Dict:
@@ -22,7 +23,7 @@ def _dict_space() -> gymnasium.spaces.Dict:
     return gymnasium.spaces.Dict({"observation": observation_space(), "action_mask": mask})
 
 
-class Seats:
+class PettingZooBase(OneTable):
     def __init__(
         self,
         render_mode: str | None = None,
@@ -34,15 +35,8 @@ class Seats:
         render_seat: int | str = EVERYTHING,
         **options: Any,
     ) -> None:
-        rules = check_rules(rules, options)
-        self._renderer = Renderer(render_mode, render_seat, rules)
-        self._episodes = (
-            ShownEpisodes(rules, reward, illegal_action, self._renderer)
-            if self._renderer.mode == "human"
-            else Episodes(rules, reward, illegal_action)
-        )
+        super().__init__(Episodes(check_rules(rules, options), reward, illegal_action), render_mode, render_seat)
         self._mask_in_info = check_flag("mask_in_info", mask_in_info)
-        self.render_mode = self._renderer.mode
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.num_players)]
         self.agents: list[str] = []
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
@@ -50,32 +44,31 @@ class Seats:
         self.action_spaces: dict[str, gymnasium.spaces.Discrete[np.int64]] = {
             agent: gymnasium.spaces.Discrete(NUM_ACTIONS) for agent in self.possible_agents
         }
-        self.state_space = state_space()
-
-    @property
-    def rules(self) -> Rules:
-        return self._episodes.rules
-
-    @property
-    def game(self) -> Game:
-        """The game being played. It is privileged: read it, and move through `step`."""
-        return self._episodes.game
+        self.state_space = byte_space(STATE_HIGHEST)
 
     def observation_space(self, agent: str) -> gymnasium.spaces.Dict:
+        """A `Dict` of `observation` and `action_mask`, the same for all.
+
+        Args:
+            agent: A name such as "player_0". Any other raises `InputError`.
+        """
         return self.observation_spaces[self.possible_agents[self._seat_of(agent)]]
 
     def action_space(self, agent: str) -> "gymnasium.spaces.Discrete[np.int64]":
+        """`Discrete(89)`, the same for all.
+
+        Args:
+            agent: A name such as "player_0". Any other raises `InputError`.
+        """
         return self.action_spaces[self.possible_agents[self._seat_of(agent)]]
 
     def state(self) -> NDArray[np.uint8]:
-        """The whole truth, for a centralised critic."""
-        return state_of(self.game)
+        """The whole truth, for a centralised critic. It is privileged.
 
-    def render(self) -> Any:
-        return self._renderer.render(self.game, self.game._counting_from())
-
-    def close(self) -> None:
-        self._renderer.close()
+        Returns:
+            A `uint8` array in `state_space`, laid out as docs/environments.md says.
+        """
+        return states_of(self.game._tables)[0]  # type: ignore[no-any-return]
 
     def _seat_of(self, agent: str) -> int:
         try:

@@ -3,7 +3,7 @@
 import gymnasium
 import pettingzoo
 
-from uno_env.encoding import ENV_VERSION
+from uno_env._encoding.layout import ENV_VERSION
 
 
 def register_envs() -> None:

@@ -6,23 +6,40 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env._batch.driver import NO_AGENT, check_opponents, draw_lineups, opponent_fault, reseed
+from uno_env._batch.driver import Driver
 from uno_env._batch.learners import MAX_DEALS, NEVER_ASKED, check_learner_seat
-from uno_env._batch.tables import as_actions
-from uno_env._checks import InputError, check_flag, check_seed
+from uno_env._batch.opponents import check_opponents, draw_lineups, move_opponents, reseed
+from uno_env._batch.tables import TableBatch
+from uno_env._checks import check_flag, check_seed
+from uno_env._encoding.layout import observation_space
+from uno_env._engine.actions import MAX_PLAYERS, NUM_ACTIONS
 from uno_env._engine.table import NOBODY
 from uno_env._envs.episodes import FINISHED, Episodes
-from uno_env._envs.pettingzoo_base import METADATA
-from uno_env._game.game import Game
+from uno_env._envs.one_table import RENDER_METADATA, OneTable
 from uno_env._game.rules import Rules, check_rules
-from uno_env._render.renderer import ASKED, Renderer
-from uno_env.encoding import NUM_ACTIONS, observation_space
+from uno_env._render.renderer import ASKED
 
 
-class UnoPartyEnv(gymnasium.Env[NDArray[Any], Any]):
-    """A step runs from the learner's decision to its own next one."""
+class UnoPartyEnv(OneTable, gymnasium.Env[NDArray[Any], Any]):
+    """The Gymnasium environment `UnoParty-v0`. A step runs from the learner's decision to its own next one.
 
-    metadata = {name: METADATA[name] for name in ("render_modes", "render_fps")}  # noqa: RUF012
+    Args:
+        opponents: An agent, or a list of them. One for each other seat sits clockwise from the learner, and any other
+            list is a pool to draw from. None plays a random legal card, or else a random legal move.
+        seat: The learner's seat, or None for a random one in each game.
+        skip_forced: Whether questions with one legal answer are answered without asking anyone.
+        render_mode: None, "ansi", "rgb_array" or "human".
+        render_seat: What `render` shows: "asked" for the learner's view, "all", or a seat's number.
+        rules: A `Rules` object, or None for the defaults. Options given beside it win.
+        reward: "win", "points" or "dense".
+        illegal_action: "raise", or "lose" to end the game against whoever gives one.
+        **options: The options of `Rules`, such as `edition` and `num_players`.
+
+    Raises:
+        InputError: If an argument or option is unknown or out of range.
+    """
+
+    metadata = RENDER_METADATA
 
     def __init__(
         self,
@@ -37,27 +54,15 @@ class UnoPartyEnv(gymnasium.Env[NDArray[Any], Any]):
         illegal_action: str = "raise",
         **options: Any,
     ) -> None:
-        self._episodes = Episodes(check_rules(rules, options), reward, illegal_action)
-        self._agents = check_opponents(opponents)
-        self._fixed_seat = check_learner_seat(seat, [self.rules])
-        self._skip_forced = check_flag("skip_forced", skip_forced)
-        self._renderer = Renderer(render_mode, render_seat, self.rules)
-        self.render_mode = self._renderer.mode
+        super().__init__(Episodes(check_rules(rules, options), reward, illegal_action), render_mode, render_seat)
+        batch = TableBatch([self.rules], 1, 0)
+        self._driver = Driver(batch, check_opponents(opponents), check_flag("skip_forced", skip_forced))
+        self._fixed_seat = check_learner_seat(seat, self.rules)
         self.observation_space = observation_space()
         self.action_space = gymnasium.spaces.Discrete(NUM_ACTIONS)
         self._seat = self._fixed_seat or 0
-        self._lineup: list[int] = []
         self._rng = np.random.default_rng(0)  # The opponents', drawn anew for each game.
         self._owed = 0.0
-
-    @property
-    def rules(self) -> Rules:
-        return self._episodes.rules
-
-    @property
-    def game(self) -> Game:
-        """The game being played. It is privileged: read it, and move through `step`."""
-        return self._episodes.game
 
     @property
     def seat(self) -> int:
@@ -67,6 +72,20 @@ class UnoPartyEnv(gymnasium.Env[NDArray[Any], Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[NDArray[np.uint8], dict[str, Any]]:
+        """Start a game, and play to the learner's first decision.
+
+        Args:
+            seed: From 0 to 2**64 - 1, to start a new run of games. None deals the next game of the run.
+            options: `{"game": game}` goes on from a copy of an unfinished `Game` with these rules. Other keys are
+                ignored.
+
+        Returns:
+            The observation, 500 `uint8` values, and an info with `action_mask`.
+
+        Raises:
+            InputError: If the seed or the game cannot be used.
+            RuntimeError: If an opponent gives a bad action, or the learner is never asked.
+        """
         self._episodes.reset(seed, options)
         super().reset(seed=None if seed is None else check_seed(seed))
         for _ in range(MAX_DEALS):
@@ -79,6 +98,19 @@ class UnoPartyEnv(gymnasium.Env[NDArray[Any], Any]):
         raise RuntimeError(NEVER_ASKED)
 
     def step(self, action: Any) -> tuple[NDArray[np.uint8], float, bool, bool, dict[str, Any]]:
+        """Play the learner's action, and then the opponents' until the learner is asked again.
+
+        Args:
+            action: An integer from 0 to 88.
+
+        Returns:
+            The observation, the reward, whether the game has ended, whether it was cut off, and an info with
+            `action_mask`.
+
+        Raises:
+            IllegalMoveError: If the action is refused. Nothing has changed.
+            RuntimeError: If no game is running, or an opponent gives a bad action.
+        """
         game = self.game
         if game._asked != self._seat:
             raise RuntimeError(FINISHED)
@@ -89,18 +121,17 @@ class UnoPartyEnv(gymnasium.Env[NDArray[Any], Any]):
         return observation, reward, game._asked == NOBODY and not game.cut_off, game.cut_off, info
 
     def action_masks(self) -> NDArray[np.int8]:
+        """The learner's mask: 89 `int8` values, 1 for each legal action."""
         return self.game.observe(self._seat)["action_mask"]
 
-    def render(self) -> Any:
-        return self._renderer.render(self.game, self._seat)
-
-    def close(self) -> None:
-        self._renderer.close()
+    def _seat_asked(self) -> int:
+        return self._seat
 
     def _take_seats(self) -> None:
         players = np.array([self.rules.num_players])
         self._seat = int(self.np_random.integers(players)[0]) if self._fixed_seat is None else self._fixed_seat
-        self._lineup = draw_lineups(self.np_random, len(self._agents), np.array([self._seat]), players)[0].tolist()
+        lineup = draw_lineups(self.np_random, len(self._driver.agents), np.array([self._seat]), players)
+        self._driver.lineups[:, :MAX_PLAYERS] = lineup
         self._rng = np.random.default_rng(self.np_random.integers(2**63))
         self._owed = 0.0
 
@@ -109,33 +140,15 @@ class UnoPartyEnv(gymnasium.Env[NDArray[Any], Any]):
         self._owed += rewards[self._seat] if rewards else 0.0
         self._show()
 
-    def _show(self) -> None:
-        if self.render_mode == "human":
-            self.render()
-
-    def _play_opponent(self, agent: Any) -> None:
-        game = self.game
-        seen = game._observe(game._asked, True)
-        actions = agent.act(seen["observation"][None], seen["action_mask"][None])
-        try:
-            action = self._episodes.check(game._asked, int(as_actions(actions, 1)[0]))
-            if self._episodes.lenient and action not in game._legal(game._asked):
-                raise game._refusal(game._asked, action)
-            self._play(action)
-        except InputError as error:
-            raise opponent_fault(agent, error) from None
-
     def _play_to_learner(self) -> None:
-        game = self.game
+        """The opponents play on a copy of the table, and the game then follows their moves."""
+        driver, batch = self._driver, self._driver.batch
         # At every step, because the copies in one process share their opponents and those in several do not.
-        reseed(self._agents, self._rng)
-        while game._asked != NOBODY:
-            if self._skip_forced and len(legal := game._legal(game._asked)) == 1:
-                self._play(legal[0])
-            elif self._lineup[game._asked] != NO_AGENT:
-                self._play_opponent(self._agents[self._lineup[game._asked]])
-            else:
-                return
+        reseed(driver.agents, self._rng)
+        batch.adopt(self.game._tables)
+        move_opponents(driver, batch.rows)
+        for action in batch.moves(0, self.game):
+            self._play(action)
 
     def _observe(self) -> tuple[NDArray[np.uint8], dict[str, Any]]:
         seen = self.game.observe(self._seat)

@@ -8,12 +8,15 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from uno_env._batch.learners import Outcome, SeatBatch
-from uno_env._batch.tables import as_actions
-from uno_env._checks import InputError, check_choice, check_seed
-from uno_env._engine.actions import PASS
+from uno_env._batch.driver import Driver
+from uno_env._batch.learners import Learners, Outcome, check_learner_seat
+from uno_env._batch.opponents import check_opponents
+from uno_env._batch.tables import TableBatch, as_actions
+from uno_env._checks import InputError, check_choice, check_flag, check_seed
+from uno_env._encoding.layout import observation_space
+from uno_env._encoding.rewards import check_lenient, check_reward
+from uno_env._engine.actions import NUM_ACTIONS, PASS
 from uno_env._game.rules import Rules, check_rules
-from uno_env.encoding import NUM_ACTIONS, observation_space
 
 Array = NDArray[Any]
 
@@ -24,7 +27,24 @@ def _check_autoreset(mode: Any) -> AutoresetMode:
 
 
 class UnoPartyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
-    """A finished game is dealt again in the next step, as in Gymnasium's own vector envs, or else in the same one."""
+    """What `gymnasium.make_vec("UnoParty-v0")` makes: one learning seat at each of many tables.
+
+    Args:
+        num_envs: The number of tables.
+        opponents: An agent, or a list of them. One for each other seat sits clockwise from the learner, and any other
+            list is a pool to draw from. None plays a random legal card, or else a random legal move.
+        seat: The learner's seat, or None for a random one in each game.
+        skip_forced: Whether questions with one legal answer are answered without asking anyone.
+        autoreset_mode: "NextStep" deals a finished game again in the next step, and "SameStep" in the same one.
+        render_mode: Must be None.
+        rules: A `Rules` object, or None for the defaults. Options given beside it win.
+        reward: "win", "points" or "dense".
+        illegal_action: "raise", or "lose" to end the game against whoever gives one.
+        **options: The options of `Rules`, such as `edition` and `num_players`.
+
+    Raises:
+        InputError: If an argument or option is unknown or out of range.
+    """
 
     metadata: dict[str, Any] = {"render_modes": [], "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
 
@@ -46,8 +66,10 @@ class UnoPartyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
             raise InputError("The native vector env does not render. Pass vectorization_mode='sync' to make_vec.")
         self.rules = check_rules(rules, options)
         self.metadata = self.metadata | {"autoreset_mode": _check_autoreset(autoreset_mode)}
-        self._seats = SeatBatch([self.rules], num_envs, opponents, seat, skip_forced, reward, illegal_action)
-        self.num_envs = self._seats.batch.size
+        batch = TableBatch([self.rules], num_envs, 0, check_reward(reward))
+        driver = Driver(batch, check_opponents(opponents), check_flag("skip_forced", skip_forced))
+        self._seats = Learners(driver, check_learner_seat(seat, self.rules), check_lenient(illegal_action))
+        self.num_envs = batch.size
         self.single_observation_space = observation_space()
         self.single_action_space = gymnasium.spaces.Discrete(NUM_ACTIONS)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
@@ -55,6 +77,15 @@ class UnoPartyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         self._resting = np.zeros(self.num_envs, np.bool_)  # Rows that have just shown a final observation.
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
+        """Deal at every table, and play to each learner's first decision.
+
+        Args:
+            seed: From 0 to 2**64 - 1, to start a new run of games. None deals the next games of the run.
+            options: Ignored, except that `reset_mask` raises `InputError`.
+
+        Returns:
+            Observations, `uint8` of shape `(num_envs, 500)`, and an info with `action_mask`.
+        """
         if options and "reset_mask" in options:
             raise InputError("Tables reset themselves, so reset_mask is not supported. Leave it out.")
         super().reset(seed=None if seed is None else check_seed(seed))
@@ -63,6 +94,18 @@ class UnoPartyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         return self._observe()
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        """Play each learner's action, and then the opponents' until each learner is asked again.
+
+        Args:
+            actions: Integers of shape `(num_envs,)`.
+
+        Returns:
+            Observations, rewards, terminations and truncations, one row per table, and an info with `action_mask`.
+
+        Raises:
+            InputError: If any action is refused. No table has moved.
+            RuntimeError: Before the first `reset`, or if an opponent gives a bad action.
+        """
         rows = np.flatnonzero(~self._resting)
         outcome = self._seats.step(as_actions(actions, self.num_envs)[rows], rows)
         if self.metadata["autoreset_mode"] == AutoresetMode.NEXT_STEP:
@@ -75,6 +118,7 @@ class UnoPartyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         return observations, outcome.rewards, outcome.terminated, outcome.truncated, info
 
     def action_masks(self) -> Array:
+        """The learners' masks: `int8` of shape `(num_envs, 89)`, 1 for each legal action."""
         return self._observe()[1]["action_mask"]  # type: ignore[no-any-return]
 
     def _observe(self) -> tuple[Array, dict[str, Any]]:

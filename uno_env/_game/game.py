@@ -36,7 +36,15 @@ class _Past(NamedTuple):
 
 
 class Game:
-    """A game of UNO, as a series of questions. `phase`, `seat` and `position()` are privileged."""
+    """A game of UNO, as a series of questions. `phase`, `seat`, `seed` and `position()` are privileged.
+
+    Args:
+        rules: A `Rules` object, or None for the defaults.
+        seed: From 0 to 2**64 - 1, or None for a new one. It decides the deal and all later luck.
+
+    Raises:
+        InputError: If either cannot be used.
+    """
 
     __slots__ = ("_actions", "_asked", "_past", "_position", "_rules", "_seed", "_tables")
 
@@ -58,7 +66,24 @@ class Game:
         seed: int | None = 0,
         scores: Sequence[int] | None = None,
     ) -> "Game":
-        """Start just before `turn`'s turn. With no `draw_pile`, the rest of the deck is shuffled into one."""
+        """Start a game just before a turn, from given cards. Cards are named as in `encoding.CARD_NAMES`.
+
+        Args:
+            rules: The rules.
+            hands: A list of at least one card for each seat.
+            top: The top card.
+            color: The colour in force. It is needed only if `top` is wild.
+            draw_pile: The cards to draw, in order. None shuffles the rest of the deck into a pile.
+            discards: The cards under the top card.
+            turn: The seat whose turn begins.
+            direction: 1 for clockwise, or -1.
+            link: Two linked seats, or None.
+            seed: For the shuffle and all later luck.
+            scores: Each seat's points in a match. None is all zeros.
+
+        Raises:
+            InputError: If the position is impossible, or has over 256 cards.
+        """
         given = {"hands": hands, "top": top, "color": color, "draw_pile": draw_pile, "discards": discards}
         others = {"turn": turn, "direction": direction, "link": link, "scores": scores}
         rules, game = check_rules(rules), cls.__new__(cls)
@@ -87,6 +112,7 @@ class Game:
 
     @property
     def rules(self) -> Rules:
+        """The rules of this game."""
         return self._rules
 
     @property
@@ -96,6 +122,7 @@ class Game:
 
     @property
     def phase(self) -> str:
+        """The current question, as one of `encoding.PHASE_NAMES`."""
         return PHASE_NAMES[self._table.phase]
 
     @property
@@ -105,6 +132,7 @@ class Game:
 
     @property
     def winner(self) -> int | None:
+        """The seat that has won, or None."""
         return seat_or_none(self._table.winner)
 
     @property
@@ -113,11 +141,19 @@ class Game:
         return is_cut_off(self._table)
 
     def legal_moves(self) -> list[str]:
+        """The moves open to the seat asked, such as "red-5", "color:blue" and "seat:3", in the order of actions."""
         table = self._table
         return [notation.move_of(table, self._asked, action) for action in self._legal(self._asked)]
 
     def play(self, move: str) -> None:
-        """Answer the current question. An illegal move raises `IllegalMoveError` and changes nothing."""
+        """Answer the current question.
+
+        Args:
+            move: One of `legal_moves()`, in any letter case.
+
+        Raises:
+            IllegalMoveError: If the move is not legal. Nothing has changed.
+        """
         try:
             action = self.action_of(move)
         except IllegalMoveError as error:
@@ -126,24 +162,48 @@ class Game:
             raise self._refusal(self._asked, action)
 
     def action_of(self, move: str) -> int:
-        """A move's action number for the seat now asked."""
+        """A move's action number, from 0 to 88, for the seat now asked.
+
+        Args:
+            move: A move's name, legal or not. Anything else raises `IllegalMoveError`.
+        """
         return notation.action_of(self._table, self._counting_from(), move)
 
     def move_of(self, action: int) -> str:
-        """The move that an action number stands for, for the seat now asked."""
+        """The move that an action number stands for, for the seat now asked.
+
+        Args:
+            action: From 0 to 88. Any other, or one for a seat that the table lacks, raises `IllegalMoveError`.
+        """
         return notation.move_of(self._table, self._counting_from(), notation.check_action(action))
 
     def observe(self, seat: int) -> Observation:
-        """What a seat knows, as arrays. Its mask is empty unless it is the seat asked."""
+        """What a seat knows, as arrays.
+
+        Args:
+            seat: From 0 to `num_players - 1`. Any other raises `InputError`.
+
+        Returns:
+            A dict of `observation`, 500 `uint8` values, and `action_mask`, 89 `int8` values that are all 0 unless the
+            seat is asked.
+        """
         seat = self._check_seat(seat)
         return self._observe(seat, seat == self._asked)
 
     def text(self, seat: int) -> str:
-        """What a seat sees, with its legal moves, for people and language models."""
+        """What a seat sees, with its legal moves, in 80 columns, for people and language models.
+
+        Args:
+            seat: From 0 to `num_players - 1`. Any other raises `InputError`.
+        """
         return text_of(self._view(self._check_seat(seat)))
 
     def history(self, seat: int) -> list[Event]:
-        """Everything that a seat has seen happen, oldest first."""
+        """Everything that a seat has seen happen, oldest first.
+
+        Args:
+            seat: From 0 to `num_players - 1`. Any other raises `InputError`.
+        """
         return seen_by(self._check_seat(seat), self._entries())
 
     def position(self) -> dict[str, Any]:
@@ -153,17 +213,20 @@ class Game:
     def copy(self) -> "Game":
         """An independent game with the same future."""
         twin = Game.__new__(Game)
-        twin._rules, twin._seed, twin._position, twin._past = (
-            self._rules,
-            self._seed,
-            self._position,
-            self._past,
-        )
+        twin._rules, twin._seed, twin._position, twin._past = (self._rules, self._seed, self._position, self._past)
         twin._tables, twin._actions, twin._asked = copy_of(self._tables), self._actions[:], self._asked
         return twin
 
     def resample(self, seat: int, seed: int | None = None) -> "Game":
-        """A random game that `seat` cannot tell from this one. It keeps no trace of this one's secrets."""
+        """A random game that a seat cannot tell from this one. It keeps no trace of this one's secrets.
+
+        Args:
+            seat: Whose knowledge to keep, from 0 to `num_players - 1`.
+            seed: From 0 to 2**64 - 1, or None for a new one.
+
+        Raises:
+            InputError: If either is out of range.
+        """
         seat, seed, world = self._check_seat(seat), check_seed(seed), self.copy()
         resample_game(self._tables, world._tables, seat, signed(seed), np.empty(SCRATCH_SHAPE, np.uint8))
         world._seed = world._position = None
@@ -172,7 +235,15 @@ class Game:
         return world
 
     def save(self, path: PathLike) -> None:
-        """Write a game record: a small JSON file that `Game.load` replays exactly."""
+        """Write a game record: a small JSON file that `Game.load` replays exactly.
+
+        Args:
+            path: The file, which is replaced whole or not at all.
+
+        Raises:
+            InputError: If the game was resampled, or has over a million moves.
+            OSError: If the file cannot be written.
+        """
         if self._seed is None:
             raise InputError("A resampled game has no deal to replay from. Pickle it instead.")
         moves = [game.move_of(action) for game, action in self._replay()]
@@ -181,7 +252,14 @@ class Game:
 
     @classmethod
     def load(cls, path: PathLike) -> "Game":
-        """The game in a record, played to its last move."""
+        """The game in a record, played to its last move.
+
+        Args:
+            path: A file that `Game.save` wrote.
+
+        Raises:
+            InputError: If it cannot be read, was edited, or is from a newer release.
+        """
         return read_record(path, cls._from_record)
 
     @classmethod
@@ -252,10 +330,7 @@ class Game:
         offender = int(self._table.offender)
         if offender == NOBODY:
             return self._past.entries
-        return (
-            *self._past.entries,
-            *run_logged(self._past.table, _with_second(kernels.give_up, offender))[1],
-        )
+        return (*self._past.entries, *run_logged(self._past.table, _with_second(kernels.give_up, offender))[1])
 
     def _counting_from(self) -> int:
         return int(self._table.turn) if self._asked == NOBODY else self._asked

@@ -57,15 +57,21 @@ _FACE_UP |= {events.PILE_START, events.PILE_ADD, events.PILE_TAKE}
 
 
 class Event(NamedTuple):
-    """Something that happened, as one seat saw it. `str(event)` tells it in words."""
+    """Something that happened, as one seat saw it. `str(event)` tells it in words.
+
+    Attributes:
+        kind: Such as "play" or "draw". docs/game.md lists them.
+        seat: The absolute seat that it happened to, if any.
+        other: A second seat, if any.
+        cards: One entry per card: its name, or None if this seat did not see it.
+        value: A colour, a sealed move, or points.
+    """
 
     kind: str
     seat: int | None = None
     other: int | None = None
     cards: tuple[str | None, ...] = ()
-    """One entry per card: its name, or None if this seat did not see it."""
     value: str | int | None = None
-    """A colour, a sealed move, or points."""
 
     def __str__(self) -> str:
         hidden = f"{len(self.cards)} card{'s' * (len(self.cards) != 1)}"

@@ -4,13 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from uno_env._checks import IllegalMoveError, InputError, brief, is_integer, plain_name, unknown
-from uno_env._engine.actions import FIRST_SEAT, FIRST_WORD, NUM_ACTIONS, PHASE_NAMES
-from uno_env._engine.cards import NUM_KINDS
+from uno_env._checks import IllegalMoveError, InputError, brief, check_choice, is_integer, plain_name, unknown
+from uno_env._engine.actions import ACTION_NAMES, FIRST_SEAT, FIRST_WORD, NUM_ACTIONS, PHASE_NAMES
+from uno_env._engine.cards import CARD_NAMES, NUM_KINDS
 from uno_env._engine.table import Table, place_of, seat_after
-from uno_env.encoding import ACTION_NAMES
 
 _ACTIONS = {name: action for action, name in enumerate(ACTION_NAMES) if not name.startswith("seat:")}
+
+
+def check_card(value: Any) -> int:
+    return _ACTIONS[
+        value if isinstance(value, str) and value in CARD_NAMES else check_choice("card", value, CARD_NAMES)
+    ]
 
 
 def plain_move(move: Any) -> str:

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env._checks import InputError, brief, check_card, check_choice, check_integer, check_list, is_integer
-from uno_env._engine.actions import CATCH, DRAWN, PHASE_NAMES, POINT, SPEED
+from uno_env._checks import InputError, brief, check_choice, check_integer, check_list, is_integer
+from uno_env._engine.actions import DRAWN, PHASE_NAMES
 from uno_env._engine.arranging import begin_position, lay_out_cards
 from uno_env._engine.cards import BLANK, CARD_NAMES, COLOR_NAMES, DRAW_FOUR, NO_COLOR, NUM_KINDS, color_of
-from uno_env._engine.questions import is_cut_off, opponents, speed_rivals
-from uno_env._engine.table import MAX_CARDS, NOBODY, Table, Tables, all_seats
-from uno_env._game.notation import move_of
+from uno_env._engine.questions import is_cut_off, sealed_seats
+from uno_env._engine.table import MAX_CARDS, NOBODY, Table, Tables
+from uno_env._game.notation import check_card, move_of
 from uno_env._game.rules import Rules
 from uno_env._jit.intrinsics import signed
 
@@ -27,8 +27,7 @@ def seat_or_none(seat: int) -> int | None:
 
 def sealed_answers(table: Table) -> dict[int, int]:
     """The actions given so far to the current sealed question, by seat."""
-    askers = {SPEED: speed_rivals, CATCH: opponents, POINT: all_seats}
-    answered = askers[table.phase](table) & ~int(table.waiting) if table.phase in askers else 0
+    answered = sealed_seats(table)
     return {seat: int(table.answers[seat]) for seat in range(table.num_players) if answered >> seat & 1}
 
 

@@ -5,21 +5,12 @@ import json
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from uno_env._checks import (
-    MAX_SEED,
-    InputError,
-    brief,
-    check_integer,
-    check_list,
-    is_integer,
-    plain_name,
-    unknown,
-)
+from uno_env._checks import MAX_SEED, InputError, brief, check_integer, check_list, is_integer, plain_name, unknown
+from uno_env._encoding.layout import ENV_VERSION
 from uno_env._files import PathLike, read_json, write_text
 from uno_env._game.notation import plain_move
 from uno_env._game.position import check_position
 from uno_env._game.rules import Rules, rules_from
-from uno_env.encoding import ENV_VERSION
 
 FORMAT = "uno-env-record"
 VERSION = 1
@@ -86,12 +77,7 @@ def _check_version(data: Any) -> None:
 def _parse(data: dict[str, Any]) -> Record:
     if not isinstance(data["rules"], dict):
         raise InputError(f"rules must be a JSON object, not {brief(data['rules'])}.")
-    rules, seed, position, offender = (
-        rules_from(data["rules"]),
-        data["seed"],
-        data["position"],
-        data["offender"],
-    )
+    rules, seed, position, offender = (rules_from(data["rules"]), data["seed"], data["position"], data["offender"])
     if isinstance(seed, str) and seed.strip().isdecimal() and len(seed) < 100:
         seed = int(seed)
     if position is not None:

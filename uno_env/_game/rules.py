@@ -10,7 +10,6 @@ import numpy as np
 from uno_env._checks import (
     InputError,
     brief,
-    check_card,
     check_choice,
     check_flag,
     check_integer,
@@ -21,15 +20,9 @@ from uno_env._checks import (
 from uno_env._encoding.observation import show_rules
 from uno_env._engine.cards import CARD_NAMES, POINTS, is_number
 from uno_env._engine.editions import EDITIONS
-from uno_env._engine.table import (
-    BLANK_RULE_NAMES,
-    LINK_MIRRORS_NAMES,
-    MAX_CARDS,
-    SPEED_PLAY_NAMES,
-    Table,
-    bytes_of,
-)
+from uno_env._engine.table import BLANK_RULE_NAMES, LINK_MIRRORS_NAMES, MAX_CARDS, SPEED_PLAY_NAMES, Table, bytes_of
 from uno_env._files import PathLike, read_toml
+from uno_env._game.notation import check_card
 
 MAX_SCORE = 1_000_000
 _BLANKS = 4
@@ -106,7 +99,31 @@ def _check_options(edition: str, given: dict[str, Any]) -> dict[str, Any]:
 
 @dataclasses.dataclass(frozen=True, init=False)
 class Rules:
-    """An edition and its options, with every default filled in. See docs/rules.md."""
+    """An edition and its options, with every default filled in. It is frozen and hashable. See docs/rules.md.
+
+    Args:
+        edition: "party-2022", "party-2025", "classic", "star-wars", "zelda" or "spongebob".
+        **options: Any of the attributes below.
+
+    Attributes:
+        num_players: From 2 to the edition's limit. The default is 8 in Party, else 4.
+        hand_size: The cards dealt to each seat, 7 by default.
+        deck: Copies by card name, in place of the edition's count of those cards.
+        speed_play: Who is asked for a Speed Play: "off", "holders" (Party's default) or "everyone".
+        turn_player_speed: The turn player's weight in the Speed Play race, 1 by default.
+        uno_call: False calls UNO automatically.
+        uno_penalty: The cards drawn for a missed UNO: 2 in Party, else 4.
+        link_mirrors: What a linked partner copies: "penalties", "forced" (the default) or "all".
+        must_play: True makes a player who can play do so.
+        stacking: True lets a Draw Two or Wild Draw Four be passed on with another.
+        blank_rule: None, "swap-hands" or "shuffle-hands".
+        triforce_escape: True lets a 3, 6 or 9 answer the Triforce.
+        target_score: The score that wins a match, or None for one round.
+        max_turns: The turns after which a round is cut off, 2,000 by default.
+
+    Raises:
+        InputError: If an option is unknown or out of range, or the deck cannot deal the game.
+    """
 
     edition: str
     num_players: int
@@ -130,7 +147,15 @@ class Rules:
 
     @classmethod
     def from_file(cls, path: PathLike, **overrides: Any) -> "Rules":
-        """Rules from a TOML file of options. Options given here win over the file's."""
+        """Read rules from a file.
+
+        Args:
+            path: A TOML file of options, of at most 64 KB.
+            **overrides: Options that win over the file's.
+
+        Raises:
+            InputError: If the file cannot be read, or its rules are refused.
+        """
         options = read_toml(path, "rules file")
         try:
             return rules_from(options | overrides)
@@ -143,6 +168,11 @@ class Rules:
         return options | {"deck": self.deck and dict(self.deck)}
 
     def replace(self, **options: Any) -> "Rules":
+        """New rules that differ from these in some options.
+
+        Args:
+            **options: The options to change. A bad one raises `InputError`.
+        """
         return rules_from(self.options() | options)
 
     def cards(self) -> dict[str, int]:

@@ -97,10 +97,7 @@ def view_of(rules: Rules, table: Table, seat: int, observation: NDArray[np.uint8
     values: list[int] = observation.tolist()
     direction = 1 if values[at.CLOCKWISE] else -1
     # Indexed as the observation's optional seats are: 0 is none, and 1 the observer.
-    order: list[Any] = [
-        None,
-        *((seat + direction * place) % rules.num_players for place in range(rules.num_players)),
-    ]
+    order: list[Any] = [None, *((seat + direction * place) % rules.num_players for place in range(rules.num_players))]
 
     def seat_view(other: int) -> SeatView:
         row = values[at.SEATS + (order.index(other) - 1) * at.SEAT_WIDTH :]

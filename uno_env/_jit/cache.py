@@ -8,14 +8,15 @@ that it imports, however indirectly.
 import ast
 import functools
 import hashlib
-import os
 import sys
 import tempfile
 from pathlib import Path
 
 import numba
+import platformdirs
 
 _OUR_PACKAGES = ("uno_env", "uno_agents")
+_TOOLKIT = "uno_env._toolkit"
 
 
 @functools.cache
@@ -28,24 +29,29 @@ def _source_file(module: str) -> Path | None:
 
 
 @functools.cache
-def _read(path: Path) -> tuple[bytes, frozenset[Path]]:
-    """A file's source, and the files of ours that it imports."""
+def _read(path: Path) -> tuple[bytes, dict[str, Path | None]]:
+    """A file's source, and the file of ours, if any, that each of its imports names."""
     source = path.read_bytes()
-    modules = []
+    imported: dict[str, Path | None] = {}
     for node in ast.parse(source).body:
         if isinstance(node, ast.Import):
-            modules += [alias.name for alias in node.names]
+            imported |= {alias.name: _source_file(alias.name) for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
-            submodules = [f"{node.module}.{alias.name}" for alias in node.names]
-            modules += [name if _source_file(name) else str(node.module) for name in submodules]
-    return source, frozenset(filter(None, map(_source_file, set(modules))))
+            imported |= {alias.asname or alias.name: _origin(str(node.module), alias.name) for alias in node.names}
+    return source, imported
+
+
+def _origin(module: str, name: str) -> Path | None:
+    """Names from the toolkit count as imported from their own files, or any edit would recompile every agent."""
+    file = _source_file(module)
+    return _read(file)[1][name] if file and module == _TOOLKIT else _source_file(f"{module}.{name}") or file
 
 
 def _fingerprint(path: Path) -> str:
     files, unread = set(), {path}
     while unread:
         files |= unread
-        unread = {imported for file in unread for imported in _read(file)[1]} - files
+        unread = {imported for file in unread for imported in _read(file)[1].values() if imported} - files
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     for file in sorted(files):
         digest.update(hashlib.sha256(_read(file)[0]).digest())
@@ -55,9 +61,7 @@ def _fingerprint(path: Path) -> str:
 def _roots() -> list[Path]:
     if numba.config.CACHE_DIR:
         return [Path(numba.config.CACHE_DIR, "uno-env")]
-    user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    beside_sources = Path(__file__).parent / "__pycache__" / "compiled"
-    return [root for root in (beside_sources, Path(user_cache, "uno-env")) if root.is_absolute()]
+    return [Path(__file__).parent / "__pycache__" / "compiled", platformdirs.user_cache_path("uno-env")]
 
 
 @functools.cache

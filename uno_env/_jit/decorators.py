@@ -15,6 +15,7 @@ from typing import Annotated, Any, TypeVar, cast
 import numba
 import numpy as np
 from numba import types
+from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
@@ -47,6 +48,11 @@ def _pass_field_as_array(context: Any, builder: Any, field: Any, array: Any, val
     return value
 
 
+def array_type(dtype: np.dtype[Any]) -> Any:
+    """What annotates a one-dimensional array of records."""
+    return numba.from_dtype(dtype)[::1]
+
+
 def _numba_type(annotation: Any) -> Any:
     if annotation in _SCALARS:
         return _SCALARS[annotation]
@@ -62,18 +68,13 @@ def _announce_compiling() -> None:
     print("uno-env: compiling, which can take half a minute. The result is cached.", file=sys.stderr)
 
 
-class _Compiler:
-    """Numba's compiler, which a dispatcher turns to only when its cache has nothing."""
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Numba tells it of real compiling only, not of loading from the cache."""
 
-    def __init__(self, compiler: Any) -> None:
-        self._compiler = compiler
-
-    def compile(self, *arguments: Any) -> Any:
+    def on_start(self, _: Any) -> None:
         _announce_compiling()
-        return self._compiler.compile(*arguments)
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._compiler, name)
+    on_end = on_start
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
@@ -90,7 +91,6 @@ class _Entry(CPUDispatcher):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
         options |= {"nopython": True, "nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
         super().__init__(function, targetoptions={"error_model": "numpy", **options}, pipeline_class=UnsignedIndexing)
-        self._compiler: Any = _Compiler(self._compiler)
         # Hashed now, while the files on disk are the ones that were imported.
         self._folder = cache_folder(function.__code__.co_filename)
 
@@ -106,7 +106,8 @@ class _Entry(CPUDispatcher):  # type: ignore[misc]
                     numba.config.CACHE_DIR = default
             declared = inspect.signature(self.py_func)
             arguments = [_numba_type(parameter.annotation) for parameter in declared.parameters.values()]
-            self.compile(_numba_type(declared.return_annotation)(*arguments))
+            with event.install_listener("numba:compile", _Announcer()):
+                self.compile(_numba_type(declared.return_annotation)(*arguments))
             self.disable_compile()
 
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
@@ -140,20 +141,20 @@ def _interpret(function: Function) -> Function:
     return cast(Function, interpreted)
 
 
+def _compiled(kind: type, function: Function, **options: bool) -> Function:
+    return _interpret(function) if numba.config.DISABLE_JIT else cast(Function, kind(function, **options))
+
+
 def jit(function: Function) -> Function:
     """Compile a function for other compiled functions. Called from Python, it runs as plain Python."""
-    if numba.config.DISABLE_JIT:
-        return _interpret(function)
-    return cast(Function, _Inner(function, no_cpython_wrapper=True))
+    return _compiled(_Inner, function, no_cpython_wrapper=True)
 
 
 def inline(function: Function) -> Function:
     """As `jit`, for a function on the path of most moves. It is merged into its callers, which saves the call."""
-    if numba.config.DISABLE_JIT:
-        return _interpret(function)
-    return cast(Function, _Inner(function, no_cpython_wrapper=True, forceinline=True))
+    return _compiled(_Inner, function, no_cpython_wrapper=True, forceinline=True)
 
 
 def entry(function: Function) -> Function:
     """Compile a function that Python calls. Pass it `(tables, index)`: a lone record costs 11 µs per call."""
-    return _interpret(function) if numba.config.DISABLE_JIT else cast(Function, _Entry(function))
+    return _compiled(_Entry, function)

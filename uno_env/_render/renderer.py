@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 
 from uno_env._checks import InputError, brief, check_choice, check_integer, is_integer, plain_name
-from uno_env._envs.episodes import Episodes
 from uno_env._game.game import Game
 from uno_env._game.rules import Rules
 from uno_env._render.ansi import say, scene_text
-from uno_env._render.drawing import check_pillow
+from uno_env._render.drawing import painter
 from uno_env._render.drawing.window import NoWindowError, Window
 from uno_env._render.scene import Scene, scene_of
 
@@ -34,7 +33,7 @@ class Renderer:
         self._window = Window(RENDER_FPS) if self.mode == "human" else None
         self._shown: Scene | None = None
         if self.mode == "rgb_array":
-            check_pillow("render_mode='rgb_array'")
+            painter("raster", "render_mode='rgb_array'")
 
     def render(self, game: Game, asked: int) -> Any:
         if self.mode is None:
@@ -44,9 +43,7 @@ class Renderer:
         if self.mode == "ansi":
             return scene_text(scene)
         if self.mode == "rgb_array":
-            from uno_env._render.drawing.raster import image_of
-
-            return np.array(image_of(scene))
+            return np.array(painter("raster", "A picture").image_of(scene))
         return self._show(scene)
 
     def close(self) -> None:
@@ -66,29 +63,3 @@ class Renderer:
                 warnings.warn(f"render_mode='human' prints text, because a window {error}", stacklevel=4)
         if is_new:
             say(scene_text(scene))
-
-
-class ShownEpisodes(Episodes):
-    """Shows every deal and move, as the `human` mode must without being asked. Other modes pay nothing for it."""
-
-    def __init__(self, rules: Rules, reward: str, illegal_action: str, renderer: Renderer) -> None:
-        super().__init__(rules, reward, illegal_action)
-        self._renderer = renderer
-
-    def reset(self, seed: int | None, options: Any = None) -> Game:
-        game = super().reset(seed, options)
-        self._show()
-        return game
-
-    def play(self, action: Any) -> list[float] | None:
-        rewards = super().play(action)
-        self._show()
-        return rewards
-
-    def collect(self) -> list[float]:
-        """The Parallel environment moves the game itself, and then collects."""
-        self._show()
-        return super().collect()
-
-    def _show(self) -> None:
-        self._renderer.render(self.game, self.game._counting_from())

@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from uno_env._checks import check_card
 from uno_env._engine.cards import COLOR_NAMES, playable_on
 from uno_env._game.game import Game
 from uno_env._game.history import Entry, Event, seen_by
+from uno_env._game.notation import check_card
 from uno_env._game.view import View, status_of
 
 RECENT_EVENTS = 48  # Enough to reach back past 16 fingers and the draws that they bring.

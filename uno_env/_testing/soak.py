@@ -19,14 +19,7 @@ from uno_env._engine.dealing import deal_game
 from uno_env._engine.editions import EDITIONS
 from uno_env._engine.flow import apply_action, legal_actions
 from uno_env._engine.rng import advance, any_of, below
-from uno_env._engine.table import (
-    BLANK_RULE_NAMES,
-    LINK_MIRRORS_NAMES,
-    SPEED_PLAY_NAMES,
-    Table,
-    Tables,
-    tables_from,
-)
+from uno_env._engine.table import BLANK_RULE_NAMES, LINK_MIRRORS_NAMES, SPEED_PLAY_NAMES, Table, Tables, tables_from
 from uno_env._game.rules import Rules, empty_table
 from uno_env._jit.decorators import ByteRows, entry, jit
 from uno_env._testing.invariants import FAULT_NAMES, NO_FAULT, SCRATCH_SHAPE, find_fault

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import os
 from collections.abc import Iterator
 from statistics import NormalDist
 from typing import Any
@@ -10,9 +11,9 @@ import numpy as np
 
 from uno_agents._arena.play import play_games, rotations
 from uno_agents._arena.recording import Recorder
-from uno_env._checks import check_integer, check_seed
-from uno_env._engine.table import NOBODY
-from uno_env._game.rules import Rules, check_rules
+from uno_agents._policies.loading import check_agent, load
+from uno_env import Rules
+from uno_env._toolkit import NOBODY, check_integer, check_rules, check_seed
 
 MAX_GAMES = 10**9
 GAMES_AT_ONCE = 4096
@@ -21,13 +22,21 @@ Z_95 = NormalDist().inv_cdf(0.975)
 
 @dataclasses.dataclass(frozen=True)
 class Lift:
+    """An agent's strength among copies of one opponent.
+
+    Attributes:
+        lift: Its win rate times the number of players. 1 is an equal share.
+        interval: The 95% interval, with deals as the independent unit.
+        games: The games played.
+        wins: The games that it won.
+        cut_off: Games with no winner. They count as games that it did not win.
+    """
+
     lift: float
     interval: tuple[float, float]
-    """95%, with deals as the independent unit."""
     games: int
     wins: int
     cut_off: int
-    """Games with no winner. They count as games that the agent did not win."""
 
     def __str__(self) -> str:
         low, high = self.interval
@@ -62,11 +71,35 @@ def measure_lift(
     agent: Any, opponent: Any, rules: Rules | None, games: int, seed: int, recorder: Recorder | None = None
 ) -> Lift:
     rules, games, seed = check_rules(rules), check_integer("games", games, 1, MAX_GAMES), check_seed(seed)
-    players, play = rules.num_players, play_games if recorder is None else recorder.play_games
+    players = rules.num_players
     counts, cut_off = np.zeros(players + 1, np.int64), 0
     for deals in shards(games, players):
-        winners = play(rules, [agent, opponent], rotations(seed, deals, [0] + [1] * (players - 1)))
+        played = play_games(rules, [agent, opponent], rotations(seed, deals, [0] + [1] * (players - 1)))
+        if recorder is not None:
+            recorder.save(played)
+        winners = played.winners
         seats_won = (winners.reshape(-1, players) == np.arange(players)).sum(axis=1)
         counts += np.bincount(seats_won, minlength=players + 1)
         cut_off += int((winners == NOBODY).sum())
     return lift_from(counts, cut_off)
+
+
+def evaluate(
+    agent: Any, against: Any = "heuristic", rules: Rules | None = None, games: int = 20_000, seed: int = 0
+) -> Lift:
+    """Measure an agent's lift, alone among copies of one opponent, with every deal played from every seat.
+
+    Args:
+        agent: An agent, or anything that `load` takes.
+        against: The opponent, given in the same way.
+        rules: A `Rules` object, or None for the defaults.
+        games: From 1 to a billion. It is rounded up to a multiple of the number of players.
+        seed: Names the deals, from 0 to 2**64 - 1.
+
+    Raises:
+        InputError: If an argument cannot be used, or an agent gives a bad action.
+    """
+    one, other = (
+        load(given, seed) if isinstance(given, str | os.PathLike) else check_agent(given) for given in (agent, against)
+    )
+    return measure_lift(one, other, rules, games, seed)

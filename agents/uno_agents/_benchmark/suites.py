@@ -9,8 +9,8 @@ import numpy as np
 
 from uno_agents._arena.lift import GAMES_AT_ONCE, MAX_GAMES
 from uno_agents._policies.scripted import HELD_OUT
-from uno_env._checks import check_choice, check_integer
-from uno_env._game.rules import Rules
+from uno_env import Rules
+from uno_env._toolkit import check_choice, check_integer
 
 LEAST_DEALS = 30  # Fewer cannot tell the variance between deals.
 ANCHOR = "heuristic"

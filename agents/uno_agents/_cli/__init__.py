@@ -7,13 +7,12 @@ import sys
 from collections.abc import Sequence
 
 from uno_agents._cli import evaluate, exploit, play, replay, speed, tournament, train
-from uno_agents._cli.common import Report
+from uno_agents._cli.common import INTERRUPTED, Report
 from uno_env import InputError
 
 _COMMANDS = {
     module.__name__.rpartition(".")[2]: module for module in (train, evaluate, tournament, exploit, play, replay, speed)
 }
-_INTERRUPTED = 130
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -35,7 +34,7 @@ def main(words: Sequence[str] | None = None) -> int:
         print(f"uno-party {arguments.command}: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        return INTERRUPTED
     if report is None:
         return 0
     print(json.dumps(report.data) if as_json else report.text)

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from uno_agents import load
-from uno_agents._cli.common import add_rules_arguments, gives_rules, rules_of
+from uno_agents._cli.common import add_rules_arguments, first_free, gives_rules, rules_of
 from uno_agents._play.saving import save_as
-from uno_agents._play.terminal import Sitting
+from uno_agents._play.session import Session
+from uno_agents._play.terminal import Terminal
+from uno_agents._policies.loading import load
 from uno_env import Game, InputError
-from uno_env._checks import check_integer
-from uno_env._render.ansi import say, wrapped
+from uno_env._toolkit import check_integer, say, wrapped
 
 _PRINTED_MATCH = 500
 
@@ -86,16 +86,8 @@ def _greet(game: Game, seat: int, names: dict[int, str]) -> None:
 def _farewell(game: Game, path: Path, arguments: argparse.Namespace) -> None:
     words = ["uno-party", "replay", str(path)]
     if game.seat is not None:
-        words = [
-            "uno-party",
-            "play",
-            "--resume",
-            str(path),
-            "--seat",
-            str(arguments.seat),
-            "--against",
-            *arguments.against,
-        ]
+        words = ["uno-party", "play", "--resume", str(path), "--seat", str(arguments.seat), "--against"]
+        words += arguments.against
     print("Saved. To watch it:" if game.seat is None else "Saved. To go on:")
     print(f"  {shlex.join(words)}")
 
@@ -104,13 +96,14 @@ def run(arguments: argparse.Namespace) -> None:
     game = _game(arguments)
     seat = check_integer("--seat", arguments.seat, 0, game.rules.num_players - 1)
     names = _names(arguments.against, seat, game.rules.num_players)
-    sitting = Sitting(game, seat, _opponents(names, game.seed), functools.cache(lambda: load(arguments.coach)))
-    free = (path for number in itertools.count(1) if not (path := Path(f"uno-game-{number}.json")).exists())
-    path = next(free) if arguments.save is None else Path(arguments.save)
+    terminal = Terminal(
+        Session(game, _opponents(names, game.seed)), seat, functools.cache(lambda: load(arguments.coach))
+    )
+    path = first_free("uno-game-{}.json") if arguments.save is None else Path(arguments.save)
     save_as(path, game.save)  # Now, so that a path that cannot be written is found before the game and not after it.
     _greet(game, seat, names)
     try:
-        sitting.play()
+        terminal.play()
     finally:
         game.save(path)
         _farewell(game, path, arguments)

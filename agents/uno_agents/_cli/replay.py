@@ -6,16 +6,24 @@ import re
 import sys
 from pathlib import Path
 
-from uno_agents import load
+from uno_agents._play.replay.page import page_of
 from uno_agents._play.replay.steps import positions, steps_of
 from uno_agents._play.replay.story import story_of
 from uno_agents._play.saving import save_as
+from uno_agents._policies.loading import load
 from uno_env import Game, InputError, Rules
-from uno_env._checks import brief, check_integer, check_number, plain_name
-from uno_env._files import read_toml, replacing, write_text
-from uno_env._render.ansi import say
-from uno_env._render.drawing import check_pillow
-from uno_env._render.scene import scene_of
+from uno_env._toolkit import (
+    brief,
+    check_integer,
+    check_number,
+    painter,
+    plain_name,
+    read_toml,
+    replacing,
+    say,
+    scene_of,
+    write_text,
+)
 
 # By the output's suffix. A GIF's frames are all in memory at once, and a page holds every view of every move.
 MOST_MOVES = {".txt": 50_000, ".gif": 600, ".html": 5_000, ".png": 50_000}
@@ -78,8 +86,7 @@ def _agent_name(given: str | None, suffix: str) -> str | None:
 
 
 def _write_image(path: Path, record: Game, span: range, arguments: argparse.Namespace) -> None:
-    from uno_env._render.drawing import raster
-
+    raster = painter("raster", f"Writing a {path.suffix} file")
     with replacing(path) as partial:
         if path.suffix.lower() == ".gif":
             scenes = (step.scene for step in steps_of(record, span, arguments.seat))
@@ -93,11 +100,7 @@ def _write(path: Path, record: Game, span: range, name: str | None, arguments: a
     suffix, agent = _suffix(str(path)), None if name is None else load(name)
     if suffix == ".txt":
         write_text(path, "\n".join(story_of(steps_of(record, span, arguments.seat, agent), name)) + "\n")
-        return
-    check_pillow(f"Writing a {suffix} file")
-    if suffix == ".html":
-        from uno_agents._play.replay.page import page_of
-
+    elif suffix == ".html":
         names = Path(arguments.record).name, name
         write_text(path, page_of(record, span, arguments.seat, agent, names, arguments.pause))
     else:

@@ -6,7 +6,8 @@ from pathlib import Path
 from uno_agents._benchmark.suites import SUITES, suite_named
 from uno_agents._cli.common import Report, add_json_argument
 from uno_agents._policies.naming import AGENT_HELP
-from uno_env._checks import InputError, check_integer, check_number, check_seed
+from uno_env import InputError
+from uno_env._toolkit import check_integer, check_number, check_seed
 
 _MISBEHAVED = 1
 

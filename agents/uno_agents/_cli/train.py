@@ -6,14 +6,19 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from uno_agents import evaluate
-from uno_agents._arena.lift import MAX_GAMES
-from uno_agents._cli.common import Report, add_json_argument, add_rules_arguments, gives_rules, rules_of
-from uno_agents._policies.loading import INSTALL_TRAIN
+from uno_agents._arena.lift import MAX_GAMES, evaluate
+from uno_agents._cli.common import (
+    INTERRUPTED,
+    Report,
+    add_json_argument,
+    add_rules_arguments,
+    first_free,
+    gives_rules,
+    rules_of,
+)
 from uno_agents._training.settings import Settings
-from uno_env._checks import InputError, check_integer
-
-_INTERRUPTED = 130
+from uno_env import InputError
+from uno_env._toolkit import check_integer, needs_extra
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,21 +52,19 @@ def _default_folder(resuming: bool) -> Path:
         if not checkpoints:
             raise InputError("There is no run in runs/ to resume. Name its folder with --out.")
         return max(checkpoints, key=lambda path: path.stat().st_mtime).parent
-    number = 1
-    while Path("runs", f"run-{number}").exists():
-        number += 1
-    return Path("runs", f"run-{number}")
+    return first_free("runs/run-{}")
 
 
 def _train(arguments: argparse.Namespace, out: Path) -> Any:
     overrides = _overrides(arguments)
     given = Settings.from_file(arguments.settings) if arguments.settings else Settings()
     settings = dataclasses.replace(given, **overrides)
+    print("Loading torch, which takes some seconds.", file=sys.stderr)
     try:
         from uno_agents._training import checkpoint
         from uno_agents._training import trainer as training
     except ImportError as error:
-        raise InputError(f"Training {INSTALL_TRAIN} ({error})") from None
+        raise InputError(f"Training {needs_extra('train')} ({error})") from None
     if not arguments.resume:
         return training.train(settings, out, arguments.device)
     progress = checkpoint.Progress.load(out / training.CHECKPOINT_NAME)
@@ -88,10 +91,10 @@ def run(arguments: argparse.Namespace) -> Report:
         lines.append(f"To go on: uno-party train --out {out} --resume")
     if games and not trained.interrupted:
         rules = trained.settings.tables[0]
-        print(f"Measuring on {games:,} new games against each baseline.", file=sys.stderr)
+        print(f"Measuring on {games:,} new games against each of two baselines, in some seconds.", file=sys.stderr)
         lifts = {
             name: evaluate(trained.model, name, rules, games, trained.settings.seed) for name in ("heuristic", "casual")
         }
         data["lifts"] = {name: dataclasses.asdict(lift) for name, lift in lifts.items()}
         lines += [f"Lift among {name}, {rules.num_players} players: {lift}" for name, lift in lifts.items()]
-    return Report(data, "\n".join(lines), _INTERRUPTED if trained.interrupted else 0)
+    return Report(data, "\n".join(lines), INTERRUPTED if trained.interrupted else 0)

@@ -2,18 +2,14 @@
 
 import contextlib
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
-from uno_agents import choose
 from uno_agents._play.opinions import opinion_of
+from uno_agents._play.session import Session
 from uno_agents._play.typed import menu_of, move_typed, squeezed
-from uno_env import Event, Game, InputError
-from uno_env._engine.cards import CARD_NAMES
-from uno_env._game.view import View, status_of
-from uno_env._render.ansi import say, table_text, wrapped
-from uno_env._render.narration import tell
-from uno_env._render.scene import scene_of
+from uno_env import Event, InputError
+from uno_env._toolkit import CARD_NAMES, View, say, scene_of, status_of, table_text, tell, wrapped
 
 _HELP = """\
 Type a number from the menu, or the move itself. Case and spaces do not matter.
@@ -53,10 +49,9 @@ def _lost_a_race(news: list[Event], seat: int) -> bool:
     return claimed and not any(event.kind in ("speed-play", "wrong-claim") and event.seat == seat for event in news)
 
 
-class Sitting:
-    def __init__(self, game: Game, seat: int, opponents: Mapping[int, Any], coach: Callable[[], Any]) -> None:
-        self._game, self._seat, self._opponents, self._coach = game, seat, opponents, coach
-        self._told = 0 if not game._actions else len(game.history(seat))
+class Terminal:
+    def __init__(self, session: Session, seat: int, coach: Callable[[], Any]) -> None:
+        self._session, self._game, self._seat, self._coach = session, session.game, seat, coach
         self._table_is_stale = True
 
     def play(self) -> None:
@@ -65,29 +60,16 @@ class Sitting:
             if sys.stdin is not None and sys.stdin.isatty():
                 import readline  # noqa: F401  Gives `input` line editing.
         game = self._game
-        while game.seat is not None:
-            if game.seat != self._seat:
-                self._move_opponent(game.seat)
-            elif game.legal_moves() == ["pass"]:
-                game.play("pass")
-            elif (move := self._ask()) is not None:
-                game.play(move)
-            else:
+        while self._session.advance() is not None:
+            if (move := self._ask()) is None:
                 return
+            game.play(move)
         self._tell_news()
         self._show_table()
         say("You win!" if game.winner == self._seat else status_of(game._view(self._seat)), bold=True)
 
-    def _move_opponent(self, seat: int) -> None:
-        try:
-            self._game.play(choose(self._opponents[seat], self._game))
-        except InputError:
-            # The error lists that seat's legal moves, which are its cards.
-            raise InputError(f"The agent in seat {seat} gave no legal move. Try it with uno-party evaluate.") from None
-
     def _tell_news(self) -> None:
-        history = self._game.history(self._seat)
-        news, self._told = history[self._told :], len(history)
+        news = self._session.news(self._seat)
         self._table_is_stale |= any(event.seat not in (self._seat, None) for event in news)
         if sentences := tell(news, self._seat):
             if _lost_a_race(news, self._seat):

@@ -4,9 +4,7 @@ import re
 import unicodedata
 
 from uno_env import InputError
-from uno_env._checks import brief
-from uno_env._engine.cards import CARD_NAMES, COLOR_NAMES
-from uno_env._game.view import View
+from uno_env._toolkit import CARD_NAMES, COLOR_NAMES, View, brief
 
 _FACES = {
     "skip": ("s",),

@@ -4,34 +4,36 @@ A style is a function from a random state, an observation and the legal actions 
 """
 
 from uno_agents._policies.features import hand_size_at, held_of_color
-from uno_env._encoding import layout as at
-from uno_env._engine.actions import (
+from uno_env._toolkit import (
     ANY_COLOR,
     ANY_SEAT,
     CALL_UNO,
     CATCH_PLAYER,
     CHALLENGE,
+    DRAW_FOUR,
     FIRST_COLOR,
     FIRST_SEAT,
-    PASS,
-    PILE,
-    SPEED,
-    TURN,
-    any_action,
-    only,
-)
-from uno_env._engine.cards import (
-    DRAW_FOUR,
     NO_COLOR,
     NUM_COLORS,
+    PASS,
+    PILE,
     PILE_UP,
+    SPEED,
+    TURN,
+    Bytes,
+    any_action,
+    any_of,
+    bit,
     color_of,
     has,
     is_number,
+    jit,
+    lowest,
+    only,
+    widen,
+    without_lowest,
 )
-from uno_env._engine.rng import any_of
-from uno_env._jit.decorators import Bytes, jit
-from uno_env._jit.intrinsics import bit, lowest, widen, without_lowest
+from uno_env._toolkit import layout as at
 
 LOWEST_SCORE = -(2**31)
 

@@ -2,11 +2,8 @@
 
 import numpy as np
 
-from uno_env._encoding import layout as at
-from uno_env._engine.cards import CARD_NAMES, NUM_FACES
-from uno_env._engine.editions import EDITIONS
-from uno_env._jit.decorators import Bytes, jit
-from uno_env._jit.intrinsics import widen
+from uno_env._toolkit import CARD_NAMES, EDITIONS, NUM_FACES, Bytes, jit, widen
+from uno_env._toolkit import layout as at
 
 _DECKS = np.array([[box.deck.get(name, 0) for name in CARD_NAMES] for box in EDITIONS.values()], np.int16)
 
@@ -52,3 +49,16 @@ def unseen_of_color(observation: Bytes, color: int) -> int:
     for face in range(NUM_FACES):
         total += unseen(observation, color * NUM_FACES + face)
     return total
+
+
+@jit
+def leaders(observation: Bytes) -> tuple[int, int]:
+    """The places of the first two opponents with the fewest cards. With two players, both are the one opponent."""
+    leader = runner_up = 1
+    for place in range(2, players_in(observation)):
+        size = hand_size_at(observation, place)
+        if size < hand_size_at(observation, leader):
+            leader, runner_up = place, leader
+        elif place == 2 or size < hand_size_at(observation, runner_up):
+            runner_up = place
+    return leader, runner_up

@@ -4,11 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from uno_env._checks import InputError
-from uno_env._encoding import layout as at
-from uno_env._engine.actions import NUM_ACTIONS, Actions
-from uno_env._engine.cards import NUM_KINDS
-from uno_env._jit.decorators import ByteRows, Mask, Masks, entry, jit
+from uno_env import InputError
+from uno_env._toolkit import NUM_ACTIONS, NUM_KINDS, Actions, ByteRows, Mask, Masks, entry, jit
+from uno_env._toolkit import layout as at
 
 
 @entry

@@ -12,13 +12,12 @@ from uno_agents._policies.network.agent import NetworkAgent
 from uno_agents._policies.network.model import Model
 from uno_agents._policies.scripted import STYLE_NAMES, ScriptedAgent
 from uno_agents._policies.search import DEFAULT_BUDGET, SearchAgent
-from uno_env._checks import InputError, brief, check_seed, plain_name, unknown
-from uno_env._files import check_path
+from uno_env import InputError
+from uno_env._toolkit import brief, check_path, check_seed, needs_extra, plain_name, unknown
 
 BUILT_IN = (*STYLE_NAMES, "ppo", "search")
 MODEL_NAME = "model.npz"
 SHIPPED_MODEL = Path(__file__).parents[1] / "ppo.npz"
-INSTALL_TRAIN = "needs the train extra. In the clone, run: pip install -c constraints.txt '.[train]'"
 
 
 def load_model(name: Any) -> Model:
@@ -49,7 +48,7 @@ def _from_file(path: Path) -> Any:
     try:
         from uno_agents._policies.stock import StockAgent
     except ImportError as error:
-        raise InputError(f"Loading a Stable-Baselines3 model {INSTALL_TRAIN} ({error})") from None
+        raise InputError(f"Loading a Stable-Baselines3 model {needs_extra('train')} ({error})") from None
     return StockAgent(path)
 
 
@@ -82,7 +81,17 @@ def check_agent(agent: Any) -> Any:
 
 
 def load(name: str | os.PathLike[str], seed: int | None = 0, **options: Any) -> Any:
-    """An agent from a built-in name, a saved model's path or run's folder, or "module:object"."""
+    """Make an agent.
+
+    Args:
+        name: A built-in name such as "heuristic" or "ppo", the path of a model or of its run's folder, or
+            "module:object". A class or function found there is called to make the agent.
+        seed: For the agent's random numbers. A class or function is given it if it takes a `seed`.
+        **options: Settings for "search" (`budget`, `prior`), or arguments for the class or function.
+
+    Raises:
+        InputError: If there is no such agent, or its file or settings are refused.
+    """
     seed = check_seed(seed)
     if not isinstance(name, str | os.PathLike) or not str(name).strip():
         raise InputError(f"An agent is named by a string such as 'heuristic', or a path, not {brief(name)}.")

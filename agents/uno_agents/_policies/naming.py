@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from uno_agents._policies.loading import load
-from uno_env._checks import check_seed
+from uno_env._toolkit import check_seed
 
 AGENT_HELP = "a built-in name, a model's path, or module:object; settings follow commas, as in search,budget=64"
 _SETTINGS = re.compile(r"(?:,\s*[A-Za-z_]\w*\s*=[^,=]+)+$")

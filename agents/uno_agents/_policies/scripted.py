@@ -7,11 +7,20 @@ import numpy as np
 from uno_agents._policies.baselines import casual, heuristic
 from uno_agents._policies.inputs import actions_in, check_inputs
 from uno_agents._policies.styles import bloc, bluffer, counter, grudge
-from uno_env._checks import check_seed
-from uno_env._engine.actions import PASS, any_action
-from uno_env._engine.rng import advance, game_seed
-from uno_env._jit.decorators import ByteRows, Bytes, Integers, Masks, entry, jit
-from uno_env._jit.intrinsics import signed
+from uno_env._toolkit import (
+    PASS,
+    ByteRows,
+    Bytes,
+    Integers,
+    Masks,
+    advance,
+    any_action,
+    check_seed,
+    entry,
+    game_seed,
+    jit,
+    signed,
+)
 
 STYLE_NAMES = ("random", "casual", "heuristic", "counter", "bluffer", "grudge", "bloc")
 HELD_OUT = ("grudge", "bloc")  # Never trained against, so that they can measure how an agent generalises.
@@ -52,15 +61,38 @@ def first_rng(seed: int | None) -> int:
 
 
 class ScriptedAgent:
+    """What `load` returns for the name of a scripted player.
+
+    Args:
+        name: The player's name.
+        seed: For its random numbers.
+    """
+
     def __init__(self, name: str, seed: int | None = 0) -> None:
         self._style = STYLE_NAMES.index(name)
         self.reseed(seed)
 
     def reseed(self, seed: int | None) -> None:
+        """Restart the agent's random numbers.
+
+        Args:
+            seed: From 0 to 2**64 - 1, or None for a new one.
+        """
         self._rng = first_rng(seed)
 
     def act(self, observations: Any, action_masks: Any) -> Integers:
-        """One action per row. A row whose mask is empty gets `pass`."""
+        """Choose an action for each row.
+
+        Args:
+            observations: Whole numbers of shape `(batch, 500)`, as an environment gives them.
+            action_masks: Of shape `(batch, 89)`, not 0 for each legal action.
+
+        Returns:
+            `int64` of shape `(batch,)`. A row whose mask is empty gets `pass`.
+
+        Raises:
+            InputError: If an array has another shape, or values outside the observation space.
+        """
         rows, masks = check_inputs(observations, action_masks)
         actions = np.empty(len(rows), np.int64)
         self._rng = _decide_rows(self._style, self._rng, rows, masks, actions)

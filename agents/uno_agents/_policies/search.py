@@ -15,18 +15,33 @@ from uno_agents._policies.network.agent import new_scratch
 from uno_agents._policies.network.forward import LOGITS, network_action, pop_action, value_of
 from uno_agents._policies.network.model import Model
 from uno_agents._policies.scripted import first_rng
-from uno_env._batch.tables import TableBatch
-from uno_env._checks import check_integer
-from uno_env._encoding.layout import OBSERVATION_SIZE
-from uno_env._encoding.observation import write_observation
-from uno_env._engine.actions import NUM_ACTIONS, OVER, any_action
-from uno_env._engine.flow import apply_action, legal_actions
-from uno_env._engine.resampling import SCRATCH_SHAPE, resample
-from uno_env._engine.rng import advance, scramble
-from uno_env._engine.table import Table, Tables
-from uno_env._game.game import Game
-from uno_env._jit.decorators import ByteRows, Bytes, DoubleRows, FloatRows, Floats, Integers, entry, jit
-from uno_env._jit.intrinsics import count
+from uno_env import Game
+from uno_env._toolkit import (
+    NUM_ACTIONS,
+    OBSERVATION_SIZE,
+    OVER,
+    SCRATCH_SHAPE,
+    ByteRows,
+    Bytes,
+    DoubleRows,
+    FloatRows,
+    Floats,
+    Integers,
+    Table,
+    TableBatch,
+    Tables,
+    advance,
+    any_action,
+    apply_action,
+    check_integer,
+    count,
+    entry,
+    jit,
+    legal_actions,
+    resample,
+    scramble,
+    write_observation,
+)
 
 DEFAULT_BUDGET = 256
 MAX_BUDGET = 10_000_000

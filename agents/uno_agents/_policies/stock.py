@@ -7,8 +7,8 @@ import numpy as np
 from sb3_contrib import MaskablePPO
 
 from uno_agents._policies.inputs import check_inputs
-from uno_env._checks import InputError
-from uno_env._jit.decorators import Integers
+from uno_env import InputError
+from uno_env._toolkit import Integers
 from uno_env.encoding import observation_space
 
 

@@ -2,22 +2,34 @@
 
 from uno_agents._policies.baselines import LOWEST_SCORE, card_score, heuristic, keep_best, opponents_in, smallest_hands
 from uno_agents._policies.features import hand_size_at, held, held_of_color, players_in, seat_fact, unseen_of_color
-from uno_env._encoding import layout as at
-from uno_env._engine.actions import ANY_SEAT, CHALLENGE, COLOR, FIRST_COLOR, FIRST_SEAT, TURN, only
-from uno_env._engine.cards import (
+from uno_env._toolkit import (
+    ANY_SEAT,
+    CHALLENGE,
+    COLOR,
     DRAW_FOUR,
     DRAW_TWO,
+    FIRST_COLOR,
+    FIRST_SEAT,
     NO_COLOR,
     NUM_COLORS,
     SKIP,
+    TURN,
+    Bytes,
+    any_of,
+    below,
+    bit,
     cards_of_face,
     color_of,
     has,
     is_number,
+    jit,
+    lowest,
+    only,
+    scramble,
+    widen,
+    without_lowest,
 )
-from uno_env._engine.rng import any_of, below, scramble
-from uno_env._jit.decorators import Bytes, jit
-from uno_env._jit.intrinsics import bit, lowest, widen, without_lowest
+from uno_env._toolkit import layout as at
 
 _CLOSE_TO_OUT = 3
 _SUSPICIOUS_HAND = 4

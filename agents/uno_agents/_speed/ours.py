@@ -9,13 +9,18 @@ import uno_env
 from uno_agents._speed.timing import Work
 from uno_agents._training.settings import Settings
 from uno_env import Rules
-from uno_env._engine.actions import OVER, any_action
-from uno_env._engine.dealing import deal_game
-from uno_env._engine.flow import apply_action, legal_actions
-from uno_env._engine.rng import advance
-from uno_env._engine.table import Tables, tables_from
-from uno_env._game.rules import empty_table
-from uno_env._jit.decorators import entry
+from uno_env._toolkit import (
+    OVER,
+    Tables,
+    advance,
+    any_action,
+    apply_action,
+    deal_game,
+    empty_table,
+    entry,
+    legal_actions,
+    tables_from,
+)
 
 TABLES = 1024
 _STEPS_PER_CALL = 200

@@ -9,6 +9,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from tabulate import tabulate
+
 from uno_agents._speed import ours, peers
 from uno_agents._speed.timing import Workload, interleaved, median_ratio, on_cores
 from uno_env import Rules
@@ -102,12 +104,9 @@ def table_of(result: dict[str, Any]) -> str:
         )
     compared = {name for pair in result["ratios"] for name in pair.split("/")}
     rows += [(WORKLOADS[name].label, _figure(rate), "", "", "") for name, rate in rates.items() if name not in compared]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows]
-    lines.insert(1, "|" + "|".join("-" * (width + 2) for width in widths) + "|")
-    lines += [
-        "",
-        f"{result['players']} players; medians of {result['repeats']} interleaved repeats; {result['processor']}.",
-    ]
+    lines = [tabulate(rows, "firstrow", "github", disable_numparse=True), ""]
+    lines.append(
+        f"{result['players']} players; medians of {result['repeats']} interleaved repeats; {result['processor']}."
+    )
     lines += [f"Not measured: {WORKLOADS[name].label}, since {why}." for name, why in result["not_measured"].items()]
     return "\n".join(lines)

@@ -8,8 +8,8 @@ import torch
 
 from uno_agents._policies.network.model import Model, check_versions
 from uno_agents._training.settings import Settings
-from uno_env._checks import InputError
-from uno_env._files import replacing
+from uno_env import InputError
+from uno_env._toolkit import replacing
 from uno_env.encoding import ENV_VERSION
 
 FORMAT = "uno-env-checkpoint"

@@ -4,17 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from uno_agents._arena.compiled import Roster
+from uno_agents._arena.compiled import CompiledDriver
 from uno_agents._policies.loading import load
 from uno_agents._policies.network.agent import NetworkAgent
 from uno_agents._policies.network.model import Model
-from uno_agents._policies.scripted import ScriptedAgent
 from uno_agents._training.settings import PAST, SELF, Settings
-from uno_env._batch.driver import NO_AGENT, empty_lineups, move_agents
-from uno_env._batch.learners import SeatBatch
-from uno_env._checks import InputError
-from uno_env._engine.actions import MAX_PLAYERS
-from uno_env._jit.decorators import DoubleRows, IntegerRows, Integers
+from uno_env import InputError
+from uno_env._toolkit import MAX_PLAYERS, NO_AGENT, IntegerRows, Integers, Learners, TableBatch
 
 MIXED = "mixed"
 
@@ -26,7 +22,7 @@ def _load_opponent(name: str) -> Any:
     return agent
 
 
-class League(SeatBatch):
+class League(Learners):
     """Each game's opponents are copies of one agent, or at a mixed table a separate draw for each seat."""
 
     def __init__(self, settings: Settings) -> None:
@@ -36,29 +32,21 @@ class League(SeatBatch):
         self.names = [*fixed, SELF, *[PAST] * settings.snapshots, MIXED]
         weights = np.array([settings.opponents.get(name, 0) / self.names.count(name) for name in self.names[:-1]])
         self._chances = weights / weights.sum()
-        super().__init__(settings.tables, settings.num_envs)
+        self._compiled = CompiledDriver(TableBatch(settings.tables, settings.num_envs, 0), [])
+        super().__init__(self._compiled)
         self.company = np.zeros(settings.num_envs, np.int64)
         """For each table, the index in `names` of who the learner sits among."""
-        self._rng = np.zeros(settings.num_envs, np.int64)
 
     def enlist(self, current: Model, past: list[Model]) -> None:
         """Seat these models from now on. They sample, as the learner does, which keeps their play varied."""
         models = [current, *((past or [current]) * self._settings.snapshots)[: self._settings.snapshots]]
-        self.agents = [*self._fixed, *(NetworkAgent(model, temperature=1.0) for model in models)]
-        self._roster = Roster(self.agents)
-        self._all_built_in = all(type(agent) in (ScriptedAgent, NetworkAgent) for agent in self.agents)
+        self.driver.seat([*self._fixed, *(NetworkAgent(model, temperature=1.0) for model in models)])
 
     def _draw_lineups(self, rows: Integers) -> IntegerRows:
         drawn = self.random.choice(len(self._chances), (len(rows), MAX_PLAYERS), p=self._chances)
         mixed = self.random.random(len(rows)) < self._settings.mixed
         self.company[rows] = np.where(mixed, self.names.index(MIXED), drawn[:, 0])
-        self._rng[rows] = self.random.integers(2**63, size=len(rows))
-        lineups = empty_lineups(len(rows))
-        lineups[:, :MAX_PLAYERS] = np.where(mixed[:, None], drawn, drawn[:, :1])
+        self._compiled.rng[rows] = self.random.integers(2**63, size=len(rows))
+        lineups = np.where(mixed[:, None], drawn, drawn[:, :1])
         lineups[np.arange(len(rows)), self.learners[rows]] = NO_AGENT
         return lineups
-
-    def _move_opponents(self, rows: Integers, rewards: DoubleRows) -> None:
-        self._roster.play(self.batch, rows, self.lineups, self._rng, rewards)
-        if not self._all_built_in:
-            move_agents(self.batch, rows, self.lineups, self.agents, True, rewards)

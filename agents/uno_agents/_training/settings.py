@@ -1,25 +1,28 @@
 """The settings of a training run, and their TOML file."""
 
 import dataclasses
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import tomli_w
+
 from uno_agents._policies.network.model import check_width
-from uno_env._checks import (
+from uno_env import InputError, Rules
+from uno_env._toolkit import (
     MAX_SEED,
-    InputError,
+    PathLike,
     brief,
     check_choice,
     check_flag,
     check_integer,
     check_list,
     check_number,
+    plain_keys,
     plain_name,
+    read_toml,
+    rules_from,
     unknown,
 )
-from uno_env._files import PathLike, plain_keys, read_toml
-from uno_env._game.rules import Rules, rules_from
 
 VERSION = 1
 SELF, PAST = "self", "past"
@@ -118,15 +121,7 @@ class Settings:
         return {"version": VERSION, **vars(self), "widths": list(self.widths), "tables": tables}
 
     def toml(self) -> str:
-        return "".join(f"{name} = {_toml(value)}\n" for name, value in self.data().items())
-
-
-def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{_toml(name)} = {_toml(part)}" for name, part in value.items()) + " }"
-    if isinstance(value, list) and isinstance(value[0], dict):
-        return "[\n" + "".join(f"  {_toml(part)},\n" for part in value) + "]"
-    return json.dumps(value, ensure_ascii=False)
+        return tomli_w.dumps(self.data())
 
 
 def _check_tables(tables: Any) -> tuple[Rules, ...]:

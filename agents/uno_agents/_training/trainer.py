@@ -23,8 +23,8 @@ from uno_agents._training.league import League
 from uno_agents._training.policy import SharedPolicy
 from uno_agents._training.settings import Settings
 from uno_agents._training.vec_env import LeagueVecEnv
-from uno_env._checks import InputError, brief
-from uno_env._files import write_text
+from uno_env import InputError
+from uno_env._toolkit import brief, write_text
 
 CHECKPOINT_NAME = "checkpoint.pt"
 CURVE_NAME = "curve.png"
@@ -161,6 +161,9 @@ def _recent_lift(progress: Progress) -> str:
 def _run(trainer: Trainer, out: Path) -> Trained:
     progress, settings = trainer.progress, trainer.progress.settings
     write_text(out / "settings.toml", settings.toml())
+    limit = f", or {settings.minutes:g} minutes if that is sooner" if settings.minutes else ""
+    print(f"Training in {out} until {settings.steps:,} decisions{limit}.", file=sys.stderr)
+    print("The bar moves after the first update, which on a new install compiles for a minute.", file=sys.stderr)
     logger = Logger(None, [TensorBoardOutputFormat(str(out / "tensorboard"))])
     trainer.ppo.set_logger(logger)
     saved = time.monotonic()

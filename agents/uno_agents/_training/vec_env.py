@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from uno_agents._training.league import League
 from uno_agents._training.privileged_features import PRIVILEGED_INPUTS, write_privileged
-from uno_env._encoding.layout import HIGHEST, MOST
+from uno_env._toolkit import HIGHEST, MOST
 from uno_env.encoding import NUM_ACTIONS
 
 

@@ -7,9 +7,9 @@ import uno_agents
 from support.entrants import Faulty, Plain
 from uno_agents._arena.lift import lift_from, measure_lift
 from uno_agents._arena.play import play_games, rotations
-from uno_agents._arena.recording import replayed
 from uno_agents._cli import main
 from uno_env import Game, InputError, Rules
+from uno_env._game.position import position_of
 
 
 def test_a_seed_names_its_result():
@@ -25,7 +25,7 @@ def test_every_deal_is_played_from_every_seat():
 def test_a_game_does_not_depend_on_its_batch():
     agents, lineup = [uno_agents.load("ppo"), uno_agents.load("casual")], [0, 1, 1, 1]
     whole, part = (
-        play_games(Rules("classic"), agents, rotations(0, own, lineup)) for own in (range(40), range(30, 40))
+        play_games(Rules("classic"), agents, rotations(0, own, lineup)).winners for own in (range(40), range(30, 40))
     )
     assert np.array_equal(whole[120:], part)
 
@@ -59,9 +59,14 @@ def test_a_bad_action_is_refused(how):
 
 def test_a_replayed_game_is_the_game_that_was_played():
     agents = [Plain(), uno_agents.load("search", budget=8), uno_agents.load("ppo"), uno_agents.load("casual")]
-    rules, games, transcript = Rules(num_players=4), rotations(2**64 - 1, range(6), [0, 1, 2, 3]), []
-    winners = play_games(rules, agents, games, transcript)
-    assert [replayed(rules, agents, games, transcript, row).winner for row in range(24)] == winners.tolist()
+    played = play_games(Rules(num_players=4), agents, rotations(2**64 - 1, range(6), [0, 1, 2, 3]))
+    assert [played.game(row).winner for row in range(24)] == played.winners.tolist()
+
+
+def test_a_game_longer_than_its_first_log_is_replayed_whole():
+    played = play_games(Rules(num_players=16), [uno_agents.load("random")], rotations(0, range(1), [0] * 16))
+    row = played.tables["turns"].argmax()
+    assert played.game(row).position() == position_of(played.tables[row]) and played.tables["turns"][row] > 1000
 
 
 def test_the_command_saves_records_without_changing_its_figures(tmp_path, capsys):
@@ -91,8 +96,5 @@ def test_the_command_saves_records_without_changing_its_figures(tmp_path, capsys
         ("casual,budget=1", "takes no settings"),
     ],
 )
-def test_bad_input_is_named(words, message, capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert main(["evaluate", *words.split()]) == 2
-    assert message in capsys.readouterr().err
-    assert not list(tmp_path.iterdir())
+def test_bad_input_is_named(words, message, refusal):
+    assert message in refusal(f"evaluate {words}")

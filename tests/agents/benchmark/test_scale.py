@@ -73,6 +73,7 @@ def offline_environment(home):
     return {name: value for name, value in ENVIRONMENT.items() if not name.startswith("RAY_")} | caches | offline
 
 
+@pytest.mark.expensive
 @pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the ray extra")
 def test_two_ray_nodes_with_a_worker_killed(on_one_worker, trapped):
     with tempfile.TemporaryDirectory(dir="/tmp") as home:  # Short, since Ray keeps sockets in it.

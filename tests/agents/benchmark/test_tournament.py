@@ -141,9 +141,6 @@ def test_memory_does_not_grow_with_the_games(play):
         ("support.entrants:broken", "RuntimeError: no weights"),
     ],
 )
-def test_bad_input_is_named_and_nothing_is_written(words, message, capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_bad_input_is_named_and_nothing_is_written(words, message, refusal, monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
-    assert main(["tournament", *words.split()]) == 2
-    assert message in capsys.readouterr().err
-    assert not list(tmp_path.iterdir())
+    assert message in refusal(f"tournament {words}")

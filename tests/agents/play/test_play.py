@@ -8,7 +8,8 @@ import pytest
 from support.games import VARIED_RULES, moments, play, position
 from support.scenes import cards_named, command, twins_for_seat_0
 from uno_agents import load
-from uno_agents._play.terminal import Sitting
+from uno_agents._play.session import Session
+from uno_agents._play.terminal import Terminal
 from uno_agents._play.typed import menu_of, move_typed
 from uno_env import Game, InputError
 
@@ -51,14 +52,14 @@ def seen_so_far(game, seat):
 def test_a_whole_game_shows_no_hidden_card_and_fits_80_columns(number, monkeypatch, capsys):
     rules, person, known = VARIED_RULES[number], Person(capsys, number), []
     Game(rules, number).save("start.json")
-    real_init = Sitting.__init__
+    real_init = Session.__init__
 
-    def note_what_is_known(sitting, game, *others):
-        real_init(sitting, game, *others)
+    def note_what_is_known(session, game, *others):
+        real_init(session, game, *others)
         read = person.readline
         monkeypatch.setattr(person, "readline", lambda: (known.append(seen_so_far(game, 1)), read())[1])
 
-    monkeypatch.setattr(Sitting, "__init__", note_what_is_known)
+    monkeypatch.setattr(Session, "__init__", note_what_is_known)
     monkeypatch.setattr("sys.stdin", person)
     assert command("play", "--resume", "start.json", "--seat", 1, *AGAINST, "--coach", "support.scenes:Assessor") == 0
     game = Game.load("uno-game-1.json")
@@ -79,7 +80,7 @@ def test_games_that_differ_only_in_secrets_print_the_same(typing, capsys):
     printed = []
     for game in twins_for_seat_0():
         typing("hint\nr1\ndraw\n")
-        Sitting(game, 0, {1: Passer(), 2: Passer()}, lambda: load("support.scenes:Assessor")).play()
+        Terminal(Session(game, {1: Passer(), 2: Passer()}), 0, lambda: load("support.scenes:Assessor")).play()
         printed.append(capsys.readouterr().out)
     assert printed[0] == printed[1]
     assert "Hint: draw 98%, red-1 2%; value +0.02" in printed[0]
@@ -89,7 +90,7 @@ def test_games_that_differ_only_in_secrets_print_the_same(typing, capsys):
 def test_a_lost_race_is_told(typing, capsys):
     game = position(["red-1 blue-2 blue-3", "red-5 green-1"], rules={"turn_player_speed": 1e18})
     typing("r5\n")
-    Sitting(game, 1, {0: load("casual")}, None).play()
+    Terminal(Session(game, {0: load("casual")}), 1, None).play()
     assert "You race to lay red-5.\n  Someone else is faster.\n  Seat 0 plays red-1." in capsys.readouterr().out
 
 
@@ -187,7 +188,7 @@ class Cheat:
 def test_an_agents_illegal_move_does_not_show_its_cards():
     game = position(["red-1 red-2", "blue-1"])
     with pytest.raises(InputError, match="seat 0 gave no legal move") as error:
-        Sitting(game, 1, {0: Cheat()}, None).play()
+        Terminal(Session(game, {0: Cheat()}), 1, None).play()
     assert not cards_named(str(error.value))
 
 

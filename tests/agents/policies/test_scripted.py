@@ -90,6 +90,7 @@ def test_each_other_style_has_its_habit():
     )
 
 
+@pytest.mark.expensive
 @pytest.mark.parametrize("column", range(3))
 def test_the_figures_of_a_separate_implementation_are_reproduced(column):
     script = runpy.run_path(str(ROOT / "experiments" / "studies" / "reference_figures.py"))

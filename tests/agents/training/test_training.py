@@ -184,3 +184,7 @@ def test_the_shipped_recipe_is_the_one_stored_and_leaves_the_held_out_styles_out
     recipe = Settings.from_file(ROOT / "experiments" / "ppo" / "league.toml")
     assert Settings.from_data(load_model("ppo").notes["settings"]) == recipe
     assert not set(HELD_OUT) & {*recipe.opponents, *Settings().opponents}
+
+
+def test_the_stored_settings_file_still_opens():
+    assert Settings.from_file(FIXTURES / "settings-v1.toml") == TINY

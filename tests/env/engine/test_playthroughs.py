@@ -15,6 +15,7 @@ def test_the_stored_games_still_play_and_look_the_same(edition):
     playthroughs.check(edition)
 
 
+@pytest.mark.expensive
 def test_they_are_the_same_with_compilation_switched_off():
     environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
     subprocess.run(

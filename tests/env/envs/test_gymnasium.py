@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
 from uno_env import Game, IllegalMoveError, InputError, Rules
-from uno_env._batch.driver import CardFirst
+from uno_env._batch.opponents import CardFirst
 from uno_env.encoding import ACTION_NAMES, split
 
 ID = "uno_env:UnoParty-v0"

@@ -5,7 +5,6 @@ import functools
 import gymnasium
 import pettingzoo
 import pytest
-from gymnasium.utils.env_checker import check_env
 from pettingzoo import test as checks
 
 import uno_env
@@ -19,6 +18,30 @@ pytestmark = pytest.mark.filterwarnings(
 
 TABLES = [{"edition": edition} for edition in EDITIONS] + [{"num_players": players} for players in (2, 6, 16)]
 every_table = pytest.mark.parametrize("options", TABLES, ids=lambda options: str(*options.values()))
+
+SHORT = {"hand_size": 3, "must_play": True}
+
+
+def steered(env):
+    """Several checks ignore masks, so this maps each action to a legal one. `env.games` lists the games stepped."""
+
+    def legal(seat, action):
+        actions = env.game._legal(seat)
+        return actions[action % len(actions)] if actions else action
+
+    class Steered(type(env)):
+        def step(self, given):
+            self.games += [self.game] * (self.game not in self.games)
+            if isinstance(given, dict):
+                return super().step({agent: legal(self._seat_of(agent), action) for agent, action in given.items()})
+            return super().step(None if given is None else legal(self.game.seat, given))
+
+    env.__class__, env.games = Steered, []
+    return env
+
+
+def played_to_a_win(env):
+    return any(game.winner is not None and len(game._actions) > 3 for game in env.games)
 
 
 @every_table
@@ -38,31 +61,33 @@ def test_parallel_api(options):
 
 @every_table
 def test_parallel_seed(options):
-    checks.parallel_seed_test(functools.partial(uno_env.parallel_env, illegal_action="lose", **options))
+    envs = [steered(uno_env.parallel_env(**SHORT, **options)) for _ in range(2)]
+    checks.parallel_seed_test(iter(envs).__next__)
+    assert all(map(played_to_a_win, envs))
 
 
 @every_table
 def test_state(options):
-    lenient = options | {"illegal_action": "lose"}
-    checks.state_test(uno_env.env(**lenient), uno_env.parallel_env(**lenient))
+    env = steered(uno_env.env(**SHORT, **options))
+    checks.state_test(env, uno_env.parallel_env(**SHORT, **options), num_cycles=1000)
+    assert played_to_a_win(env)
 
 
 @pytest.mark.parametrize("reward", ["win", "points", "dense"])
 def test_api_through_whole_matches_with_masks_in_info(reward):
     options = {"num_players": 3, "hand_size": 2, "must_play": True, "target_score": 60, "mask_in_info": True}
-    checks.api_test(uno_env.env(reward=reward, **options), num_cycles=500)
-    checks.parallel_api_test(uno_env.parallel_env(reward=reward, **options), num_cycles=500)
+    for check, make in ((checks.api_test, uno_env.env), (checks.parallel_api_test, uno_env.parallel_env)):
+        check(env := steered(make(reward=reward, **options)), num_cycles=5000)
+        assert played_to_a_win(env)
 
 
 @every_table
-def test_gymnasium_check_env(options):
-    check_env(gymnasium.make("uno_env:UnoParty-v0", illegal_action="lose", **options), skip_render_check=True)
-
-
-@every_table
-def test_stable_baselines_check_env(options):
-    checker = pytest.importorskip("stable_baselines3.common.env_checker")
-    checker.check_env(gymnasium.make("uno_env:UnoParty-v0", illegal_action="lose", **options))
+@pytest.mark.parametrize("library", ["gymnasium.utils", "stable_baselines3.common"])
+def test_check_env(library, options):
+    """These checks take a few steps by design. None of them may be a forfeit."""
+    env = steered(gymnasium.make("uno_env:UnoParty-v0", **options))
+    pytest.importorskip(f"{library}.env_checker").check_env(env, skip_render_check=True)
+    assert sum(len(game._actions) for game in env.games) >= 10
 
 
 @pytest.mark.skipif(not hasattr(pettingzoo, "make"), reason="This PettingZoo has no registry.")

@@ -73,6 +73,7 @@ print(len(entries), "numba.np.arraymath" in sys.modules)
 """
 
 
+@pytest.mark.expensive
 def test_every_entry_loads_from_the_cache_without_numbas_compiler():
     for _ in range(2):
         done = subprocess.run([sys.executable, "-c", LOAD_EVERY_ENTRY], capture_output=True, text=True, check=True)

@@ -1,12 +1,13 @@
 """Pictures of a scene. `picture` lays one out as shapes, which `raster` paints and `svg` writes. It needs Pillow."""
 
 import importlib.util
+from typing import Any
 
-from uno_env._checks import InputError
-
-INSTALL_RENDER = "needs the render extra. In the clone, run: pip install -c constraints.txt '.[render]'"
+from uno_env._checks import InputError, needs_extra
 
 
-def check_pillow(what: str) -> None:
+def painter(name: str, purpose: str) -> Any:
+    """The module `raster` or `svg`, imported only now that it is needed."""
     if importlib.util.find_spec("PIL") is None:
-        raise InputError(f"{what} {INSTALL_RENDER}")
+        raise InputError(f"{purpose} {needs_extra('render')}")
+    return importlib.import_module(f"{__name__}.{name}")

@@ -41,11 +41,7 @@ def _symbol(face: str, ink: str) -> list[Shape]:
     symbols: dict[str, list[Shape]] = {
         "skip": [disc(0, 0, 19, None, ink, 6), Line(((-10, 10), (10, -10)), ink, 6)],
         "reverse": _reverse(ink),
-        "point-taken": [
-            Box(-9, -22, 9, 30, 4.5, ink),
-            Box(-9, -3, 27, 23, 7, ink),
-            Line(((-17, 2), (-5, 15)), ink, 8),
-        ],
+        "point-taken": [Box(-9, -22, 9, 30, 4.5, ink), Box(-9, -3, 27, 23, 7, ink), Line(((-17, 2), (-5, 15)), ink, 8)],
         "pile-up": [Box(-19 + 5 * (row % 2), -18 + 13 * row, 33, 10, 3, ink) for row in range(3)],
         "drawn-together": _rings(ink),
         "force": [Polygon(tuple((far * math.cos(angle), far * math.sin(angle)) for far, angle in star), ink)],

@@ -4,8 +4,11 @@ import base64
 import html
 
 from uno_env._render.drawing.picture import picture_of
+from uno_env._render.drawing.seating import HEIGHT, WIDTH
 from uno_env._render.drawing.shapes import BOLD_STROKE, Box, Figure, Label, Line, Placed, Point, Polygon, Shape, font_of
 from uno_env._render.scene import Scene
+
+VIEW_SIZE = f"{WIDTH} {HEIGHT}"
 
 
 def font_address() -> str:

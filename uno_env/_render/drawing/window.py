@@ -4,7 +4,7 @@ import os
 import time
 from typing import Any
 
-from uno_env._render.drawing import INSTALL_RENDER
+from uno_env._checks import needs_extra
 from uno_env._render.scene import Scene
 
 _UNSEEN_DRIVERS = ("dummy", "offscreen")
@@ -23,7 +23,7 @@ def _libraries() -> tuple[Any, Any]:
 
         from uno_env._render.drawing import raster
     except ImportError:
-        raise NoWindowError(INSTALL_RENDER) from None
+        raise NoWindowError(needs_extra("render")) from None
     return pygame, raster
 
 

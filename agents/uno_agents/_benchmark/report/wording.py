@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from tabulate import tabulate
+
 Data = dict[str, Any]
 COLUMNS = {"score": "Score", "held_out": "Held out", "mixed": "Mixed", "reverse": "Reverse", "rating": "Rating"}
 
@@ -9,6 +11,11 @@ COLUMNS = {"score": "Score", "held_out": "Held out", "mixed": "Mixed", "reverse"
 def shown(figure: Data, digits: int = 3) -> str:
     low, high = figure["interval"]
     return f"{figure['value']:.{digits}f} ±{max(high - figure['value'], figure['value'] - low):.{digits}f}"
+
+
+def text_table(rows: list[list[str]], style: str) -> str:
+    """A heading, and rows of a name and figures."""
+    return tabulate(rows, "firstrow", style, disable_numparse=True, stralign="right", colalign=["left"])
 
 
 def leaderboard_rows(results: Data) -> list[list[str]]:
@@ -48,10 +55,8 @@ def fault_line(fault: Data) -> str:
 
 def summary(results: Data) -> list[str]:
     rows, lines = leaderboard_rows(results), [setting_line(results)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     if results["leaderboard"]:
         lines += ["Score is the mean lift alone among the reference opponents. ± gives the 95% interval.", ""]
-        lines += ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
-        lines.append("")
+        lines += [text_table(rows, "plain"), ""]
     lines += [gap_line(gap) for gap in neighbours(results)]
     return lines + [f"A cycle. {cycle_line(cycle)}" for cycle in results["cycles"]]

@@ -9,7 +9,7 @@ from typing import Any
 
 from uno_agents._benchmark.report.page import report_of
 from uno_agents._benchmark.report.wording import COLUMNS, Data
-from uno_env._files import write_text
+from uno_env._toolkit import write_text
 
 REPORT_NAME = "report.html"
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")

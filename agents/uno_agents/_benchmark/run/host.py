@@ -14,12 +14,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from uno_agents._arena.play import Games, play_games
+from uno_agents._arena.play import Games, winners_of
 from uno_agents._policies.naming import load_named, seed_globals, split_settings
-from uno_env._batch.tables import as_actions
-from uno_env._checks import InputError
-from uno_env._game.rules import Rules
-from uno_env._jit.decorators import Integers
+from uno_env import InputError, Rules
+from uno_env._toolkit import Integers, as_actions
 
 DEADLINE, ROW = range(2)  # What the parent can see: when the present call is overdue, and which row is asked alone.
 _EXTRA_SECONDS_TO_LOAD = 120
@@ -115,7 +113,7 @@ class Requests:
     def play(self, rules: Rules, agents: Sequence[Any], games: Games, journal: Path) -> Integers:
         with journal.open("wb", buffering=0) as file:
             seated = [self._watched(agent, file) if isinstance(agent, UserAgent) else agent for agent in agents]
-            return play_games(rules, seated, games)
+            return winners_of(rules, seated, games)
 
     def ask_one_by_one(self, user: UserAgent, observations: Any, action_masks: Any) -> None:
         agent = self._watched(user)

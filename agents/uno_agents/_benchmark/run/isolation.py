@@ -16,11 +16,10 @@ from typing import IO, Any
 
 import numpy as np
 
-from uno_agents._arena.play import Answers, Games, NoAnswerError, play_games
+from uno_agents._arena.play import Games, winners_of
 from uno_agents._benchmark.run.host import DEADLINE, ROW, Requests, UserAgent, serve
-from uno_env._checks import InputError
-from uno_env._game.rules import Rules
-from uno_env._jit.decorators import Integers
+from uno_env import InputError, Rules
+from uno_env._toolkit import Integers, NoAnswerError
 
 _POLL_SECONDS = 0.1
 _KILLED = (-9, -signal.SIGTERM)
@@ -49,8 +48,8 @@ class Host:
             self._digests[user] = digest
         return self._digests[user]
 
-    def play_games(self, rules: Rules, agents: Sequence[Any], games: Games, transcript: list[Answers]) -> Integers:
-        """As the arena's, with a `UserAgent` for each of the users'. The transcript is written only after a fault."""
+    def winners_of(self, rules: Rules, agents: Sequence[Any], games: Games) -> Integers:
+        """As `winners_of`, with a `UserAgent` for each of the users' agents."""
         users = [agent for agent in agents if isinstance(agent, UserAgent)]
         with tempfile.TemporaryDirectory(prefix="uno-party-") as folder:
             journal = Path(folder, "journal")
@@ -62,7 +61,7 @@ class Host:
             with journal.open("rb") as file:
                 stand_ins = {user: _Playback(file, functools.partial(self._blame, user, failure)) for user in users}
                 seated = [stand_ins[agent] if isinstance(agent, UserAgent) else agent for agent in agents]
-                return play_games(rules, seated, games, transcript)
+                return winners_of(rules, seated, games)
 
     def stop(self) -> int | None:
         process, self._process, self._digests = self._process, None, {}

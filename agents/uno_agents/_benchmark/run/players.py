@@ -10,7 +10,8 @@ from uno_agents._benchmark.run.isolation import host
 from uno_agents._policies.loading import BUILT_IN
 from uno_agents._policies.naming import load_named, split_settings
 from uno_agents._policies.scripted import STYLE_NAMES
-from uno_env._checks import InputError, brief, plain_name
+from uno_env import InputError
+from uno_env._toolkit import brief, plain_name
 
 MAX_ENTRANTS = 32
 MAX_NAME = 200

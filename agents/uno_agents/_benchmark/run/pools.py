@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from uno_agents._benchmark.run.host import follow_parent
 from uno_agents._benchmark.run.shards import Fault, Shard, Winners, play_shard
-from uno_env._checks import InputError, brief
+from uno_env import InputError
+from uno_env._toolkit import brief, needs_extra
 
 MAX_WORKERS = 256
 RETRIES = 5
@@ -81,8 +82,7 @@ def ray_pool(address: str) -> Iterator[Pool]:
     try:
         import ray
     except ImportError as error:
-        advice = "In the clone, run: pip install -c constraints.txt '.[ray]'"
-        raise InputError(f"--ray needs the ray extra. {advice} ({error})") from None
+        raise InputError(f"--ray {needs_extra('ray')} ({error})") from None
     try:
         ray.init(check_address(address), logging_level=logging.WARNING)
     except (ConnectionError, RuntimeError) as error:

@@ -9,7 +9,7 @@ from concurrent.futures.process import BrokenProcessPool
 from uno_agents._benchmark.run.pools import RETRIES, Playing, Pool
 from uno_agents._benchmark.run.shards import Fault, Shard, Winners
 from uno_agents._benchmark.run.store import Store
-from uno_env._checks import InputError
+from uno_env import InputError
 
 _LOOK_AHEAD = 32  # Shards for each that the pool can hold. It bounds memory, and keeps workers busy behind a slow one.
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_agents._arena.play import AgentFaultError, Answers, play_games, rotations
-from uno_agents._arena.recording import replayed
+from uno_agents._arena.play import rotations, winners_of
 from uno_agents._benchmark.run.host import UserAgent
 from uno_agents._benchmark.run.isolation import host
 from uno_agents._benchmark.run.players import Player
 from uno_agents._benchmark.suites import SETUPS, Matchup
 from uno_env import Game, InputError
+from uno_env._toolkit import AgentFaultError
 from uno_env.encoding import ENV_VERSION
 
 FORMAT_VERSION = 1
@@ -70,10 +70,8 @@ def play_shard(shard: Shard) -> Winners | Fault:
     _check_worker(shard)
     rules, agents = SETUPS[shard.matchup.setup], [player.agent for player in shard.players]
     games = rotations(shard.seed, shard.deals, shard.matchup.lineup)
-    play = host().play_games if any(isinstance(agent, UserAgent) for agent in agents) else play_games
-    transcript: list[Answers] = []
+    play = host().winners_of if any(isinstance(agent, UserAgent) for agent in agents) else winners_of
     try:
-        return play(rules, agents, games, transcript).astype(np.int8)
+        return play(rules, agents, games).astype(np.int8)
     except AgentFaultError as fault:
-        game = replayed(rules, agents, games, transcript, fault.row)
-        return Fault(shard.matchup.roles[fault.number], fault.reason, game)
+        return Fault(shard.matchup.roles[fault.number], fault.reason, fault.batch.game(fault.row))

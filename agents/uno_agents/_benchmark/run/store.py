@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from uno_agents._benchmark.run.shards import Shard, Winners
-from uno_env._files import replacing
+from uno_env._toolkit import replacing
 
 
 class Store:

@@ -11,7 +11,7 @@ import numpy as np
 
 from uno_agents._arena.lift import Lift, lift_from
 from uno_agents._benchmark.suites import Matchup
-from uno_env._engine.table import NOBODY
+from uno_env._toolkit import NOBODY
 
 
 class Tally:

@@ -11,9 +11,7 @@ from typing import Any
 
 from uno_agents._play.replay.steps import Decision, decision_of, positions, steps_of
 from uno_env import Game
-from uno_env._render.drawing.seating import HEIGHT, WIDTH
-from uno_env._render.drawing.svg import Album, font_address
-from uno_env._render.scene import Scene, scene_of
+from uno_env._toolkit import Scene, painter, scene_of
 
 _Frame = tuple[list[Scene], Decision | None]
 
@@ -45,7 +43,8 @@ def page_of(
 ) -> str:
     """With a seat, the page holds that seat's view and nothing else. `names` are the record's and the agent's."""
     viewers: list[int | None] = [None, *range(record.rules.num_players)] if seat is None else [seat]
-    album = Album()
+    svg = painter("svg", "Writing a page")
+    album = svg.Album()
     steps = [
         {
             "pictures": [album.add(scene) for scene in scenes],
@@ -62,8 +61,8 @@ def page_of(
     return Template(template).substitute(
         title=html.escape(names[0].encode(errors="replace").decode()),
         about=f"{record.rules.edition}, {record.rules.num_players} players",
-        size=f"{WIDTH} {HEIGHT}",
-        font=font_address(),
+        size=svg.VIEW_SIZE,
+        font=svg.font_address(),
         style=style,
         script=script,
         data=_packed(drawn | settings),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from uno_agents._play.opinions import Opinion, opinion_of
 from uno_env import Event, Game
-from uno_env._render.scene import Scene, events_of, scene_of
+from uno_env._toolkit import Scene, events_of, scene_of
 
 
 class Decision(NamedTuple):

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from uno_agents._play.replay.steps import Step
-from uno_env._render.ansi import scene_text, wrapped
-from uno_env._render.narration import tell
+from uno_env._toolkit import scene_text, tell, wrapped
 
 _MARGIN = " " * 7
 

@@ -15,26 +15,32 @@ from uno_agents._policies.network.survey import (
     squash,
 )
 from uno_agents._policies.network.table_inputs import SIZE_INPUTS, write_size
-from uno_env._encoding import layout as at
-from uno_env._engine.actions import FIRST_COLOR, FIRST_SEAT, FIRST_WORD, PILE, WORD_NAMES
-from uno_env._engine.cards import (
+from uno_env._toolkit import (
     DRAW_FOUR,
     DRAW_TWO,
+    FIRST_COLOR,
+    FIRST_SEAT,
+    FIRST_WORD,
     FORCE,
     NO_COLOR,
     NUM_COLORS,
     NUM_FACES,
     NUM_KINDS,
+    PILE,
     REVERSE,
     SKIP,
     TRIFORCE,
     WILD,
+    WORD_NAMES,
+    Bytes,
+    Floats,
     color_of,
     face_of,
     is_number,
+    jit,
+    widen,
 )
-from uno_env._jit.decorators import Bytes, Floats, jit
-from uno_env._jit.intrinsics import widen
+from uno_env._toolkit import layout as at
 
 # Sorts: a number, four action faces, four wilds, any themed wild, a colour, a seat, and the words.
 _FIRST_WILD_SORT, _COLOR_SORT, _SEAT_SORT, _FIRST_WORD_SORT = 5, 10, 11, 12

@@ -7,8 +7,7 @@ import numpy as np
 from uno_agents._policies.inputs import actions_in, check_inputs
 from uno_agents._policies.network.forward import LOGITS, SCRATCH_SHAPE, network_action, value_of, write_logits
 from uno_agents._policies.network.model import Model
-from uno_env._engine.actions import NUM_ACTIONS, PASS
-from uno_env._jit.decorators import ByteRows, FloatRows, Floats, Integers, Masks, entry
+from uno_env._toolkit import NUM_ACTIONS, PASS, ByteRows, FloatRows, Floats, Integers, Masks, entry
 
 
 @entry
@@ -35,20 +34,48 @@ def new_scratch() -> FloatRows:
 
 
 class NetworkAgent:
-    """Plays a model's most likely action."""
+    """What `load` returns for a model. It plays the most likely action.
+
+    Args:
+        model: The weights.
+        temperature: Above 0, it samples instead, in training games.
+    """
 
     def __init__(self, model: Model, temperature: float = 0.0) -> None:
         self._weights = model.flat(temperature)
 
     def act(self, observations: Any, action_masks: Any) -> Integers:
-        """One action per row. A row whose mask is empty gets `pass`."""
+        """Choose an action for each row.
+
+        Args:
+            observations: Whole numbers of shape `(batch, 500)`, as an environment gives them.
+            action_masks: Of shape `(batch, 89)`, not 0 for each legal action.
+
+        Returns:
+            `int64` of shape `(batch,)`. A row whose mask is empty gets `pass`.
+
+        Raises:
+            InputError: If an array has another shape, or values outside the observation space.
+        """
         rows, masks = check_inputs(observations, action_masks)
         actions = np.empty(len(rows), np.int64)
         _act(self._weights, rows, masks, new_scratch(), actions)
         return actions
 
     def assess(self, observations: Any, action_masks: Any) -> tuple[FloatRows, Floats]:
-        """Each action's probability under the policy, and the reward that the critic expects, for each row."""
+        """What the model makes of each row.
+
+        Args:
+            observations: Whole numbers of shape `(batch, 500)`, as an environment gives them.
+            action_masks: Of shape `(batch, 89)`, not 0 for each legal action.
+
+        Returns:
+            Each action's probability, `float32` of shape `(batch, 89)`, and the reward that the critic expects, of
+            shape `(batch,)`.
+
+        Raises:
+            InputError: If an array has another shape, or values outside the observation space.
+        """
         rows, masks = check_inputs(observations, action_masks)
         logits, values = np.empty(masks.shape, np.float32), np.empty(len(rows), np.float32)
         _assess(self._weights, rows, masks, new_scratch(), logits, values)

@@ -15,11 +15,25 @@ import numpy as np
 from uno_agents._policies.network.action_inputs import ACTION_INPUTS, write_action_inputs
 from uno_agents._policies.network.survey import SURVEY_SIZE, take_survey
 from uno_agents._policies.network.table_inputs import TABLE_INPUTS, write_table_inputs
-from uno_env._engine.actions import NUM_ACTIONS, Actions, any_action
-from uno_env._engine.cards import NUM_KINDS
-from uno_env._engine.rng import advance, fraction, scramble
-from uno_env._jit.decorators import Bytes, FloatRows, Floats, inline, jit
-from uno_env._jit.intrinsics import bit, count, lowest, widen, without_lowest
+from uno_env._toolkit import (
+    NUM_ACTIONS,
+    NUM_KINDS,
+    Actions,
+    Bytes,
+    FloatRows,
+    Floats,
+    advance,
+    any_action,
+    bit,
+    count,
+    fraction,
+    inline,
+    jit,
+    lowest,
+    scramble,
+    widen,
+    without_lowest,
+)
 
 MAX_WIDTH = 1024
 # A flat weight array starts with three widths and a temperature, padded to a cache line. Each layer follows

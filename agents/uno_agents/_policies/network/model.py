@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 
 from uno_agents._policies.network.forward import HEADER, MAX_WIDTH, layer_shapes
-from uno_env._checks import InputError, brief, check_integer
-from uno_env._files import PathLike, read_bytes, replacing
-from uno_env._jit.decorators import Floats
+from uno_env import InputError
+from uno_env._toolkit import Floats, PathLike, brief, check_integer, read_bytes, replacing
 from uno_env.encoding import ENV_VERSION
 
 FORMAT = "uno-env-model"

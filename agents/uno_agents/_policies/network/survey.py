@@ -3,12 +3,21 @@
 Nothing in the inputs names a colour, a number or a seat, so the weights are shared across all three.
 """
 
-from uno_agents._policies.features import hand_size_at, held, players_in, seat_fact, unseen
-from uno_env._encoding import layout as at
-from uno_env._engine.actions import MAX_PLAYERS
-from uno_env._engine.cards import NO_COLOR, NUM_COLORS, NUM_FACES, NUM_KINDS, SKIP, WILD
-from uno_env._jit.decorators import Bytes, Floats, jit
-from uno_env._jit.intrinsics import widen
+from uno_agents._policies.features import hand_size_at, held, leaders, players_in, seat_fact, unseen
+from uno_env._toolkit import (
+    MAX_PLAYERS,
+    NO_COLOR,
+    NUM_COLORS,
+    NUM_FACES,
+    NUM_KINDS,
+    SKIP,
+    WILD,
+    Bytes,
+    Floats,
+    jit,
+    widen,
+)
+from uno_env._toolkit import layout as at
 
 # Where each tally starts. The first four have an entry for each colour and one for wilds.
 _COLORS = NUM_COLORS + 1
@@ -74,12 +83,6 @@ def take_survey(observation: Bytes, survey: Floats) -> None:
     _count_cards(observation, survey)
     for color in range(_COLORS):
         survey[DANGER + color] = 0
-    leader = runner_up = 1
     for place in range(players_in(observation)):
         _guess_hand(observation, place, survey)
-        size = hand_size_at(observation, place)
-        if place > 1 and size < hand_size_at(observation, leader):
-            leader, runner_up = place, leader
-        elif place == 2 or (place > 2 and size < hand_size_at(observation, runner_up)):
-            runner_up = place
-    survey[LEADER], survey[RUNNER_UP] = leader, runner_up
+    survey[LEADER], survey[RUNNER_UP] = leaders(observation)

@@ -18,24 +18,28 @@ from uno_agents._policies.network.survey import (
     holds,
     squash,
 )
-from uno_env._encoding import layout as at
-from uno_env._engine.actions import PHASE_NAMES
-from uno_env._engine.cards import (
+from uno_env._toolkit import (
     DRAW_FOUR,
     DRAWN_TOGETHER,
     FORCE,
     NO_COLOR,
     NUM_COLORS,
     NUM_FACES,
+    PHASE_NAMES,
     PILE_UP,
     POINT_TAKEN,
     SKIP,
     WILD,
     WILD_FACE,
+    Bytes,
+    Floats,
+    bit,
+    count,
+    jit,
     playable_on,
+    widen,
 )
-from uno_env._jit.decorators import Bytes, Floats, jit
-from uno_env._jit.intrinsics import bit, count, widen
+from uno_env._toolkit import layout as at
 
 TABLE_INPUTS = 160
 _QUESTIONS = len(PHASE_NAMES)

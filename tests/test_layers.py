@@ -1,0 +1,35 @@
+"""The contracts that `make lint` enforces notice an import that breaks them."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.games import ROOT
+
+pytest.importorskip("importlinter")
+
+
+@pytest.mark.parametrize(
+    ("file", "planted", "contract"),
+    [
+        ("uno_env/_engine/flow.py", "uno_env._game.game", "The layers of uno_env"),
+        ("uno_env/_render/scene.py", "uno_env._envs.episodes", "The layers of uno_env"),
+        ("uno_env/_engine/flow.py", "uno_env", "which imports all of them"),
+        ("uno_agents/_policies/scripted.py", "uno_agents._arena.play", "The layers of uno_agents"),
+        ("uno_agents/_policies/scripted.py", "uno_env._engine.flow", "only public names and the toolkit"),
+        ("uno_env/_envs/aec.py", "torch", "nor torch"),
+        ("uno_env/_envs/aec.py", "numba", "touches Numba"),
+    ],
+)
+def test_a_planted_import_breaks_its_contract(file, planted, contract, tmp_path):
+    for package in (ROOT / "uno_env", ROOT / "agents" / "uno_agents"):
+        shutil.copytree(package, tmp_path / package.name, ignore=shutil.ignore_patterns("__pycache__"))
+    with (tmp_path / file).open("a") as source:
+        source.write(f"import {planted}\n")
+    command = [Path(sys.executable).with_name("lint-imports"), "--no-cache", "--config", ROOT / "pyproject.toml"]
+    done = subprocess.run(command, cwd=tmp_path, env=os.environ | {"COLUMNS": "200"}, capture_output=True, text=True)
+    assert done.returncode == 1 and f"{contract} BROKEN" in done.stdout

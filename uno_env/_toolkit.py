@@ -1,0 +1,106 @@
+"""All that `uno_agents` may use of this package beyond its public names. `make lint` lets nothing else cross.
+
+Mostly this is what compiled policies need: the decorators, sets of cards and actions, and the observation's layout.
+The rest is the batch and its driver, input checks and files, and rendering. The two packages are released together,
+so these names can change; other programs should not use them.
+"""
+
+from uno_env._batch import cpu
+from uno_env._batch.driver import NO_AGENT, AgentFaultError, Driver, NoAnswerError
+from uno_env._batch.learners import Learners
+from uno_env._batch.tables import TableBatch, as_actions
+from uno_env._checks import (
+    MAX_SEED,
+    brief,
+    check_choice,
+    check_flag,
+    check_integer,
+    check_list,
+    check_number,
+    check_seed,
+    needs_extra,
+    plain_name,
+    unknown,
+)
+from uno_env._encoding import layout
+from uno_env._encoding.layout import HIGHEST, MOST, OBSERVATION_SIZE
+from uno_env._encoding.observation import write_observation
+from uno_env._engine.actions import (
+    ANY_COLOR,
+    ANY_SEAT,
+    CALL_UNO,
+    CATCH_PLAYER,
+    CHALLENGE,
+    COLOR,
+    FIRST_COLOR,
+    FIRST_SEAT,
+    FIRST_WORD,
+    MAX_PLAYERS,
+    NUM_ACTIONS,
+    OVER,
+    PASS,
+    PHASE_NAMES,
+    PILE,
+    SPEED,
+    TURN,
+    WORD_NAMES,
+    Actions,
+    any_action,
+    only,
+)
+from uno_env._engine.cards import (
+    CARD_NAMES,
+    COLOR_NAMES,
+    DRAW_FOUR,
+    DRAW_TWO,
+    DRAWN_TOGETHER,
+    FORCE,
+    NO_COLOR,
+    NUM_COLORS,
+    NUM_FACES,
+    NUM_KINDS,
+    PILE_UP,
+    POINT_TAKEN,
+    REVERSE,
+    SKIP,
+    TRIFORCE,
+    WILD,
+    WILD_FACE,
+    WILDS,
+    cards_of_color,
+    cards_of_face,
+    color_of,
+    face_of,
+    has,
+    is_number,
+    playable_on,
+)
+from uno_env._engine.dealing import deal_game
+from uno_env._engine.editions import EDITIONS
+from uno_env._engine.flow import apply_action, legal_actions
+from uno_env._engine.hands import holds_color, playable_cards
+from uno_env._engine.resampling import SCRATCH_SHAPE, resample
+from uno_env._engine.rng import advance, any_of, below, fraction, game_seed, game_seeds, scramble
+from uno_env._engine.table import NOBODY, Table, Tables, hand_size, seat_after, tables_from
+from uno_env._files import PathLike, check_path, plain_keys, read_bytes, read_toml, replacing, write_text
+from uno_env._game.rules import check_rules, empty_table, rules_from
+from uno_env._game.view import View, status_of
+from uno_env._jit.decorators import (
+    ByteRows,
+    Bytes,
+    DoubleRows,
+    FloatRows,
+    Floats,
+    IntegerRows,
+    Integers,
+    Mask,
+    Masks,
+    entry,
+    inline,
+    jit,
+)
+from uno_env._jit.intrinsics import bit, count, lowest, signed, widen, without_lowest
+from uno_env._render.ansi import say, scene_text, table_text, wrapped
+from uno_env._render.drawing import painter
+from uno_env._render.narration import tell
+from uno_env._render.scene import Scene, events_of, scene_of
