@@ -6,7 +6,8 @@ so these names can change; other programs should not use them.
 """
 
 from uno_env._batch import cpu
-from uno_env._batch.driver import NO_AGENT, AgentFaultError, Driver, NoAnswerError
+from uno_env._batch.cpu import NO_AGENT
+from uno_env._batch.driver import AgentFaultError, Driver, NoAnswerError
 from uno_env._batch.learners import Learners
 from uno_env._batch.tables import TableBatch, as_actions
 from uno_env._checks import (
@@ -36,6 +37,7 @@ from uno_env._engine.actions import (
     FIRST_SEAT,
     FIRST_WORD,
     MAX_PLAYERS,
+    NO_ACTION,
     NUM_ACTIONS,
     OVER,
     PASS,

@@ -1,23 +1,34 @@
 """The compiled calls behind many tables.
 
 `pending` has one short row per table, which caches its current question. So checking and sampling actions need
-not fetch the tables themselves from memory. `choices` logs each game's answers to the questions that had more than one,
-from which the whole game can be played again.
+not fetch the tables themselves from memory.
+
+`answers` logs at least every choice of each current game, from which the game can be played again. It is a ring with
+one column per table, so that tables that step together write side by side. A row per table costs 8% of a step.
 """
 
 from uno_env._encoding.observation import write_mask, write_observation
 from uno_env._encoding.rewards import add_rewards, may_pay
-from uno_env._engine.actions import DRAW, FIRST_COLOR, MAX_PLAYERS, OVER, PASS, allows, any_action
+from uno_env._engine.actions import (
+    DRAW,
+    FIRST_COLOR,
+    MAX_PLAYERS,
+    NO_ACTION,
+    OVER,
+    PASS,
+    allows,
+    any_action,
+    only_action,
+)
 from uno_env._engine.cards import has
 from uno_env._engine.dealing import deal_game
 from uno_env._engine.flow import apply_action, legal_actions
 from uno_env._engine.questions import is_cut_off
 from uno_env._engine.rng import advance, game_seed
 from uno_env._engine.scoring import forfeit
-from uno_env._engine.table import PUBLIC, Table, Tables
+from uno_env._engine.table import NOBODY, PUBLIC, Table, Tables
 from uno_env._jit.decorators import (
     ByteRows,
-    Bytes,
     DoubleRows,
     Doubles,
     Flags,
@@ -28,12 +39,15 @@ from uno_env._jit.decorators import (
     inline,
     jit,
 )
-from uno_env._jit.intrinsics import count, lowest, prefetch
+from uno_env._jit.intrinsics import count, prefetch
 
-PENDING_COLUMNS = 9
+PENDING_COLUMNS = 10
 # The asked seat's `noted` and the draw pile's size are there only to tell what to fetch ahead.
-LEGAL_CARDS, LEGAL_OTHERS, ASKED, _NOTED, _DRAW_SIZE, MOVES, CHOICES, SEED, GAMES_DEALT = range(PENDING_COLUMNS)
-NO_ACTION = -1
+LEGAL_CARDS, LEGAL_OTHERS, ASKED, _NOTED, _DRAW_SIZE, MOVES, FIRST_LOGGED, LOGGED, SEED, GAMES_DEALT = range(
+    PENDING_COLUMNS
+)
+NO_AGENT = -1
+FORCED = 128  # Added to a logged action that was the only legal one.
 _TABLES_AT_ONCE = 8
 _HALF = MAX_PLAYERS // 2  # The seats whose rows share a cache line.
 
@@ -45,31 +59,34 @@ def _note_question(table: Table, pending: Integers) -> None:
 
 
 @jit
-def _begin(table: Table, pending: Integers, potential: Doubles) -> None:
+def _begin(table: Table, pending: Integers) -> None:
     _note_question(table, pending)
-    pending[MOVES] = pending[CHOICES] = 0
-    for seat in range(len(potential)):
-        potential[seat] = 0
+    pending[MOVES], pending[FIRST_LOGGED] = 0, pending[LOGGED]
 
 
 @jit
 def _deal(table: Table, pending: Integers, seed: int, potential: Doubles) -> None:
     deal_game(table, seed)
-    _begin(table, pending, potential)
+    _begin(table, pending)
+    for seat in range(len(potential)):
+        potential[seat] = 0
     pending[SEED] = seed
     pending[GAMES_DEALT] += 1
 
 
 @inline
-def play(
-    table: Table, pending: Integers, potential: Doubles, choices: Bytes, scheme: int, action: int, rewards: Doubles
-) -> None:
+def log_answer(pending: Integers, answers: ByteRows, row: int, action: int) -> None:
+    """Call before playing an action that may be a choice."""
+    forced = count(pending[LEGAL_CARDS]) + count(pending[LEGAL_OTHERS]) == 1
+    answers[pending[LOGGED] & (len(answers) - 1), row] = action | forced * FORCED
+    pending[LOGGED] += 1
+
+
+@inline
+def play(table: Table, pending: Integers, potential: Doubles, scheme: int, action: int, rewards: Doubles) -> None:
     """Play an action and add what it pays. An illegal one, which only the lenient mode lets by, forfeits."""
     rounds_before = table.rounds_won
-    cards, others = pending[LEGAL_CARDS], pending[LEGAL_OTHERS]
-    if allows(cards, others, action):
-        choices[pending[CHOICES]] = action
-        pending[CHOICES] += count(cards) + count(others) > 1
+    if allows(pending[LEGAL_CARDS], pending[LEGAL_OTHERS], action):
         pending[MOVES] += 1
         apply_action(table, action)
     else:
@@ -80,17 +97,23 @@ def play(
 
 
 @jit
-def only_action(pending: Integers) -> int:
-    """The one legal action, or NO_ACTION if there is a choice or the game is over."""
-    cards, others = pending[LEGAL_CARDS], pending[LEGAL_OTHERS]
-    if count(cards) + count(others) != 1:
-        return NO_ACTION
-    return lowest(cards) if cards else FIRST_COLOR + lowest(others)
+def forced_action(pending: Integers) -> int:
+    return only_action(pending[LEGAL_CARDS], pending[LEGAL_OTHERS])
+
+
+@entry
+def find_movers(pending: IntegerRows, lineups: IntegerRows, rows: Integers, movers: Integers) -> int:
+    """Move to the front the rows at which an agent is asked, write down that agent, and return how many there are."""
+    size = 0
+    for row in rows:
+        if pending[row, ASKED] != NOBODY and lineups[row, pending[row, ASKED]] != NO_AGENT:
+            rows[size], movers[size] = row, lineups[row, pending[row, ASKED]]
+            size += 1
+    return size
 
 
 @entry
 def first_refused(pending: IntegerRows, rows: Integers, actions: Integers) -> int:
-    """The index of the first illegal action, or -1."""
     for index in range(len(rows)):
         if not allows(pending[rows[index], LEGAL_CARDS], pending[rows[index], LEGAL_OTHERS], actions[index]):
             return index
@@ -113,9 +136,9 @@ def deal_rows(tables: Tables, pending: IntegerRows, potential: DoubleRows, rows:
 
 
 @entry
-def begin_rows(tables: Tables, pending: IntegerRows, potential: DoubleRows) -> None:
+def begin_rows(tables: Tables, pending: IntegerRows) -> None:
     for row in range(len(tables)):
-        _begin(tables[row], pending[row], potential[row])
+        _begin(tables[row], pending[row])
 
 
 @entry
@@ -123,21 +146,22 @@ def play_rows(
     tables: Tables,
     pending: IntegerRows,
     potential: DoubleRows,
-    choices: ByteRows,
+    answers: ByteRows,
     scheme: int,
     rows: Integers,
     actions: Integers,
     skip_forced: bool,
     rewards: DoubleRows,
 ) -> None:
-    """Play an action at each of some tables, and then, if asked to, every question with one answer."""
+    """Play any actions given, one at each of some tables, and then, if asked to, every question with one answer."""
     for index in range(len(rows)):
-        row, action = rows[index], actions[index]
-        if action == NO_ACTION and skip_forced:
-            action = only_action(pending[row])
+        row = rows[index]
+        action = actions[index] if len(actions) else forced_action(pending[row])
+        if len(actions):
+            log_answer(pending[row], answers, row, action)
         while action != NO_ACTION:
-            play(tables[row], pending[row], potential[row], choices[row], scheme, action, rewards[row])
-            action = only_action(pending[row]) if skip_forced else NO_ACTION
+            play(tables[row], pending[row], potential[row], scheme, action, rewards[row])
+            action = forced_action(pending[row]) if skip_forced else NO_ACTION
 
 
 @entry
@@ -193,7 +217,7 @@ def step_tables(
     tables: Tables,
     pending: IntegerRows,
     potential: DoubleRows,
-    choices: ByteRows,
+    answers: ByteRows,
     scheme: int,
     actions: Integers,
     seed: int,
@@ -209,15 +233,16 @@ def step_tables(
     Many tables do not fit in the processor's cache. Asking for each one's data a little before it is read
     hides most of the wait.
     """
+    for row in range(start, stop):
+        log_answer(pending[row], answers, row, actions[row])
     for first in range(start, stop, _TABLES_AT_ONCE):
         last = min(first + _TABLES_AT_ONCE, stop)
         for row in range(first, last):
             ahead = min(row + _TABLES_AT_ONCE, stop - 1)
             prefetch(tables, ahead, True)
-            prefetch(choices[ahead], pending[ahead, CHOICES], True)
             _fetch_for_play(tables[ahead], pending[ahead], actions[ahead], tables[start])
             table = tables[row]
-            play(table, pending[row], potential[row], choices[row], scheme, actions[row], rewards[row])
+            play(table, pending[row], potential[row], scheme, actions[row], rewards[row])
             if table.phase == OVER:
                 truncated[row] = is_cut_off(table)
                 terminated[row] = not truncated[row]

@@ -5,13 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from uno_env._batch.cpu import first_refused
+from uno_env._batch.cpu import NO_AGENT, find_movers
 from uno_env._batch.tables import TableBatch, as_actions
 from uno_env._checks import InputError, brief
 from uno_env._engine.actions import MAX_PLAYERS
 from uno_env._jit.decorators import Integers
-
-NO_AGENT = -1
 
 
 class NoAnswerError(InputError):
@@ -38,8 +36,7 @@ class Driver:
 
     def __init__(self, batch: TableBatch, agents: Sequence[Any], skip_forced: bool = True) -> None:
         self.batch, self.skip_forced = batch, skip_forced
-        # The extra last column is what a finished game's NOBODY finds.
-        self.lineups = np.full((batch.size, MAX_PLAYERS + 1), NO_AGENT, np.int64)
+        self.lineups = np.full((batch.size, MAX_PLAYERS), NO_AGENT, np.int64)
         self.rewards = batch.no_rewards()
         """What the moves have paid each seat, until the caller clears it."""
         self.seat(agents)
@@ -50,23 +47,25 @@ class Driver:
 
     def run(self, rows: Integers) -> None:
         """Play these tables until each is over, or asks a seat that has no agent."""
+        rows, found = rows.copy(), np.empty_like(rows)
+        if self.skip_forced:
+            self.batch.skip_forced(rows, self.rewards)
         while True:
             self._advance(rows)
-            movers = self.lineups[rows, self.batch.asked[rows]]
-            rows, movers = rows[movers != NO_AGENT], movers[movers != NO_AGENT]
-            if not len(rows):
+            size = find_movers(self.batch.pending, self.lineups, rows, found)
+            if not size:
                 return
+            rows, movers = rows[:size], found[:size]
             for number, agent in self.python_agents.items():
                 if len(own := rows[movers == number]):
                     try:
-                        self.batch.play(own, self._checked(own, self._ask(agent, own)), False, self.rewards)
+                        actions = self._checked(own, self._ask(agent, own))
                     except NoAnswerError as error:
                         raise AgentFaultError(agent, number, self.batch, own[error.index], str(error)) from None
+                    self.batch.play(own, actions, self.skip_forced, self.rewards)
 
     def _advance(self, rows: Integers) -> None:
-        """Make the moves that need no call to Python."""
-        if self.skip_forced:
-            self.batch.skip_forced(rows, self.rewards)
+        """Move the agents that need no call to Python. Here there are none."""
 
     def _ask(self, agent: Any, rows: Integers) -> Any:
         return agent.act(*self.batch.observe(rows))
@@ -76,7 +75,7 @@ class Driver:
             actions = as_actions(given, len(rows))
         except InputError as error:
             raise NoAnswerError(f"gave a bad action. {error}") from None
-        index = first_refused(self.batch.pending, rows, actions)
+        index = self.batch.first_refused(rows, actions)
         if index >= 0:
             raise NoAnswerError(f"gave a bad action. {self.batch.refusal(rows[index], int(actions[index]))}", index)
         return actions

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from uno_env._batch.driver import Driver
 from uno_env._batch.opponents import draw_lineups, move_opponents, reseed
 from uno_env._checks import NOT_RESET, check_integer, check_seed
-from uno_env._engine.actions import MAX_PLAYERS
 from uno_env._engine.table import NOBODY
 from uno_env._game.rules import Rules
 from uno_env._jit.decorators import ByteRows, Doubles, Flags, IntegerRows, Integers, Masks
@@ -83,7 +82,7 @@ class Learners:
                 return
             players = self.batch.num_players[rows]
             self.learners[rows] = self.random.integers(players) if self._seat is None else self._seat
-            self.driver.lineups[rows, :MAX_PLAYERS] = self._draw_lineups(rows)
+            self.driver.lineups[rows] = self._draw_lineups(rows)
             self.driver.rewards[rows] = 0
             self.batch.deal(rows)
             move_opponents(self.driver, rows)

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env._batch.driver import NO_AGENT, AgentFaultError, Driver
+from uno_env._batch.cpu import NO_AGENT
+from uno_env._batch.driver import AgentFaultError, Driver
 from uno_env._checks import InputError, brief
 from uno_env._engine.actions import MAX_PLAYERS
 from uno_env._engine.cards import NUM_KINDS

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +25,10 @@ from uno_env._jit.decorators import ByteRows, DoubleRows, IntegerRows, Integers,
 from uno_env._jit.intrinsics import signed
 
 MAX_TABLES = 100_000_000
-_SPARE_CHOICES = 100
-# A table, its choices, and the outputs of the step being made and of the one that the caller still holds.
-_BYTES_PER_TABLE = Table.dtype.itemsize + 4 * 1024
+_SPARE_ANSWERS = 64
+_ODD_LINES = 64  # Keeps a table's answers out of one set of the processor's cache.
+# A table, its answers in a long game, and the outputs of this step and of the one that the caller still holds.
+_BYTES_PER_TABLE = Table.dtype.itemsize + 10 * 1024
 
 
 def _memory() -> float:
@@ -78,7 +79,7 @@ class TableBatch:
         self.num_players = self.tables["num_players"].astype(np.int64)
         self.pending = np.zeros((size, kernels.PENDING_COLUMNS), np.int64)
         self.potential = np.zeros((size, max(own.num_players for own in rules)))
-        self.choices, self._room = np.zeros((size, 0), np.uint8), 0
+        self.answers, self._room = np.zeros((_SPARE_ANSWERS, size | _ODD_LINES), np.uint8), 0
         self._observations, self._masks = Recycler(), Recycler()
         self.restart(seed)
 
@@ -116,36 +117,37 @@ class TableBatch:
     def adopt(self, tables: Tables) -> None:
         """Go on from copies of these tables, one per row."""
         self.tables.view(np.uint8)[:] = tables.view(np.uint8)
-        kernels.begin_rows(self.tables, self.pending, self.potential)
+        kernels.begin_rows(self.tables, self.pending)
 
-    def for_play(self, choices: int = 1) -> tuple[Tables, IntegerRows, DoubleRows, ByteRows, int]:
-        """The first arguments of a compiled call that plays, with room for this many more choices at each table."""
-        if self._room < choices:
-            used = int(self.pending[:, kernels.CHOICES].max()) + 1
-            if self.choices.shape[1] < used + choices + _SPARE_CHOICES:
-                self.choices = np.pad(self.choices, ((0, 0), (0, used // 2 + choices + _SPARE_CHOICES)))
-            self._room = self.choices.shape[1] - used
-        self._room -= choices
-        return self.tables, self.pending, self.potential, self.choices, self.scheme
+    def for_play(self, answers: int = 1) -> tuple[Tables, IntegerRows, DoubleRows, ByteRows, int]:
+        """The first arguments of a compiled call that plays, with room for this many more answers at each table."""
+        if self._room < answers:
+            used = int((self.pending[:, kernels.LOGGED] - self.pending[:, kernels.FIRST_LOGGED]).max())
+            while len(self.answers) < used + answers + _SPARE_ANSWERS:
+                self.answers = np.tile(self.answers, (2, 1))  # Each entry is then also where the larger ring has it.
+            self._room = len(self.answers) - used
+        self._room -= answers
+        return self.tables, self.pending, self.potential, self.answers, self.scheme
 
-    def moves(self, row: int, game: Game) -> Iterator[int]:
-        """A table's actions since it was dealt or adopted. `game` starts there too, and the caller plays each on it."""
-        choices = iter(self.choices[row].tobytes())
-        for _ in range(self.pending[row, kernels.MOVES]):
-            legal = game._legal(game._asked)
-            yield legal[0] if len(legal) == 1 else next(choices)
+    def replay(self, row: int, game: Game) -> Game:
+        """Play a table's moves on a game that stands where the table was dealt or adopted."""
+        moves, first, stop = self.pending[row, kernels.MOVES : kernels.LOGGED + 1].tolist()
+        logged = self.answers[np.arange(first, stop) % len(self.answers), row]
+        game._follow(logged[logged < kernels.FORCED], moves)
+        return game
 
     def game(self, row: int) -> Game:
         """The game that was dealt at a table, with all its moves."""
-        game = Game(self._rules[row % len(self._rules)], int(self.seeds[row]))
-        for action in self.moves(row, game):
-            game._act(action)
-        return game
+        return self.replay(row, Game(self._rules[row % len(self._rules)], int(self.seeds[row])))
+
+    def first_refused(self, rows: Integers, actions: Integers) -> int:
+        """The index of the first illegal action, or -1."""
+        return kernels.first_refused(self.pending, rows, actions)
 
     def check(self, rows: Integers, actions: Any, lenient: bool = False) -> Integers:
         """The actions, if all are legal. The lenient mode needs them only to be in the action space."""
         checked = as_actions(actions, len(rows))
-        index = kernels.first_refused(self.pending, rows, checked)
+        index = self.first_refused(rows, checked)
         if index >= 0 and lenient:
             outside = np.flatnonzero((checked < 0) | (checked >= NUM_ACTIONS))
             index = outside[0] if len(outside) else -1
@@ -168,7 +170,7 @@ class TableBatch:
         kernels.play_rows(*self.for_play(), rows, checked, skip_forced, rewards)
 
     def skip_forced(self, rows: Integers, rewards: DoubleRows) -> None:
-        self.play(rows, np.full(len(rows), kernels.NO_ACTION, np.int64), True, rewards)
+        self.play(rows, rows[:0], True, rewards)
 
     def empty_outputs(self, size: int) -> tuple[ByteRows, Masks]:
         return self._observations.empty(size, OBSERVATION_SIZE, np.uint8), self._masks.empty(size, NUM_ACTIONS, np.int8)

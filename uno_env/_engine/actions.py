@@ -6,7 +6,7 @@ A set of actions is two integers: the cards, and the others, whose bit 0 is acti
 from uno_env._engine.cards import CARD_NAMES, COLOR_NAMES, NUM_COLORS, NUM_KINDS, has
 from uno_env._engine.rng import below, nth
 from uno_env._jit.decorators import inline, jit
-from uno_env._jit.intrinsics import bit, count, widen
+from uno_env._jit.intrinsics import bit, count, lowest, widen
 
 MAX_PLAYERS = 16
 
@@ -31,6 +31,7 @@ DRAW, PASS, CHALLENGE, CALL_UNO, CATCH_PLAYER = range(FIRST_WORD, NUM_ACTIONS)
 ANY_COLOR = (1 << NUM_COLORS) - 1
 ANY_SEAT = ((1 << MAX_PLAYERS) - 1) << NUM_COLORS
 
+NO_ACTION = -1
 Actions = tuple[int, int]
 
 
@@ -51,6 +52,14 @@ def allows(cards: int, others: int, action: int) -> bool:
     if action < 0 or action >= NUM_ACTIONS:
         return False
     return has(cards, action) if action < NUM_KINDS else has(others, action - NUM_KINDS)
+
+
+@jit
+def only_action(cards: int, others: int) -> int:
+    """The one action in a set, or NO_ACTION if it has more or none."""
+    if count(cards) + count(others) != 1:
+        return NO_ACTION
+    return lowest(cards) if cards else NUM_KINDS + lowest(others)
 
 
 @inline

@@ -3,11 +3,21 @@
 import numpy as np
 
 from uno_env._jit.decorators import Bytes, Integers, entry, inline, jit
-from uno_env._jit.intrinsics import bit, count, shift_right, signed, widen, wrapping_add, wrapping_multiply
+from uno_env._jit.intrinsics import (
+    count,
+    lowest,
+    shift_right,
+    signed,
+    widen,
+    without_lowest,
+    wrapping_add,
+    wrapping_multiply,
+)
 
 _INCREMENT = signed(0x9E3779B97F4A7C15)
 _FIRST_MULTIPLIER = signed(0xBF58476D1CE4E5B9)
 _SECOND_MULTIPLIER = signed(0x94D049BB133111EB)
+_USUAL_PLACES = 7
 
 
 @jit
@@ -37,14 +47,12 @@ def fraction(state: int) -> float:
 
 @inline
 def nth(members: int, place: int) -> int:
-    """The member with `place` members below it. Halving has no branch for the processor to guess wrong."""
-    member = 0
-    for halving in range(6):
-        width = 32 >> halving
-        lower = count(shift_right(members, member) & (bit(width) - 1))
-        beyond = -widen(place >= lower)
-        member, place = member + (width & beyond), place - (lower & beyond)
-    return member
+    """The member with `place` members below it. The first steps have no branch for the processor to guess wrong."""
+    for step in range(_USUAL_PLACES):
+        members &= wrapping_add(members, -widen(step < place))
+    for _ in range(_USUAL_PLACES, place):
+        members = without_lowest(members)
+    return lowest(members)
 
 
 @jit

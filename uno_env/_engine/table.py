@@ -87,7 +87,7 @@ class Table:
     dealer: Small
     winner: Small
     offender: Small  # Who lost the game by an illegal action.
-    shown_rules: Annotated[Array, np.uint8, (16,)]  # Room for the rules as every observation has them.
+    shown_rules: Annotated[Array, np.uint8, (14,)]  # The rules as observations have them, up to a cache line.
     answers: Annotated[Array, np.uint8, (MAX_PLAYERS,)]  # Secret: to the last sealed question.
     seats: Annotated[Array, np.uint8, (MAX_PLAYERS, SEAT_COLUMNS)]
     held: Annotated[Array, np.int64, (MAX_PLAYERS,)]  # Secret: the set of kinds in each hand.

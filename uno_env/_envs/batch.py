@@ -127,7 +127,7 @@ class BatchEnv:
             self._rng = game_seed(batch.seed, -1, 0)
         batch.deal(batch.rows)
         observations, masks = batch.observe(batch.rows)
-        return BatchStep(observations, masks, batch.asked.copy(), *self._no_endings())
+        return self._new_step()._replace(observation=observations, action_mask=masks, seat=batch.asked.copy())
 
     def sample_actions(self) -> NDArray[np.int64]:
         """A uniformly random legal action per table, as `int64` of shape `(num_envs,)`."""
@@ -162,9 +162,10 @@ class BatchEnv:
         return step
 
     def _new_step(self) -> BatchStep:
-        seats = np.empty(self.num_envs, np.int64)
-        observations, masks = self._batch.empty_outputs(self.num_envs)
-        return BatchStep(observations, masks, seats, *self._no_endings())
+        batch, size = self._batch, self._batch.size
+        observations, masks = batch.empty_outputs(size)
+        endings = np.zeros(size, np.bool_), np.zeros(size, np.bool_)
+        return BatchStep(observations, masks, np.empty(size, np.int64), batch.no_rewards(), *endings)
 
     def _cleared(self, out: BatchStep, actions: NDArray[np.int64]) -> BatchStep:
         size, players = self.num_envs, self._rules.num_players
@@ -178,9 +179,6 @@ class BatchEnv:
         for array in (out.rewards, out.terminated, out.truncated):
             array.fill(0)
         return out
-
-    def _no_endings(self) -> tuple[NDArray[np.float64], NDArray[np.bool_], NDArray[np.bool_]]:
-        return self._batch.no_rewards(), np.zeros(self.num_envs, np.bool_), np.zeros(self.num_envs, np.bool_)
 
     def _check_reset(self) -> int:
         if self._rng is None:

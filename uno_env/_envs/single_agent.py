@@ -12,7 +12,7 @@ from uno_env._batch.opponents import check_opponents, draw_lineups, move_opponen
 from uno_env._batch.tables import TableBatch
 from uno_env._checks import check_flag, check_seed
 from uno_env._encoding.layout import observation_space
-from uno_env._engine.actions import MAX_PLAYERS, NUM_ACTIONS
+from uno_env._engine.actions import NUM_ACTIONS
 from uno_env._engine.table import NOBODY
 from uno_env._envs.episodes import FINISHED, Episodes
 from uno_env._envs.one_table import RENDER_METADATA, OneTable
@@ -55,14 +55,13 @@ class UnoPartyEnv(OneTable, gymnasium.Env[NDArray[Any], Any]):
         **options: Any,
     ) -> None:
         super().__init__(Episodes(check_rules(rules, options), reward, illegal_action), render_mode, render_seat)
-        batch = TableBatch([self.rules], 1, 0)
+        batch = TableBatch([self.rules], 1, 0, self._episodes.scheme)
         self._driver = Driver(batch, check_opponents(opponents), check_flag("skip_forced", skip_forced))
         self._fixed_seat = check_learner_seat(seat, self.rules)
         self.observation_space = observation_space()
         self.action_space = gymnasium.spaces.Discrete(NUM_ACTIONS)
         self._seat = self._fixed_seat or 0
         self._rng = np.random.default_rng(0)  # The opponents', drawn anew for each game.
-        self._owed = 0.0
 
     @property
     def seat(self) -> int:
@@ -90,7 +89,6 @@ class UnoPartyEnv(OneTable, gymnasium.Env[NDArray[Any], Any]):
         super().reset(seed=None if seed is None else check_seed(seed))
         for _ in range(MAX_DEALS):
             self._take_seats()
-            self._show()
             self._play_to_learner()
             if self.game._asked != NOBODY:
                 return self._observe()
@@ -114,9 +112,8 @@ class UnoPartyEnv(OneTable, gymnasium.Env[NDArray[Any], Any]):
         game = self.game
         if game._asked != self._seat:
             raise RuntimeError(FINISHED)
-        self._play(action)
-        self._play_to_learner()
-        reward, self._owed = self._owed, 0.0
+        self._play_to_learner(self._episodes.check(self._seat, action))
+        reward, self._driver.rewards[:] = float(self._driver.rewards[0, self._seat]), 0
         observation, info = self._observe()
         return observation, reward, game._asked == NOBODY and not game.cut_off, game.cut_off, info
 
@@ -131,24 +128,28 @@ class UnoPartyEnv(OneTable, gymnasium.Env[NDArray[Any], Any]):
         players = np.array([self.rules.num_players])
         self._seat = int(self.np_random.integers(players)[0]) if self._fixed_seat is None else self._fixed_seat
         lineup = draw_lineups(self.np_random, len(self._driver.agents), np.array([self._seat]), players)
-        self._driver.lineups[:, :MAX_PLAYERS] = lineup
+        self._driver.lineups[:] = lineup
         self._rng = np.random.default_rng(self.np_random.integers(2**63))
-        self._owed = 0.0
+        self._driver.rewards[:] = self._driver.batch.potential[:] = 0
 
-    def _play(self, action: Any) -> None:
-        rewards = self._episodes.play(action)
-        self._owed += rewards[self._seat] if rewards else 0.0
-        self._show()
-
-    def _play_to_learner(self) -> None:
-        """The opponents play on a copy of the table, and the game then follows their moves."""
-        driver, batch = self._driver, self._driver.batch
+    def _play_to_learner(self, action: int | None = None) -> None:
+        """The moves are made on a copy of the table, and the game then follows them."""
+        driver, batch, game = self._driver, self._driver.batch, self.game
+        batch.adopt(game._tables)
+        if action is not None:
+            if batch.first_refused(batch.rows, actions := np.array([action])) >= 0:
+                self._episodes.offend(self._seat, action)
+            batch.play(batch.rows, actions, False, driver.rewards)
         # At every step, because the copies in one process share their opponents and those in several do not.
         reseed(driver.agents, self._rng)
-        batch.adopt(self.game._tables)
         move_opponents(driver, batch.rows)
-        for action in batch.moves(0, self.game):
-            self._play(action)
+        if self.render_mode == "human":
+            for move in batch.replay(0, game.copy())._actions[len(game._actions) :]:
+                self._show()
+                game._act(move)
+            self._show()
+        else:
+            batch.replay(0, game)
 
     def _observe(self) -> tuple[NDArray[np.uint8], dict[str, Any]]:
         seen = self.game.observe(self._seat)

@@ -293,6 +293,13 @@ class Game:
         self._actions.append(action)
         return True
 
+    def _follow(self, choices: NDArray[np.uint8], moves: int) -> None:
+        """Make the moves that a batch made from this very position, and logged. Nothing here checks them."""
+        actions = np.empty(moves, np.uint8)
+        kernels.follow(self._tables, choices, actions)
+        self._actions += actions.tobytes()
+        self._asked = int(self._table.asked)
+
     def _forfeit(self, seat: int) -> None:
         kernels.give_up(self._tables, seat)
         self._asked = NOBODY

@@ -2,7 +2,7 @@
 
 from uno_env._encoding.observation import write_mask, write_observation
 from uno_env._encoding.rewards import add_rewards, may_pay
-from uno_env._engine.actions import Actions, allows
+from uno_env._engine.actions import NO_ACTION, Actions, allows, only_action
 from uno_env._engine.cards import has
 from uno_env._engine.dealing import deal_game
 from uno_env._engine.flow import apply_action, legal_actions
@@ -57,3 +57,16 @@ def pay(tables: Tables, scheme: int, rounds_before: int, potential: Doubles, rew
     if may_pay(table, scheme, rounds_before):
         add_rewards(table, scheme, rounds_before, potential, rewards)
     return widen(table.rounds_won)
+
+
+@entry
+def follow(tables: Tables, choices: Bytes, actions: Bytes) -> None:
+    """Make `len(actions)` moves and write them down. Each is the only legal one, or else the next of `choices`."""
+    table, chosen = tables[0], 0
+    for move in range(len(actions)):
+        cards, others = legal_actions(table, table.asked)
+        action = only_action(cards, others)
+        if action == NO_ACTION:
+            action, chosen = widen(choices[chosen]), chosen + 1
+        actions[move] = action
+        apply_action(table, action)

@@ -9,6 +9,7 @@ from uno_agents._policies.network.agent import NetworkAgent, new_scratch
 from uno_agents._policies.network.forward import network_action
 from uno_agents._policies.scripted import ScriptedAgent, decide
 from uno_env._toolkit import (
+    NO_ACTION,
     NO_AGENT,
     NOBODY,
     OBSERVATION_SIZE,
@@ -39,7 +40,7 @@ def _play_built_in(
     tables: Tables,
     pending: IntegerRows,
     potential: DoubleRows,
-    choices: ByteRows,
+    answers: ByteRows,
     scheme: int,
     rewards: DoubleRows,
     rows: Integers,
@@ -52,14 +53,14 @@ def _play_built_in(
 ) -> None:
     for row in rows:
         table, question = tables[row], pending[row]
-        limit = question[cpu.CHOICES] + _CHOICES_PER_CALL
+        limit = question[cpu.LOGGED] + _CHOICES_PER_CALL
         while question[cpu.ASKED] != NOBODY:
-            action = cpu.only_action(question)
-            if action == cpu.NO_ACTION:
-                agent = lineups[row, question[cpu.ASKED]]
-                if agent == NO_AGENT or roster[agent, _STYLE] == _PYTHON_AGENT or question[cpu.CHOICES] == limit:
+            seat, action = question[cpu.ASKED], cpu.forced_action(question)
+            if action == NO_ACTION:
+                agent = lineups[row, seat]
+                if agent == NO_AGENT or roster[agent, _STYLE] == _PYTHON_AGENT or question[cpu.LOGGED] == limit:
                     break
-                write_observation(table, question[cpu.ASKED], observation)
+                write_observation(table, seat, observation)
                 rng[row] = advance(rng[row])
                 cards, others = question[cpu.LEGAL_CARDS], question[cpu.LEGAL_OTHERS]
                 if roster[agent, _STYLE] == _NETWORK:
@@ -67,7 +68,8 @@ def _play_built_in(
                     action = network_action(own, rng[row], observation, cards, others, scratch)
                 else:
                     action = decide(roster[agent, _STYLE], rng[row], observation, cards, others)
-            cpu.play(table, question, potential[row], choices[row], scheme, action, rewards[row])
+                cpu.log_answer(question, answers, row, action)
+            cpu.play(table, question, potential[row], scheme, action, rewards[row])
 
 
 class CompiledDriver(Driver):
