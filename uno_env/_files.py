@@ -1,12 +1,9 @@
-"""Reading small text files as people really save them, and writing files whole or not at all."""
+"""Reading small text files, and writing files whole or not at all."""
 
-import codecs
 import contextlib
 import json
 import os
-import re
 import tomllib
-import unicodedata
 import uuid
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -15,8 +12,6 @@ from typing import Any
 from uno_env._checks import InputError, brief, plain_name
 
 PathLike = str | os.PathLike[str]
-_UNQUOTED = re.compile(r"""("[^"\n]*"|'[^'\n]*')|\w+""")
-_STRAIGHT_QUOTES = str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''", "\ufeff\u200b")
 
 
 def check_path(path: Any) -> Path:
@@ -36,15 +31,6 @@ def read_bytes(path: PathLike, what: str, limit: int) -> bytes:
     return data
 
 
-def _read_text(path: PathLike, what: str, limit: int) -> str:
-    """The text with plain spaces, quotes and line ends."""
-    data = read_bytes(path, what, limit)
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
-    # Every name is ASCII, so another code page can only differ in a comment.
-    text = unicodedata.normalize("NFKC", data.decode(encoding, errors="replace"))
-    return text.translate(_STRAIGHT_QUOTES).replace("\r\n", "\n").replace("\r", "\n")
-
-
 def plain_keys(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     """Keys spelt as Python names. Two that mean the same are refused, so that neither is silently lost."""
     result = {}
@@ -56,25 +42,22 @@ def plain_keys(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     return result
 
 
-def _parse_toml(text: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError:  # Perhaps for True or FALSE. Quoted text keeps its case: it may be a path.
-        return tomllib.loads(_UNQUOTED.sub(lambda part: part[1] or part[0].lower(), text))
-
-
 def read_toml(path: PathLike, what: str, limit: int = 64_000) -> dict[str, Any]:
-    text = _read_text(path, what, limit)
+    data = read_bytes(path, what, limit)
     try:
-        return plain_keys(_parse_toml(text).items())
+        return plain_keys(tomllib.loads(data.decode("utf-8-sig")).items())
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"The {what} {path} is not UTF-8 text, at line {line}. Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:
-        raise InputError(f"The {what} {path} is not valid TOML: {error}") from None
+        advice = 'Write true and false in lower case, and text in straight "quotes".'
+        raise InputError(f"The {what} {path} is not valid TOML: {error}. {advice}") from None
 
 
 def read_json(path: PathLike, what: str, limit: int) -> Any:
-    text = _read_text(path, what, limit)
+    data = read_bytes(path, what, limit)
     try:
-        return json.loads(text.lower(), object_pairs_hook=plain_keys)
+        return json.loads(data, object_pairs_hook=plain_keys)
     except (ValueError, RecursionError) as error:
         raise InputError(f"The {what} {path} is cut short or is not valid JSON: {error}") from None
 

@@ -18,7 +18,7 @@ from uno_env._engine.actions import NUM_ACTIONS
 from uno_env._engine.rng import game_seeds
 from uno_env._engine.table import NOBODY, Table, Tables, aligned_tables
 from uno_env._game.game import Game
-from uno_env._game.notation import check_action, listed, refusal
+from uno_env._game.notation import listed, refusal
 from uno_env._game.pickling import pack_tables, unpack_tables
 from uno_env._game.rules import Rules, empty_table
 from uno_env._jit.decorators import ByteRows, DoubleRows, IntegerRows, Integers, Masks
@@ -157,13 +157,8 @@ class TableBatch:
         return checked
 
     def refusal(self, row: int, action: int) -> IllegalMoveError:
-        cause: InputError | int
-        try:
-            cause = check_action(action)
-        except IllegalMoveError as error:
-            cause = error
         cards, others, seat = self.pending[row, [kernels.LEGAL_CARDS, kernels.LEGAL_OTHERS, kernels.ASKED]]
-        return refusal(self.tables[row], seat, cause, listed(cards, others))
+        return refusal(self.tables[row], seat, action, listed(cards, others))
 
     def play(self, rows: Integers, checked: Integers, skip_forced: bool, rewards: DoubleRows) -> None:
         """Play checked actions, and add what they pay to `rewards`, which has a row for every table."""

@@ -1,7 +1,7 @@
 """`Game`: one game, played by naming moves."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,11 +86,10 @@ class Game:
         """
         given = {"hands": hands, "top": top, "color": color, "draw_pile": draw_pile, "discards": discards}
         others = {"turn": turn, "direction": direction, "link": link, "scores": scores}
-        rules, game = check_rules(rules), cls.__new__(cls)
-        game._begin(rules, check_seed(seed), check_position(rules, given | others))
-        return game
+        rules = check_rules(rules)
+        return cls.__new__(cls)._begin(rules, check_seed(seed), check_position(rules, given | others))
 
-    def _begin(self, rules: Rules, seed: int, position: dict[str, Any] | None) -> None:
+    def _begin(self, rules: Rules, seed: int, position: dict[str, Any] | None) -> Self:
         self._rules, self._position = rules, position
         self._seed: int | None = seed
         self._actions = bytearray()
@@ -98,6 +97,7 @@ class Game:
         self._tables = tables_from(empty_table(rules))
         self._set_up(self._tables)
         self._asked = int(self._table.asked)
+        return self
 
     def _set_up(self, tables: Tables) -> None:
         assert self._seed is not None
@@ -264,8 +264,7 @@ class Game:
 
     @classmethod
     def _from_record(cls, record: Record) -> tuple["Game", dict[str, Any]]:
-        game = cls.__new__(cls)
-        game._begin(record.rules, record.seed, record.position)
+        game = cls.__new__(cls)._begin(record.rules, record.seed, record.position)
         for number, move in enumerate(record.moves, 1):
             try:
                 game.play(move)
@@ -278,8 +277,7 @@ class Game:
     def _replay(self) -> Iterator[tuple["Game", int]]:
         """The game before each of its moves, with that move's action. It is one object, moving on."""
         assert self._seed is not None
-        game = Game.__new__(Game)
-        game._begin(self._rules, self._seed, self._position)
+        game = Game.__new__(Game)._begin(self._rules, self._seed, self._position)
         for action in self._actions:
             yield game, action
             game._act(action)
@@ -345,8 +343,7 @@ class Game:
     def _check_seat(self, seat: Any) -> int:
         return check_integer("seat", seat, 0, self._rules.num_players - 1)
 
-    def __copy__(self) -> "Game":
-        return self.copy()
+    __copy__ = copy
 
     def __deepcopy__(self, memo: Any) -> "Game":
         return self.copy()

@@ -44,12 +44,16 @@ def move_of(table: Table, seat: int, action: int) -> str:
     return f"seat:{seat_after(table, seat, action - FIRST_SEAT)}"
 
 
+def _no_action(value: Any) -> IllegalMoveError:
+    return IllegalMoveError(f"An action is a whole number from 0 to {NUM_ACTIONS - 1}, not {brief(value)}.")
+
+
 def check_action(action: Any) -> int:
     """An action of the action space, legal or not."""
     if isinstance(action, np.ndarray) and action.shape == ():
         action = action[()]
     if not is_integer(action) or not 0 <= action < NUM_ACTIONS:
-        raise IllegalMoveError(f"An action is a whole number from 0 to {NUM_ACTIONS - 1}, not {brief(action)}.")
+        raise _no_action(action)
     return int(action)
 
 
@@ -64,6 +68,8 @@ def listed(cards: int, others: int) -> list[int]:
 
 def refusal(table: Table, seat: int, cause: InputError | int, legal: list[int]) -> IllegalMoveError:
     """The error for an action that is not legal, or for something that was not an action at all."""
+    if not isinstance(cause, InputError) and not 0 <= cause < NUM_ACTIONS:
+        cause = _no_action(cause)
     if not isinstance(cause, InputError):
         has_name = not FIRST_SEAT + table.num_players <= cause < FIRST_WORD
         name = move_of(table, seat, cause) if has_name else ACTION_NAMES[cause]

@@ -98,7 +98,7 @@ def read_record(path: PathLike, replay: Callable[[Record], tuple[Replayed, dict[
         _check_version(data)
         record = _parse(_check_fields("the record", data, _FIELDS))
         result, final = replay(record)
-        if str(data["check"]).strip() != _check_of(_content(record), final):
+        if plain_name(str(data["check"])) != _check_of(_content(record), final):
             raise InputError("it was edited or damaged: its check does not match its game. Use the original.")
     except InputError as error:
         raise InputError(f"Cannot load the record {path}: {error}") from None

@@ -188,3 +188,10 @@ def test_the_shipped_recipe_is_the_one_stored_and_leaves_the_held_out_styles_out
 
 def test_the_stored_settings_file_still_opens():
     assert Settings.from_file(FIXTURES / "settings-v1.toml") == TINY
+
+
+def test_paths_and_names_in_a_settings_file_are_kept_letter_for_letter(tmp_path):
+    name = "Runs/Ada\u2019s \ufb01nal e\u0301 \u00b2\u00a0.npz"
+    (tmp_path / "settings.toml").write_text(f'" Start-From " = "{name}"\nOPPONENTS = {{ "{name}" = 1 }}', "utf-8-sig")
+    settings = Settings.from_file(tmp_path / "settings.toml")
+    assert (settings.start_from, settings.opponents) == (name, {name: 1})

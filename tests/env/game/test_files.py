@@ -1,6 +1,7 @@
 """Rules files and game records."""
 
 import json
+import re
 
 import pytest
 
@@ -17,15 +18,18 @@ HOUSE = Rules(
     target_score=200,
     deck={"wild-pile-up": 2, "red-0": 0},
 )
+
+
+def but_for_keywords(change, text):
+    return re.sub(r"(?i)\b(true|false|null)\b", lambda word: word[0].lower(), change(text)).encode()
+
+
 AS_SAVED = {
     "BOM": lambda text: text.encode("utf-8-sig"),
-    "UTF-16": lambda text: text.encode("utf-16"),
     "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
-    "CR": lambda text: text.replace("\n", "\r").encode(),
-    "capitals": lambda text: text.upper().encode(),
-    "title case": lambda text: text.title().encode(),
-    "stray spaces": lambda text: text.replace("\n", " \t\n  ").replace('"', '" ').replace("=", "\u00a0=").encode(),
-    "curly quotes": lambda text: text.replace('"', "\u201d").encode(),
+    "capitals": lambda text: but_for_keywords(str.upper, text),
+    "title case": lambda text: but_for_keywords(str.title, text),
+    "stray spaces": lambda text: text.replace("\n", " \t\n  ").replace('"', '" ').replace("=", " \t=").encode(),
 }
 
 
@@ -47,6 +51,8 @@ def test_options_win_over_a_rules_file():
     [
         ("stackin = true", "rules.toml: Unknown option 'stackin'. Did you mean 'stacking'"),
         ("edition = classic", "not valid TOML.*line 1"),
+        ("# House rules\nstacking = True", "not valid TOML.*line 2.*lower case"),
+        ("edition = \u201cclassic\u201d", "not valid TOML.*line 1.*straight"),
         ("hand_size = 5\nhand-size = 6", "twice"),
         ('stacking = "yes"', "true or false"),
         ("self = 1", "Unknown option"),
@@ -58,6 +64,13 @@ def test_options_win_over_a_rules_file():
 def test_a_bad_rules_file_is_refused_with_the_cause(tmp_path, text, message):
     (tmp_path / "rules.toml").write_text(text)
     with pytest.raises(InputError, match=message):
+        Rules.from_file(tmp_path / "rules.toml")
+
+
+@pytest.mark.parametrize(("encoding", "line"), [("cp1252", 2), ("utf-16", 1)])
+def test_another_encoding_is_refused_with_its_line(tmp_path, encoding, line):
+    (tmp_path / "rules.toml").write_text("stacking = true\n# r\u00e8gles", encoding)
+    with pytest.raises(InputError, match=f"not UTF-8 text, at line {line}. Save it"):
         Rules.from_file(tmp_path / "rules.toml")
 
 
