@@ -3,9 +3,11 @@
 from typing import Any
 
 from uno_env import encoding
+from uno_env._batch.games import GameBatch
 from uno_env._checks import IllegalMoveError, InputError
 from uno_env._envs.aec import UnoAECEnv
 from uno_env._envs.batch import BatchEnv, BatchStep
+from uno_env._envs.collector import Collector, Transitions
 from uno_env._envs.parallel import UnoParallelEnv
 from uno_env._envs.registration import register_envs
 from uno_env._game.game import Game
@@ -15,11 +17,14 @@ from uno_env._game.rules import Rules
 __all__ = [
     "BatchEnv",
     "BatchStep",
+    "Collector",
     "Event",
     "Game",
+    "GameBatch",
     "IllegalMoveError",
     "InputError",
     "Rules",
+    "Transitions",
     "encoding",
     "env",
     "parallel_env",

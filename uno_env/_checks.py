@@ -1,13 +1,18 @@
 """Checks on what users pass in. Each names the cause and the fix."""
 
+import contextlib
 import difflib
+import functools
 import numbers
+import os
 import re
 import reprlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 MAX_SEED = 2**64 - 1
 NOT_RESET = "The environment has no game yet. Call reset() first."
@@ -95,3 +100,46 @@ def check_seed(seed: Any) -> int:
     if seed is None:
         return int(np.random.SeedSequence().generate_state(1, np.uint64)[0] >> np.uint64(11))
     return check_integer("seed", seed, 0, MAX_SEED)
+
+
+@functools.cache
+def _memory() -> float:
+    """The bytes that this process may use, as far as the system tells."""
+    limits = [float("inf")]
+    with contextlib.suppress(AttributeError, OSError, ValueError):
+        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):
+        with contextlib.suppress(OSError, ValueError):
+            limits.append(int(Path("/sys/fs/cgroup", name).read_text()))
+    return min(limits)
+
+
+def check_memory(needed: int, what: str, fix: str) -> None:
+    if needed > _memory():
+        raise InputError(
+            f"{what} need {needed / 1e9:,.1f} GB, and there are {_memory() / 1e9:.1f} GB of memory. {fix}."
+        )
+
+
+def check_indices(name: str, given: Any, limits: Any) -> NDArray[np.int64]:
+    """A list of whole numbers, each from 0 up to its limit. With an array of limits, one number stands for all."""
+    try:
+        array = np.asarray(given)
+        array = np.broadcast_to(array, np.shape(limits)) if np.ndim(limits) and not array.ndim else array
+    except (ValueError, TypeError, RuntimeError):
+        array = np.asarray(None)
+    if array.ndim != 1 or (len(array) and array.dtype.kind not in "iu") or np.shape(limits) not in ((), array.shape):
+        size = f"{len(limits)} " if np.ndim(limits) else ""
+        raise InputError(f"{name} must be a list of {size}whole numbers, not {brief(given)}.")
+    for index in np.flatnonzero((array < 0) | (array >= limits))[:1]:
+        check_integer(f"{name}[{index}]", int(array[index]), 0, np.broadcast_to(limits, array.shape)[index] - 1)
+    return array.astype(np.int64)
+
+
+def check_position_in(items: Sized, index: Any) -> int:
+    """An index as a list takes it."""
+    if not is_integer(index):
+        raise InputError(f"An index must be a whole number, not {brief(index)}. To pick several, use take.")
+    if not -len(items) <= index < len(items):
+        raise IndexError(f"There is no index {index} among {len(items):,}.")
+    return int(index) % len(items)

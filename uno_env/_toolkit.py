@@ -7,14 +7,16 @@ so these names can change; other programs should not use them.
 
 from uno_env._batch import cpu
 from uno_env._batch.cpu import NO_AGENT
-from uno_env._batch.driver import AgentFaultError, Driver, NoAnswerError
+from uno_env._batch.driver import AgentFaultError, Driver, has_act, is_agent
 from uno_env._batch.learners import Learners
 from uno_env._batch.tables import TableBatch, as_actions
+from uno_env._batch.views import NoAnswerError, View, Views, views_of
 from uno_env._checks import (
     MAX_SEED,
     brief,
     check_choice,
     check_flag,
+    check_indices,
     check_integer,
     check_list,
     check_number,
@@ -81,12 +83,13 @@ from uno_env._engine.dealing import deal_game
 from uno_env._engine.editions import EDITIONS
 from uno_env._engine.flow import apply_action, legal_actions
 from uno_env._engine.hands import holds_color, playable_cards
-from uno_env._engine.resampling import SCRATCH_SHAPE, resample
 from uno_env._engine.rng import advance, any_of, below, fraction, game_seed, game_seeds, scramble
 from uno_env._engine.table import NOBODY, Table, Tables, hand_size, seat_after, tables_from
 from uno_env._files import PathLike, check_path, plain_keys, read_bytes, read_toml, replacing, write_text
+from uno_env._game.history import seen_by
 from uno_env._game.rules import check_rules, empty_table, rules_from
-from uno_env._game.view import View, status_of
+from uno_env._game.view import TableView, status_of
+from uno_env._jit.clock import compiling_left_out
 from uno_env._jit.decorators import (
     ByteRows,
     Bytes,
@@ -105,4 +108,4 @@ from uno_env._jit.intrinsics import bit, count, lowest, signed, widen, without_l
 from uno_env._render.ansi import say, scene_text, table_text, wrapped
 from uno_env._render.drawing import painter
 from uno_env._render.narration import tell
-from uno_env._render.scene import Scene, events_of, scene_of
+from uno_env._render.scene import Scene, scene_of

@@ -1,4 +1,4 @@
-"""Run the examples, and check that each ends clearly above its untrained self.
+"""Run the examples, and check that each ends clearly better than its untrained self.
 
 An illegal action raises an error in every environment that they use, so it fails the example too.
 """
@@ -14,7 +14,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 CLONE = HERE.parents[1]
 TORCH = "torch==2.13.0"
-LIGHT = ("own_agent", "with_sb3", "with_openspiel")  # These run where the `all` extra is installed.
+# These run where the `all` extra is installed.
+LIGHT = ("own_agent", "recurrent_ppo", "belief_model", "determinised_search", "with_sb3", "with_openspiel")
 HEAVY = {"with_rllib": "ray[rllib]==2.61.0", "with_torchrl": "torchrl==0.15.0", "with_tianshou": "tianshou==2.1.0"}
 RESULT = re.compile(r"^(untrained|trained): \S+ \(95% interval (\S+) to ([^;]+);.*$", re.MULTILINE)
 
@@ -32,9 +33,10 @@ def python_for(name: str, venvs: Path) -> Path:
 
 
 def improved(output: str) -> bool:
-    """Whether the trained agent's interval lies wholly above the untrained one's."""
+    """Whether the trained agent's interval lies wholly above the untrained one's, or for a loss wholly below."""
     intervals = {stage: (float(low), float(high)) for stage, low, high in RESULT.findall(output)}
-    return len(intervals) == 2 and intervals["trained"][0] > intervals["untrained"][1]
+    higher, lower = ("untrained", "trained") if "log loss" in output else ("trained", "untrained")
+    return len(intervals) == 2 and intervals[higher][0] > intervals[lower][1]
 
 
 def passes(name: str, venvs: Path) -> bool:
@@ -63,7 +65,7 @@ def main() -> None:
         parser.error(f"Cannot run {', '.join(unknown)}. Choose from: {', '.join(choices)}.")
     if failed := [name for name in arguments.names or choices if not passes(name, arguments.venvs.resolve())]:
         sys.exit(f"Failed, or did not clearly improve: {', '.join(failed)}")
-    print("Each ended clearly above its untrained self.")
+    print("Each ended clearly better than its untrained self.")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ BEFORE = "untrained: 0.500 (95% interval 0.400 to 0.600; 100 games)\n"
 @pytest.mark.expensive
 @pytest.mark.parametrize("name", RUNNER["LIGHT"])
 def test_a_light_example_learns(name, tmp_path):
-    pytest.importorskip(NEEDS[name])
+    pytest.importorskip(NEEDS.get(name, "torch"))
     assert RUNNER["passes"](name, tmp_path)
 
 
@@ -22,6 +22,8 @@ def test_a_light_example_learns(name, tmp_path):
     [
         ("trained: 0.800 (95% interval 0.700 to 0.900; 100 games)", True),
         ("trained: 0.650 (95% interval 0.550 to 0.750; 100 games)", False),
+        ("trained: 0.200 (95% interval 0.100 to 0.300; log loss)", True),
+        ("trained: 0.800 (95% interval 0.700 to 0.900; log loss)", False),
         ("", False),
     ],
 )

@@ -63,3 +63,42 @@ class Faulty(Plain):
 
 def broken():
     raise RuntimeError("no weights")
+
+
+class Remembering:
+    """Uses all that views offer, and fails if its memory of a slot is not of this seat's own last decision."""
+
+    def __init__(self):
+        self.memory, self.calls = {}, 0
+
+    def decide(self, views):
+        self.calls += 1
+        assert len(set(views.slot.tolist())) == len(views) and (views.action_mask.sum(axis=1) > 1).all()
+        moves, latest = [], views.events(3000)
+        for row, (slot, first) in enumerate(zip(views.slot.tolist(), views.first, strict=True)):
+            seen = latest[row][latest[row][:, 0] > 0].tobytes()
+            count, before = (0, b"") if first else self.memory[slot]
+            assert seen.startswith(before) or latest[row, 0, 0]
+            self.memory[slot] = count + 1, seen
+            liked = np.flatnonzero(views.action_mask[row] * _TASTE == (views.action_mask[row] * _TASTE).max())
+            moves.append(int(liked[count % len(liked)]))
+        return moves
+
+
+class Naming:
+    """Answers by name, and goes wrong as asked."""
+
+    def __init__(self, how=None):
+        self.how = how
+
+    def decide(self, views):
+        moves = [view.legal_moves()[-1 if "uno" in view.legal_moves() else 0] for view in views]
+        wrong = {"short": moves[1:], "column": np.zeros((len(views), 1), int), "name": ["red-55"] * len(views)}
+        return (wrong | {"none": None, "seat": ["seat:40"] * len(views)}).get(self.how, moves)
+
+
+class Deciding:
+    """A quick one: the card that it likes best, by way of its last event."""
+
+    def decide(self, views):
+        return ((_TASTE + np.sin(views.events(1)[:, 0, :1] * np.arange(89.0)) / 2) * views.action_mask).argmax(axis=1)

@@ -66,12 +66,12 @@ def _begin(table: Table, pending: Integers) -> None:
 
 @jit
 def _deal(table: Table, pending: Integers, seed: int, potential: Doubles) -> None:
+    table.log_next = 0
     deal_game(table, seed)
     _begin(table, pending)
+    pending[SEED] = seed
     for seat in range(len(potential)):
         potential[seat] = 0
-    pending[SEED] = seed
-    pending[GAMES_DEALT] += 1
 
 
 @inline
@@ -99,6 +99,32 @@ def play(table: Table, pending: Integers, potential: Doubles, scheme: int, actio
 @jit
 def forced_action(pending: Integers) -> int:
     return only_action(pending[LEGAL_CARDS], pending[LEGAL_OTHERS])
+
+
+@jit
+def _play_on(
+    table: Table, pending: Integers, potential: Doubles, scheme: int, action: int, skip_forced: bool, rewards: Doubles
+) -> None:
+    """Play an action, unless it is NO_ACTION, and then, if asked to, every question with one answer."""
+    while action != NO_ACTION:
+        play(table, pending, potential, scheme, action, rewards)
+        action = forced_action(pending) if skip_forced else NO_ACTION
+
+
+@jit
+def _skip_opening(table: Table, pending: Integers, potential: Doubles, scheme: int, owed: Doubles) -> None:
+    """Play a new game to its first choice. One that has none is dealt again as it was, so that a step can end it."""
+    _play_on(table, pending, potential, scheme, forced_action(pending), True, owed)
+    if table.phase == OVER:
+        _deal(table, pending, pending[SEED], potential)
+        for seat in range(len(owed)):
+            owed[seat] = 0
+
+
+@entry
+def skip_openings(tables: Tables, pending: IntegerRows, potential: DoubleRows, scheme: int, owed: DoubleRows) -> None:
+    for row in range(len(tables)):
+        _skip_opening(tables[row], pending[row], potential[row], scheme, owed[row])
 
 
 @entry
@@ -133,6 +159,7 @@ def deal_rows(tables: Tables, pending: IntegerRows, potential: DoubleRows, rows:
     for index in range(len(rows)):
         row = rows[index]
         _deal(tables[row], pending[row], seeds[index], potential[row])
+        pending[row, GAMES_DEALT] += 1
 
 
 @entry
@@ -159,9 +186,7 @@ def play_rows(
         action = actions[index] if len(actions) else forced_action(pending[row])
         if len(actions):
             log_answer(pending[row], answers, row, action)
-        while action != NO_ACTION:
-            play(tables[row], pending[row], potential[row], scheme, action, rewards[row])
-            action = forced_action(pending[row]) if skip_forced else NO_ACTION
+        _play_on(tables[row], pending[row], potential[row], scheme, action, skip_forced, rewards[row])
 
 
 @entry
@@ -221,6 +246,8 @@ def step_tables(
     scheme: int,
     actions: Integers,
     seed: int,
+    skip_forced: bool,
+    owed: DoubleRows,
     observations: ByteRows,
     masks: Masks,
     seats: Integers,
@@ -229,6 +256,8 @@ def step_tables(
     truncated: Flags,
 ) -> None:
     """Play, deal again if that ended the game, and observe, a few tables at a time.
+
+    What a new game's forced moves pay goes to `owed`, as `rewards` are those of the game that ended.
 
     Many tables do not fit in the processor's cache. Asking for each one's data a little before it is read
     hides most of the wait.
@@ -243,10 +272,15 @@ def step_tables(
             _fetch_for_play(tables[ahead], pending[ahead], actions[ahead], tables[start])
             table = tables[row]
             play(table, pending[row], potential[row], scheme, actions[row], rewards[row])
+            if skip_forced:
+                _play_on(table, pending[row], potential[row], scheme, forced_action(pending[row]), True, rewards[row])
             if table.phase == OVER:
                 truncated[row] = is_cut_off(table)
                 terminated[row] = not truncated[row]
                 _deal(table, pending[row], game_seed(seed, row, pending[row, GAMES_DEALT]), potential[row])
+                pending[row, GAMES_DEALT] += 1
+                if skip_forced:
+                    _skip_opening(table, pending[row], potential[row], scheme, owed[row])
             pending[row, _NOTED], pending[row, _DRAW_SIZE] = table.noted[table.asked], table.draw_size
             _fetch_for_observing(table, table.asked)
         for row in range(first, last):

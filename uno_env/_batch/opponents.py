@@ -1,5 +1,7 @@
 """The agents that fill the other seats around one learner."""
 
+import os
+import pkgutil
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env._batch.cpu import NO_AGENT
-from uno_env._batch.driver import AgentFaultError, Driver
+from uno_env._batch.driver import AgentFaultError, Driver, is_agent
 from uno_env._checks import InputError, brief
 from uno_env._engine.actions import MAX_PLAYERS
 from uno_env._engine.cards import NUM_KINDS
 from uno_env._jit.decorators import IntegerRows, Integers
+
+_LOADER = "uno_agents:load"  # Looked up only when an opponent is given by name, as Gymnasium does its entry points.
 
 
 class CardFirst:
@@ -33,10 +37,13 @@ def check_opponents(opponents: Any) -> list[Any]:
     if opponents is None:
         return [CardFirst()]
     agents = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
-    if not agents or not all(callable(getattr(agent, "act", None)) for agent in agents):
+    for index, agent in enumerate(agents):
+        if isinstance(agent, str | os.PathLike):
+            agents[index] = pkgutil.resolve_name(_LOADER)(agent)
+    if not agents or not all(map(is_agent, agents)):
         raise InputError(
-            "opponents must be an object with act(observations, action_masks), such as "
-            f"uno_agents.load('heuristic'), or a list of them, not {brief(opponents)}."
+            "opponents must be a name such as 'heuristic', an object with act(observations, action_masks) or "
+            f"decide(views), or a list of them, not {brief(opponents)}."
         )
     return agents
 

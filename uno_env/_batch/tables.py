@@ -1,22 +1,23 @@
 """`TableBatch`: many tables, of which any subset can be dealt, played or observed in one compiled call."""
 
-import contextlib
-import os
+import functools
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from uno_env._batch import cpu as kernels
+from uno_env._batch.history import Histories
+from uno_env._batch.origins import Copied, Moves, Origin, RulesArray, copied, dealt, game_from
 from uno_env._batch.recycling import Recycler
-from uno_env._checks import IllegalMoveError, InputError, brief, check_integer
+from uno_env._checks import IllegalMoveError, InputError, brief, check_integer, check_memory
 from uno_env._encoding.layout import OBSERVATION_SIZE
 from uno_env._encoding.rewards import WIN
 from uno_env._engine.actions import NUM_ACTIONS
+from uno_env._engine.resampling import resampled
 from uno_env._engine.rng import game_seeds
-from uno_env._engine.table import NOBODY, Table, Tables, aligned_tables
+from uno_env._engine.table import NOBODY, Table, Tables, byte_rows, empty_tables, taken
 from uno_env._game.game import Game
 from uno_env._game.notation import listed, refusal
 from uno_env._game.pickling import pack_tables, unpack_tables
@@ -31,24 +32,8 @@ _ODD_LINES = 64  # Keeps a table's answers out of one set of the processor's cac
 _BYTES_PER_TABLE = Table.dtype.itemsize + 10 * 1024
 
 
-def _memory() -> float:
-    """The bytes that this process may use, as far as the system tells."""
-    limits = [float("inf")]
-    with contextlib.suppress(AttributeError, OSError, ValueError):
-        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    for name in ("memory.max", "memory/memory.limit_in_bytes"):
-        with contextlib.suppress(OSError, ValueError):
-            limits.append(int(Path("/sys/fs/cgroup", name).read_text()))
-    return min(limits)
-
-
-def check_num_envs(num_envs: Any) -> int:
-    size, memory = check_integer("num_envs", num_envs, 1, MAX_TABLES), _memory()
-    if size * _BYTES_PER_TABLE > memory:
-        raise InputError(
-            f"{size:,} tables need {size * _BYTES_PER_TABLE / 1e9:.1f} GB, and there are {memory / 1e9:.1f} GB of "
-            f"memory. Lower num_envs to well under {int(memory // _BYTES_PER_TABLE):,}."
-        )
+def check_tables(size: int, fix: str) -> int:
+    check_memory(size * _BYTES_PER_TABLE, f"{size:,} tables", fix)
     return size
 
 
@@ -68,20 +53,45 @@ def as_actions(actions: Any, size: int) -> Integers:
 
 
 class TableBatch:
-    """Table `i` plays by `rules[i % len(rules)]`. Rows and seats are the caller's to get right."""
+    """Rows and seats are the caller's to get right."""
 
-    def __init__(self, rules: Sequence[Rules], size: int, seed: int, scheme: int = WIN) -> None:
-        self._rules, self.size, self.scheme = rules, check_num_envs(size), scheme
-        self.tables = aligned_tables(size)
-        for offset, own in enumerate(rules):
-            self.tables.view(np.uint8).reshape(size, -1)[offset :: len(rules)] = memoryview(empty_table(own))
-        self.rows = np.arange(size, dtype=np.int64)
+    def __init__(self, tables: Tables, rules: RulesArray, origin: Origin | None = None, scheme: int = WIN) -> None:
+        """Go on from these tables, which have one of `rules` each. With no origin, they wait for a deal."""
+        self.tables, self.size, self.scheme, self._origin = tables, len(tables), scheme, origin
+        self.rows = np.arange(self.size, dtype=np.int64)
         self.num_players = self.tables["num_players"].astype(np.int64)
-        self.pending = np.zeros((size, kernels.PENDING_COLUMNS), np.int64)
-        self.potential = np.zeros((size, max(own.num_players for own in rules)))
-        self.answers, self._room = np.zeros((_SPARE_ANSWERS, size | _ODD_LINES), np.uint8), 0
-        self._observations, self._masks = Recycler(), Recycler()
-        self.restart(seed)
+        self.pending = np.zeros((self.size, kernels.PENDING_COLUMNS), np.int64)
+        self.potential = np.zeros((self.size, self.num_players.max(initial=0)))
+        self.answers, self._room = np.zeros((1, self.size | _ODD_LINES), np.uint8), 0
+        self.rules = rules
+        self.histories: Histories | None = None
+        self._observations, self._masks, self.seed = Recycler(), Recycler(), 0
+        if origin is not None:
+            kernels.begin_rows(self.tables, self.pending)
+
+    @classmethod
+    def undealt(cls, rules: Sequence[Rules], size: Any, scheme: int = WIN) -> "TableBatch":
+        """Table `i` plays by `rules[i % len(rules)]`."""
+        tables = empty_tables(check_tables(check_integer("num_envs", size, 1, MAX_TABLES), "Lower num_envs"))
+        for offset, own in enumerate(rules):
+            byte_rows(tables)[offset :: len(rules)] = memoryview(empty_table(own))
+        return cls(tables, np.array(rules, object)[np.arange(size) % len(rules)], None, scheme)
+
+    @classmethod
+    def of_games(cls, games: Sequence[Game]) -> "TableBatch":
+        """Go on from games, which must not move afterwards."""
+        tables = empty_tables(len(games))
+        for row, game in zip(byte_rows(tables), games, strict=True):
+            row[:] = byte_rows(game._tables)
+        return cls(tables, np.array([game.rules for game in games], object), functools.partial(copied, games))
+
+    def copy(self, rows: Integers, resampling: tuple[Integers, Integers] | None = None) -> "TableBatch":
+        """A new batch with copies of these rows, or with each resampled for a seat from a seed."""
+        check_tables(len(rows), "Ask for fewer at a time")
+        tables = taken(self.tables, rows) if resampling is None else resampled(self.tables, rows, *resampling)
+        tables["logging"] = False
+        moves = Moves(self.answers.take(rows, 1), self._moves().spans[rows])
+        return TableBatch(tables, self.rules[rows], Copied(self._origins(), rows, moves, resampling))
 
     def restart(self, seed: int) -> None:
         """Begin the run of games that this seed names."""
@@ -114,31 +124,50 @@ class TableBatch:
             seeds = game_seeds(self.seed, rows, self.pending[rows, kernels.GAMES_DEALT])
         kernels.deal_rows(self.tables, self.pending, self.potential, rows, seeds)
 
-    def adopt(self, tables: Tables) -> None:
-        """Go on from copies of these tables, one per row."""
-        self.tables.view(np.uint8)[:] = tables.view(np.uint8)
+    def adopt(self, game: Game) -> None:
+        """Have the only table go on from a game, which must not move until `replay` brings it up to date."""
+        byte_rows(self.tables)[:], self._origin = byte_rows(game._tables), functools.partial(copied, [game])
         kernels.begin_rows(self.tables, self.pending)
+        if self.histories is not None:
+            self.histories.restart(self.tables)
 
     def for_play(self, answers: int = 1) -> tuple[Tables, IntegerRows, DoubleRows, ByteRows, int]:
         """The first arguments of a compiled call that plays, with room for this many more answers at each table."""
         if self._room < answers:
-            used = int((self.pending[:, kernels.LOGGED] - self.pending[:, kernels.FIRST_LOGGED]).max())
-            while len(self.answers) < used + answers + _SPARE_ANSWERS:
-                self.answers = np.tile(self.answers, (2, 1))  # Each entry is then also where the larger ring has it.
+            used = int((self.pending[:, kernels.LOGGED] - self.pending[:, kernels.FIRST_LOGGED]).max(initial=0))
+            if (times := 1 << ((used + answers + _SPARE_ANSWERS) // len(self.answers)).bit_length()) > 1:
+                self.answers = np.tile(self.answers, (times, 1))  # Each entry is also where the larger ring has it.
             self._room = len(self.answers) - used
         self._room -= answers
         return self.tables, self.pending, self.potential, self.answers, self.scheme
 
+    def _moves(self) -> Moves:
+        return Moves(self.answers, self.pending[:, kernels.MOVES : kernels.LOGGED + 1])
+
+    def _origins(self) -> Origin:
+        return self._origin or functools.partial(dealt, self.rules, self.pending[:, kernels.SEED].copy())
+
     def replay(self, row: int, game: Game) -> Game:
-        """Play a table's moves on a game that stands where the table was dealt or adopted."""
-        moves, first, stop = self.pending[row, kernels.MOVES : kernels.LOGGED + 1].tolist()
-        logged = self.answers[np.arange(first, stop) % len(self.answers), row]
-        game._follow(logged[logged < kernels.FORCED], moves)
-        return game
+        """Play a table's moves on a game that stands where the table began."""
+        return self._moves().replay(row, game)
 
     def game(self, row: int) -> Game:
-        """The game that was dealt at a table, with all its moves."""
-        return self.replay(row, Game(self._rules[row % len(self._rules)], int(self.seeds[row])))
+        """A copy of a table's game, with its whole past."""
+        start = game_from(self._origin, row) if self._origin else dealt(self.rules, self.pending[:, kernels.SEED], row)
+        game = self.replay(row, start)
+        if (offender := int(self.tables["offender"][row])) != NOBODY:
+            game._forfeit(offender)
+        return game
+
+    def keep_events(self) -> Histories:
+        """Log events from now on. Earlier ones can still be read, at the cost of playing their games again."""
+        if self.histories is None:
+            self.histories = Histories(self.size)
+            self.histories.restart(self.tables)
+        return self.histories
+
+    def events(self, rows: Integers, seats: Integers, length: int) -> ByteRows:
+        return self.keep_events().latest(self.tables, self.game, rows, seats, length)
 
     def first_refused(self, rows: Integers, actions: Integers) -> int:
         """The index of the first illegal action, or -1."""
@@ -183,5 +212,5 @@ class TableBatch:
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Copied, because some unpicklers hand out arrays that cannot be written to.
         arrays = {name: value.copy() for name, value in state.items() if isinstance(value, np.ndarray)}
-        vars(self).update(state | arrays, tables=aligned_tables(state["size"]))
+        vars(self).update(state | arrays, tables=empty_tables(state["size"]))
         self.tables.view(np.uint8)[:] = unpack_tables(state["tables"]).view(np.uint8)

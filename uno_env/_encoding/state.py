@@ -8,7 +8,7 @@ from uno_env._engine.actions import MAX_PLAYERS, NUM_ACTIONS, PHASE_NAMES
 from uno_env._engine.cards import NUM_KINDS, has
 from uno_env._engine.questions import sealed_seats
 from uno_env._engine.table import MAX_CARDS, Tables, seat_after
-from uno_env._jit.decorators import ByteRows, entry
+from uno_env._jit.decorators import ByteRows, Integers, entry
 from uno_env._jit.intrinsics import copy_bytes
 
 _SIZES = (at.OBSERVATION_SIZE, 1, 1, 1, MAX_PLAYERS, MAX_PLAYERS, MAX_PLAYERS * NUM_KINDS, MAX_CARDS)
@@ -31,6 +31,21 @@ def _write_states(tables: Tables, states: ByteRows) -> None:
             copy_bytes(out, _HANDS + place * NUM_KINDS, table.hands[seat], NUM_KINDS)
         for depth in range(table.draw_size):
             out[_PILE + depth] = table.draw_pile[table.draw_size - 1 - depth] + 1
+
+
+@entry
+def _write_hands(tables: Tables, rows: Integers, hands: ByteRows) -> None:
+    for index in range(len(rows)):
+        table = tables[rows[index]]
+        for place in range(table.num_players):
+            copy_bytes(hands[index], place * NUM_KINDS, table.hands[seat_after(table, table.asked, place)], NUM_KINDS)
+
+
+def hands_of(tables: Tables, rows: Integers) -> ByteRows:
+    """For these unfinished games, the copies of each card in every hand, by place from the seat asked."""
+    hands = np.zeros((len(rows), MAX_PLAYERS * NUM_KINDS), np.uint8)
+    _write_hands(tables, rows, hands)
+    return hands.reshape(len(rows), MAX_PLAYERS, NUM_KINDS)
 
 
 def states_of(tables: Tables) -> ByteRows:

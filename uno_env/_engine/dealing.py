@@ -17,6 +17,7 @@ from uno_env._jit.decorators import jit
 @jit
 def clear_game(table: Table, seed: int) -> None:
     """Forget all that outlasts a round. The last seat deals first."""
+    report(table, events.NEW_GAME, NOBODY)
     table.random = scramble(seed)
     table.rounds_won = 0
     table.winner = table.round_winner = table.offender = NOBODY

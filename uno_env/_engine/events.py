@@ -3,12 +3,12 @@
 from uno_env._engine.table import LOG_SIZE, NOBODY, Table
 from uno_env._jit.decorators import jit
 
-EVENT_NAMES: list[str] = []
+_NAMES: list[str] = []
 
 
 def _kind(name: str) -> int:
-    EVENT_NAMES.append(name)
-    return len(EVENT_NAMES) - 1
+    _NAMES.append(name)
+    return len(_NAMES) - 1
 
 
 ROUND = _kind("round")
@@ -46,6 +46,8 @@ PILE_TAKE = _kind("pile-take")
 OUT = _kind("out")
 CUT_OFF = _kind("cut-off")
 FORFEIT = _kind("forfeit")
+EVENT_NAMES = tuple(_NAMES)
+NEW_GAME, NEW_MOVE = 62, 63  # Marks for the reader. A move's value is whether play goes clockwise as it is made.
 
 
 @jit
@@ -53,9 +55,21 @@ def report_between(table: Table, event: int, seat: int, other: int, value: int) 
     """An event between two seats. Its value is a card, a colour, an action or points."""
     if table.logging:
         if 0 <= table.log_next < LOG_SIZE:
-            row = table.log[table.log_next]
-            row[0], row[1], row[2], row[3] = event, seat, other, value
+            table.log[table.log_next] = event | (seat + 1) << 6 | (other + 1) << 11 | value << 16
         table.log_next += 1
+
+
+@jit
+def logged_event(word: int) -> tuple[int, int, int, int]:
+    """The arguments of `report_between`, from an entry of the log."""
+    return word & 63, (word >> 6 & 31) - 1, (word >> 11 & 31) - 1, word >> 16
+
+
+@jit
+def stop_logging(table: Table) -> None:
+    table.logging, table.log_next = False, 0
+    for index in range(LOG_SIZE):
+        table.log[index] = 0
 
 
 @jit

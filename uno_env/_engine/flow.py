@@ -1,5 +1,6 @@
 """The two functions that run a game: which actions are legal, and what an action does."""
 
+from uno_env._engine import events
 from uno_env._engine.actions import (
     ANY_COLOR,
     BETWEEN_ROUNDS,
@@ -26,6 +27,7 @@ from uno_env._engine.actions import (
 )
 from uno_env._engine.cards import NUM_KINDS
 from uno_env._engine.dealing import deal_next_round
+from uno_env._engine.events import report_value
 from uno_env._engine.force import guess_color
 from uno_env._engine.penalties import accept_penalty, challenge, legal_in_penalty
 from uno_env._engine.pile_up import legal_in_pile, take_mini_pile
@@ -110,6 +112,7 @@ def _answer_without_card(table: Table, action: int) -> bool:
 def apply_action(table: Table, action: int) -> None:
     """Answer the current question. The action must be legal: nothing here checks it."""
     seat = table.asked
+    report_value(table, events.NEW_MOVE, NOBODY, table.direction == 1)
     if table.phase == SPEED:
         seat = resolve_speed(table) if seal_answer(table, action) else NOBODY
         if seat == NOBODY:

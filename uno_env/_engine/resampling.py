@@ -4,17 +4,30 @@ The result depends only on the seed and on what the seat knows: two games that i
 same new game.
 """
 
+import numpy as np
+
 from uno_env._engine.actions import CATCH, DRAWN, PASS, POINT, SPEED, TURN, any_action
 from uno_env._engine.cards import DRAW_FOUR, NUM_KINDS, has, is_number
+from uno_env._engine.events import stop_logging
 from uno_env._engine.flow import legal_actions
 from uno_env._engine.hands import holds_color
 from uno_env._engine.knowledge import SPECTATOR, copies_known, everyone, forget_everything, known_elsewhere, learn
 from uno_env._engine.piles import FACE_UP, shuffle_draw_pile
 from uno_env._engine.questions import ask, ask_next_waiting, speed_rivals
 from uno_env._engine.rng import advance, below, scramble, shuffle
-from uno_env._engine.table import MAX_CARDS, SPEED_HOLDERS, Table, Tables, all_seats, hand_size, place_of, seat_after
+from uno_env._engine.table import (
+    MAX_CARDS,
+    SPEED_HOLDERS,
+    Table,
+    Tables,
+    all_seats,
+    empty_tables,
+    hand_size,
+    place_of,
+    seat_after,
+)
 from uno_env._engine.visibility import public_phase
-from uno_env._jit.decorators import ByteRows, Bytes, entry, jit
+from uno_env._jit.decorators import ByteRows, Bytes, Integers, entry, jit
 from uno_env._jit.intrinsics import bit, widen
 
 # The rows of the scratch array: copies of each kind whose place the seat does not know, copies that it
@@ -205,6 +218,7 @@ def _redraw_answers(real: Table, world: Table, seat: int) -> None:
 @jit
 def resample(real: Table, world: Table, seat: int, seed: int, scratch: ByteRows) -> None:
     """Redraw `world`, which starts as a copy of `real`."""
+    stop_logging(world)
     world.random = scramble(seed)
     world.drawn = real.drawn if real.phase == DRAWN else 0
     world.bluffed = real.bluffed and _draw_four_is_pending(real)
@@ -220,5 +234,16 @@ def resample(real: Table, world: Table, seat: int, seed: int, scratch: ByteRows)
 
 
 @entry
-def resample_game(real: Tables, world: Tables, seat: int, seed: int, scratch: ByteRows) -> None:
-    resample(real[0], world[0], seat, seed, scratch)
+def _resample_rows(
+    tables: Tables, rows: Integers, seats: Integers, seeds: Integers, worlds: Tables, scratch: ByteRows
+) -> None:
+    for index in range(len(rows)):
+        worlds[index] = tables[rows[index]]
+        resample(tables[rows[index]], worlds[index], seats[index], seeds[index], scratch)
+
+
+def resampled(tables: Tables, rows: Integers, seats: Integers, seeds: Integers) -> Tables:
+    """New tables: for each of these rows, one that its seat cannot tell from it."""
+    worlds = empty_tables(len(rows))
+    _resample_rows(tables, rows, seats, seeds, worlds, np.empty(SCRATCH_SHAPE, np.uint8))
+    return worlds

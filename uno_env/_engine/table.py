@@ -13,7 +13,7 @@ from uno_env._jit.intrinsics import bit
 
 MAX_CARDS = 256
 NOBODY = -1
-LOG_SIZE = 32
+LOG_SIZE = 144  # Holds a usual deal, and makes a table an odd number of cache lines, which spreads it over the cache.
 CACHE_LINE = 64
 
 SPEED_PLAY_NAMES = ("off", "holders", "everyone")
@@ -115,7 +115,7 @@ class Table:
     scores: Annotated[Array, np.int32, (MAX_PLAYERS,)]
     points_lost: Annotated[Array, np.int16, (MAX_PLAYERS,)]  # Secret: each hand's worth at the last round's end.
     log_next: Number  # Where in `log` the next event goes; events outside it are only counted.
-    log: Annotated[Array, np.int16, (LOG_SIZE, 4)]
+    log: Annotated[Array, np.int32, (LOG_SIZE,)]  # Secret.
 
 
 def _record_dtype() -> np.dtype[Any]:
@@ -144,11 +144,22 @@ def copy_of(tables: Tables) -> Tables:
     return np.frombuffer(bytearray(tables.base), Table.dtype)  # type: ignore[arg-type]
 
 
-def aligned_tables(size: int) -> Tables:
-    """Tables of zeros that start on a cache line."""
-    memory = np.zeros(size * Table.dtype.itemsize + CACHE_LINE, np.uint8)
+def empty_tables(size: int) -> Tables:
+    """Memory for tables, which starts on a cache line."""
+    memory = np.empty(size * Table.dtype.itemsize + CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % CACHE_LINE
     return memory[start : start - CACHE_LINE].view(Table.dtype)
+
+
+def byte_rows(tables: Tables) -> NDArray[np.uint8]:
+    return tables.view(np.uint8).reshape(len(tables), Table.dtype.itemsize)
+
+
+def taken(tables: Tables, rows: NDArray[np.int64]) -> Tables:
+    """New tables with copies of these rows, which must exist."""
+    copies = empty_tables(len(rows))
+    byte_rows(tables).take(rows, 0, byte_rows(copies), "clip")  # Any other mode copies twice.
+    return copies
 
 
 def bytes_of(tables: Tables) -> bytes:

@@ -19,6 +19,7 @@ class UnoAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
         rules: A `Rules` object, or None for the defaults. Options given beside it win.
         reward: "win", "points" or "dense".
         illegal_action: "raise", or "lose" to end the game against whoever gives one.
+        history: Above 0, an observation also has that many rows of `events`, as `Game.events` gives them.
         mask_in_info: Whether each agent's `info` repeats its `action_mask`.
         render_seat: What `render` shows: "all", the view of the seat "asked", or that of a seat by its number.
         **options: The options of `Rules`, such as `edition` and `num_players`.
@@ -67,7 +68,7 @@ class UnoAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
             RuntimeError: Before the first `reset`.
         """
         game, seat = self._episodes.game, self._seat_of(agent)
-        return game._observe(seat, seat == game._asked)
+        return self._observe(game, seat, seat == game._asked)
 
     def step(self, action: Any) -> None:
         """Answer for `agent_selection`.

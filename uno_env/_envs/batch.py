@@ -11,12 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env._batch import cpu as kernels
+from uno_env._batch.games import GameBatch
 from uno_env._batch.tables import TableBatch
-from uno_env._checks import NOT_RESET, InputError, check_integer, check_seed
+from uno_env._checks import NOT_RESET, InputError, check_flag, check_integer, check_seed
 from uno_env._encoding.layout import OBSERVATION_SIZE, observation_space
 from uno_env._encoding.rewards import check_lenient, check_reward
+from uno_env._encoding.state import hands_of, states_of
 from uno_env._engine.actions import NUM_ACTIONS
 from uno_env._engine.rng import game_seed
+from uno_env._game.history import check_history
 from uno_env._game.position import position_of
 from uno_env._game.rules import Rules, check_rules
 
@@ -60,6 +63,9 @@ class BatchEnv:
         reward: "win", "points" or "dense".
         illegal_action: "raise", or "lose" to end the game against whoever gives one.
         num_threads: From 1 to 256. The results do not depend on it.
+        history: The number of rows that `events` gives for each table. 0 keeps none, and costs nothing.
+        skip_forced: Whether questions with one legal answer are answered without a step. The games are the same, and
+            what those moves pay is added to a step of the same game.
         **options: The options of `Rules`, such as `edition` and `num_players`.
 
     Raises:
@@ -75,12 +81,20 @@ class BatchEnv:
         reward: str = "win",
         illegal_action: str = "raise",
         num_threads: int = 1,
+        history: int = 0,
+        skip_forced: bool = False,
         **options: Any,
     ) -> None:
         self._rules = check_rules(rules, options)
         self._lenient = check_lenient(illegal_action)
         threads = check_integer("num_threads", num_threads, 1, MAX_THREADS)
-        self._batch = TableBatch([self._rules], num_envs, check_seed(seed), check_reward(reward))
+        self._batch = TableBatch.undealt([self._rules], num_envs, check_reward(reward))
+        self._batch.restart(check_seed(seed))
+        self._history, self._events_unread = check_history("history", history, self.num_envs), False
+        if self._history:
+            self._batch.keep_events()
+        self._skip_forced = check_flag("skip_forced", skip_forced)
+        self._owed = np.zeros((0, 0))  # What each game's forced opening moves paid, until its first step.
         self._spans = list(itertools.pairwise(self.num_envs * part // threads for part in range(threads + 1)))
         self._rng: int | None = None
         self.single_observation_space = observation_space()
@@ -111,6 +125,40 @@ class BatchEnv:
         self._check_reset()
         return position_of(self._batch.tables[check_integer("table", table, 0, self.num_envs - 1)])
 
+    def events(self) -> NDArray[np.uint8]:
+        """What each seat asked has seen of its game, as `Game.events` gives it.
+
+        Returns:
+            `uint8` of shape `(num_envs, history, encoding.EVENT_SIZE)`.
+
+        Raises:
+            InputError: If the batch was made with no `history`.
+        """
+        self._check_reset()
+        if not self._history:
+            raise InputError("This batch keeps no events. Make it with a history, as in BatchEnv(history=64).")
+        self._events_unread = False
+        return self._batch.events(self._batch.rows, self._batch.asked.copy(), self._history)
+
+    def state(self) -> NDArray[np.uint8]:
+        """One row per table, as the AEC environment's `state()`. This is privileged: never give it to a policy."""
+        self._check_reset()
+        return states_of(self._batch.tables)
+
+    def hands(self) -> NDArray[np.uint8]:
+        """Every hand. This is privileged: for critics and labels, never for a policy.
+
+        Returns:
+            `uint8` of shape `(num_envs, 16, 64)`: the copies of each card, by place from the seat asked.
+        """
+        self._check_reset()
+        return hands_of(self._batch.tables, self._batch.rows)
+
+    def games(self) -> GameBatch:
+        """A copy of every table's game, with its history. This is privileged, until it is resampled."""
+        self._check_reset()
+        return GameBatch._of(self._batch.copy(self._batch.rows))
+
     def reset(self, seed: int | None = None) -> BatchStep:
         """Deal at every table.
 
@@ -126,6 +174,10 @@ class BatchEnv:
         if seed is not None or self._rng is None:
             self._rng = game_seed(batch.seed, -1, 0)
         batch.deal(batch.rows)
+        if self._skip_forced:
+            self._owed = batch.no_rewards()
+            kernels.skip_openings(batch.tables, batch.pending, batch.potential, batch.scheme, self._owed)
+        self._events_unread = True
         observations, masks = batch.observe(batch.rows)
         return self._new_step()._replace(observation=observations, action_mask=masks, seat=batch.asked.copy())
 
@@ -153,7 +205,14 @@ class BatchEnv:
         batch = self._batch
         checked = batch.check(batch.rows, actions, self._lenient)
         step = self._new_step() if out is None else self._cleared(out, checked)
-        work: Any = *batch.for_play(), checked, batch.seed, *step
+        owed = step.rewards  # Not written to without skip_forced.
+        if self._skip_forced:
+            step.rewards[:] = self._owed
+            owed = self._owed = batch.no_rewards()
+        if batch.histories is not None and self._events_unread:
+            batch.histories.catch_up(batch.tables, batch.rows)
+        self._events_unread = True
+        work: Any = *batch.for_play(), checked, batch.seed, self._skip_forced, owed, *step
         own, *others = self._spans
         running = [_helpers(os.getpid(), len(others)).submit(kernels.step_tables, *span, *work) for span in others]
         kernels.step_tables(*own, *work)

@@ -23,6 +23,7 @@ class UnoParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
         rules: A `Rules` object, or None for the defaults. Options given beside it win.
         reward: "win", "points" or "dense".
         illegal_action: "raise", or "lose" to end the game against whoever gives one.
+        history: Above 0, an observation also has that many rows of `events`, as `Game.events` gives them.
         mask_in_info: Whether each agent's `info` repeats its `action_mask`.
         render_seat: What `render` shows: "all", the view of the seat "asked", or that of a seat by its number.
         **options: The options of `Rules`, such as `edition` and `num_players`.
@@ -108,7 +109,7 @@ class UnoParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
 
     def _observe_all(self) -> tuple[Observations, Infos]:
         game, asked = self.game, self._asked_seats()
-        observations = {agent: game._observe(seat, seat in asked) for agent, seat in self._seats.items()}
+        observations = {agent: self._observe(game, seat, seat in asked) for agent, seat in self._seats.items()}
         infos = {
             agent: {"action_mask": seen["action_mask"].copy()} if self._mask_in_info else {}
             for agent, seen in observations.items()

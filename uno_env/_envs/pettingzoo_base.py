@@ -7,20 +7,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env._checks import check_flag, unknown
+from uno_env._encoding.events import events_space
 from uno_env._encoding.layout import ENV_VERSION, byte_space, observation_space
 from uno_env._encoding.state import STATE_HIGHEST, states_of
 from uno_env._engine.actions import NUM_ACTIONS
 from uno_env._envs.episodes import Episodes
 from uno_env._envs.one_table import RENDER_METADATA, OneTable
+from uno_env._game.game import Game, Observation
+from uno_env._game.history import check_history
 from uno_env._game.rules import Rules, check_rules
 from uno_env._render.renderer import EVERYTHING
 
 METADATA = {"name": f"uno_party_v{ENV_VERSION}", **RENDER_METADATA}
 
 
-def _dict_space() -> gymnasium.spaces.Dict:
+def _dict_space(history: int) -> gymnasium.spaces.Dict:
     mask = gymnasium.spaces.Box(0, 1, (NUM_ACTIONS,), np.int8)
-    return gymnasium.spaces.Dict({"observation": observation_space(), "action_mask": mask})
+    events = {"events": events_space(history)} if history else {}
+    return gymnasium.spaces.Dict({"observation": observation_space(), "action_mask": mask, **events})
 
 
 class PettingZooBase(OneTable):
@@ -31,23 +35,25 @@ class PettingZooBase(OneTable):
         rules: Rules | None = None,
         reward: str = "win",
         illegal_action: str = "raise",
+        history: int = 0,
         mask_in_info: bool = False,
         render_seat: int | str = EVERYTHING,
         **options: Any,
     ) -> None:
         super().__init__(Episodes(check_rules(rules, options), reward, illegal_action), render_mode, render_seat)
+        self._history = check_history("history", history, self.rules.num_players)
         self._mask_in_info = check_flag("mask_in_info", mask_in_info)
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.num_players)]
         self.agents: list[str] = []
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        self.observation_spaces = {agent: _dict_space() for agent in self.possible_agents}
+        self.observation_spaces = {agent: _dict_space(self._history) for agent in self.possible_agents}
         self.action_spaces: dict[str, gymnasium.spaces.Discrete[np.int64]] = {
             agent: gymnasium.spaces.Discrete(NUM_ACTIONS) for agent in self.possible_agents
         }
         self.state_space = byte_space(STATE_HIGHEST)
 
     def observation_space(self, agent: str) -> gymnasium.spaces.Dict:
-        """A `Dict` of `observation` and `action_mask`, the same for all.
+        """A `Dict` of `observation` and `action_mask`, and with a history `events`, the same for all.
 
         Args:
             agent: A name such as "player_0". Any other raises `InputError`.
@@ -69,6 +75,10 @@ class PettingZooBase(OneTable):
             A `uint8` array in `state_space`, laid out as docs/environments.md says.
         """
         return states_of(self.game._tables)[0]  # type: ignore[no-any-return]
+
+    def _observe(self, game: Game, seat: int, asked: bool) -> Observation:
+        seen = game._observe(seat, asked)
+        return seen | {"events": game.events(seat, self._history)} if self._history else seen
 
     def _seat_of(self, agent: str) -> int:
         try:

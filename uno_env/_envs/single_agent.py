@@ -7,15 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env._batch.driver import Driver
-from uno_env._batch.learners import MAX_DEALS, NEVER_ASKED, check_learner_seat
+from uno_env._batch.learners import BROKEN, MAX_DEALS, NEVER_ASKED, check_learner_seat
 from uno_env._batch.opponents import check_opponents, draw_lineups, move_opponents, reseed
 from uno_env._batch.tables import TableBatch
 from uno_env._checks import check_flag, check_seed
-from uno_env._encoding.layout import observation_space
+from uno_env._encoding.events import seat_space
 from uno_env._engine.actions import NUM_ACTIONS
 from uno_env._engine.table import NOBODY
 from uno_env._envs.episodes import FINISHED, Episodes
 from uno_env._envs.one_table import RENDER_METADATA, OneTable
+from uno_env._game.history import check_history
 from uno_env._game.rules import Rules, check_rules
 from uno_env._render.renderer import ASKED
 
@@ -24,12 +25,13 @@ class UnoPartyEnv(OneTable, gymnasium.Env[NDArray[Any], Any]):
     """The Gymnasium environment `UnoParty-v0`. A step runs from the learner's decision to its own next one.
 
     Args:
-        opponents: An agent, or a list of them. One for each other seat sits clockwise from the learner, and any other
-            list is a pool to draw from. None plays a random legal card, or else a random legal move.
+        opponents: An agent or its name, or a list of them. One for each other seat sits clockwise from the learner,
+            and any other list is a pool to draw from. None plays a random legal card, or else a random legal move.
         seat: The learner's seat, or None for a random one in each game.
         skip_forced: Whether questions with one legal answer are answered without asking anyone.
         render_mode: None, "ansi", "rgb_array" or "human".
         render_seat: What `render` shows: "asked" for the learner's view, "all", or a seat's number.
+        history: Above 0, an observation is a dict of `observation` and that many rows of `Game.events` as `events`.
         rules: A `Rules` object, or None for the defaults. Options given beside it win.
         reward: "win", "points" or "dense".
         illegal_action: "raise", or "lose" to end the game against whoever gives one.
@@ -49,16 +51,18 @@ class UnoPartyEnv(OneTable, gymnasium.Env[NDArray[Any], Any]):
         skip_forced: bool = True,
         render_mode: str | None = None,
         render_seat: int | str = ASKED,
+        history: int = 0,
         rules: Rules | None = None,
         reward: str = "win",
         illegal_action: str = "raise",
         **options: Any,
     ) -> None:
         super().__init__(Episodes(check_rules(rules, options), reward, illegal_action), render_mode, render_seat)
-        batch = TableBatch([self.rules], 1, 0, self._episodes.scheme)
+        batch = TableBatch.undealt([self.rules], 1, self._episodes.scheme)
+        self._history, self._broken = check_history("history", history), False
         self._driver = Driver(batch, check_opponents(opponents), check_flag("skip_forced", skip_forced))
         self._fixed_seat = check_learner_seat(seat, self.rules)
-        self.observation_space = observation_space()
+        self.observation_space = seat_space(history)
         self.action_space = gymnasium.spaces.Discrete(NUM_ACTIONS)
         self._seat = self._fixed_seat or 0
         self._rng = np.random.default_rng(0)  # The opponents', drawn anew for each game.
@@ -68,9 +72,7 @@ class UnoPartyEnv(OneTable, gymnasium.Env[NDArray[Any], Any]):
         """The learner's seat in this game."""
         return self._seat
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[NDArray[np.uint8], dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """Start a game, and play to the learner's first decision.
 
         Args:
@@ -95,7 +97,7 @@ class UnoPartyEnv(OneTable, gymnasium.Env[NDArray[Any], Any]):
             self._episodes.reset(None, options)
         raise RuntimeError(NEVER_ASKED)
 
-    def step(self, action: Any) -> tuple[NDArray[np.uint8], float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Play the learner's action, and then the opponents' until the learner is asked again.
 
         Args:
@@ -110,8 +112,8 @@ class UnoPartyEnv(OneTable, gymnasium.Env[NDArray[Any], Any]):
             RuntimeError: If no game is running, or an opponent gives a bad action.
         """
         game = self.game
-        if game._asked != self._seat:
-            raise RuntimeError(FINISHED)
+        if self._broken or game._asked != self._seat:
+            raise RuntimeError(BROKEN if self._broken else FINISHED)
         self._play_to_learner(self._episodes.check(self._seat, action))
         reward, self._driver.rewards[:] = float(self._driver.rewards[0, self._seat]), 0
         observation, info = self._observe()
@@ -128,18 +130,19 @@ class UnoPartyEnv(OneTable, gymnasium.Env[NDArray[Any], Any]):
         players = np.array([self.rules.num_players])
         self._seat = int(self.np_random.integers(players)[0]) if self._fixed_seat is None else self._fixed_seat
         lineup = draw_lineups(self.np_random, len(self._driver.agents), np.array([self._seat]), players)
-        self._driver.lineups[:] = lineup
+        self._driver.new_games(self._driver.batch.rows, lineup)
         self._rng = np.random.default_rng(self.np_random.integers(2**63))
-        self._driver.rewards[:] = self._driver.batch.potential[:] = 0
+        self._driver.batch.potential[:] = 0
 
     def _play_to_learner(self, action: int | None = None) -> None:
         """The moves are made on a copy of the table, and the game then follows them."""
         driver, batch, game = self._driver, self._driver.batch, self.game
-        batch.adopt(game._tables)
+        batch.adopt(game)
         if action is not None:
             if batch.first_refused(batch.rows, actions := np.array([action])) >= 0:
                 self._episodes.offend(self._seat, action)
             batch.play(batch.rows, actions, False, driver.rewards)
+        self._broken = True
         # At every step, because the copies in one process share their opponents and those in several do not.
         reseed(driver.agents, self._rng)
         move_opponents(driver, batch.rows)
@@ -150,7 +153,11 @@ class UnoPartyEnv(OneTable, gymnasium.Env[NDArray[Any], Any]):
             self._show()
         else:
             batch.replay(0, game)
+        self._broken = False
 
-    def _observe(self) -> tuple[NDArray[np.uint8], dict[str, Any]]:
+    def _observe(self) -> tuple[Any, dict[str, Any]]:
         seen = self.game.observe(self._seat)
-        return seen["observation"], {"action_mask": seen["action_mask"]}
+        info = {"action_mask": seen.pop("action_mask")}
+        if not self._history:
+            return seen["observation"], info
+        return seen | {"events": self.game.events(self._seat, self._history)}, info

@@ -9,13 +9,14 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from uno_env._batch.driver import Driver
-from uno_env._batch.learners import Learners, Outcome, check_learner_seat
+from uno_env._batch.learners import Learners, Outcome, check_learner_seat, row_of
 from uno_env._batch.opponents import check_opponents
 from uno_env._batch.tables import TableBatch, as_actions
 from uno_env._checks import InputError, check_choice, check_flag, check_seed
-from uno_env._encoding.layout import observation_space
+from uno_env._encoding.events import seat_space
 from uno_env._encoding.rewards import check_lenient, check_reward
 from uno_env._engine.actions import NUM_ACTIONS, PASS
+from uno_env._game.history import check_history
 from uno_env._game.rules import Rules, check_rules
 
 Array = NDArray[Any]
@@ -26,17 +27,22 @@ def _check_autoreset(mode: Any) -> AutoresetMode:
     return AutoresetMode(check_choice("autoreset_mode", getattr(mode, "value", mode), modes))
 
 
+def _parts(observations: Any) -> list[Array]:
+    return [*observations.values()] if isinstance(observations, dict) else [observations]
+
+
 class UnoPartyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
     """What `gymnasium.make_vec("UnoParty-v0")` makes: one learning seat at each of many tables.
 
     Args:
         num_envs: The number of tables.
-        opponents: An agent, or a list of them. One for each other seat sits clockwise from the learner, and any other
-            list is a pool to draw from. None plays a random legal card, or else a random legal move.
+        opponents: An agent or its name, or a list of them. One for each other seat sits clockwise from the learner,
+            and any other list is a pool to draw from. None plays a random legal card, or else a random legal move.
         seat: The learner's seat, or None for a random one in each game.
         skip_forced: Whether questions with one legal answer are answered without asking anyone.
         autoreset_mode: "NextStep" deals a finished game again in the next step, and "SameStep" in the same one.
         render_mode: Must be None.
+        history: Above 0, an observation is a dict of `observation` and that many rows of `Game.events` as `events`.
         rules: A `Rules` object, or None for the defaults. Options given beside it win.
         reward: "win", "points" or "dense".
         illegal_action: "raise", or "lose" to end the game against whoever gives one.
@@ -57,6 +63,7 @@ class UnoPartyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         skip_forced: bool = True,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: None = None,
+        history: int = 0,
         rules: Rules | None = None,
         reward: str = "win",
         illegal_action: str = "raise",
@@ -66,11 +73,12 @@ class UnoPartyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
             raise InputError("The native vector env does not render. Pass vectorization_mode='sync' to make_vec.")
         self.rules = check_rules(rules, options)
         self.metadata = self.metadata | {"autoreset_mode": _check_autoreset(autoreset_mode)}
-        batch = TableBatch([self.rules], num_envs, 0, check_reward(reward))
+        batch = TableBatch.undealt([self.rules], num_envs, check_reward(reward))
+        history = check_history("history", history, batch.size)
         driver = Driver(batch, check_opponents(opponents), check_flag("skip_forced", skip_forced))
-        self._seats = Learners(driver, check_learner_seat(seat, self.rules), check_lenient(illegal_action))
+        self._seats = Learners(driver, check_learner_seat(seat, self.rules), check_lenient(illegal_action), history)
         self.num_envs = batch.size
-        self.single_observation_space = observation_space()
+        self.single_observation_space = seat_space(history)
         self.single_action_space = gymnasium.spaces.Discrete(NUM_ACTIONS)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
@@ -111,7 +119,8 @@ class UnoPartyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         if self.metadata["autoreset_mode"] == AutoresetMode.NEXT_STEP:
             self._resting = outcome.terminated | outcome.truncated
             observations, info = self._observe()
-            observations[outcome.ended] = outcome.final_observations
+            for ours, final in zip(_parts(observations), _parts(outcome.final_observations), strict=True):
+                ours[outcome.ended] = final
         else:
             observations, info = self._observe()
             info |= self._endings(outcome)
@@ -130,6 +139,6 @@ class UnoPartyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         if not len(outcome.ended):
             return {}
         final, ended = np.full(self.num_envs, None, object), outcome.terminated | outcome.truncated
-        for row, observation in zip(outcome.ended, outcome.final_observations, strict=True):
-            final[row] = observation
+        for index, row in enumerate(outcome.ended):
+            final[row] = row_of(outcome.final_observations, index)
         return {"final_obs": final, "_final_obs": ended, "final_info": {}, "_final_info": ended.copy()}

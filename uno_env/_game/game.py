@@ -7,23 +7,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env._checks import IllegalMoveError, InputError, check_integer, check_seed
+from uno_env._encoding.events import as_bytes
 from uno_env._encoding.layout import OBSERVATION_SIZE
 from uno_env._engine.actions import NUM_ACTIONS, PHASE_NAMES, TURN
 from uno_env._engine.questions import is_cut_off
-from uno_env._engine.resampling import SCRATCH_SHAPE, resample_game
+from uno_env._engine.resampling import resampled
 from uno_env._engine.table import NOBODY, Table, Tables, bytes_of, copy_of, tables_from
 from uno_env._engine.turn import legal_in_turn
 from uno_env._engine.visibility import own_question
 from uno_env._files import PathLike
 from uno_env._game import kernels, notation
-from uno_env._game.history import Entry, Event, resampled_entries, run_logged, seen_by
+from uno_env._game.history import Event, check_history, resampled_entries, rows_of, run_logged, seen_by
 from uno_env._game.pickling import pack_tables, unpack_tables
 from uno_env._game.position import arrange, check_position, position_of, seat_or_none
 from uno_env._game.records import Record, read_record, write_record
 from uno_env._game.rules import Rules, check_rules, empty_table
-from uno_env._game.view import View, text_of, view_of
+from uno_env._game.view import TableView, text_of, view_of
+from uno_env._jit.decorators import Integers
 from uno_env._jit.intrinsics import signed
 
+_MOVES_AT_ONCE = 48  # About as many as fill the engine's log.
+_NONE_MET: dict[tuple[int, int], Any] = {}  # Never written to.
 Observation = dict[str, NDArray[Any]]
 
 
@@ -32,7 +36,7 @@ class _Past(NamedTuple):
 
     table: bytes
     moves: int
-    entries: tuple[Entry, ...]
+    entries: Integers
 
 
 class Game:
@@ -46,7 +50,7 @@ class Game:
         InputError: If either cannot be used.
     """
 
-    __slots__ = ("_actions", "_asked", "_past", "_position", "_rules", "_seed", "_tables")
+    __slots__ = ("_actions", "_asked", "_met", "_past", "_position", "_rules", "_seed", "_tables")
 
     def __init__(self, rules: Rules | None = None, seed: int | None = None) -> None:
         self._begin(check_rules(rules), check_seed(seed), None)
@@ -94,6 +98,7 @@ class Game:
         self._seed: int | None = seed
         self._actions = bytearray()
         self._past: _Past | None = None
+        self._met = _NONE_MET  # Each agent that `choose` has asked, by its id and seat.
         self._tables = tables_from(empty_table(rules))
         self._set_up(self._tables)
         self._asked = int(self._table.asked)
@@ -204,7 +209,24 @@ class Game:
         Args:
             seat: From 0 to `num_players - 1`. Any other raises `InputError`.
         """
-        return seen_by(self._check_seat(seat), self._entries())
+        return seen_by(self._entries(), self._rules.num_players, self._check_seat(seat))
+
+    def events(self, seat: int, length: int) -> NDArray[np.uint8]:
+        """The end of a seat's history, as an array for a network. `encoding.decode_events` reads it.
+
+        Args:
+            seat: From 0 to `num_players - 1`.
+            length: The number of rows, up to a million.
+
+        Returns:
+            `uint8` of shape `(length, encoding.EVENT_SIZE)`: rows of zeros if there are too few events, and then
+            the events, newest last.
+
+        Raises:
+            InputError: If either is out of range.
+        """
+        seat, length = self._check_seat(seat), check_history("length", length)
+        return as_bytes(rows_of(self._entries(), self._rules.num_players, seat, length))
 
     def position(self) -> dict[str, Any]:
         """The whole truth as plain JSON data, for analysis and debugging."""
@@ -215,6 +237,7 @@ class Game:
         twin = Game.__new__(Game)
         twin._rules, twin._seed, twin._position, twin._past = (self._rules, self._seed, self._position, self._past)
         twin._tables, twin._actions, twin._asked = copy_of(self._tables), self._actions[:], self._asked
+        twin._met = _NONE_MET
         return twin
 
     def resample(self, seat: int, seed: int | None = None) -> "Game":
@@ -227,11 +250,16 @@ class Game:
         Raises:
             InputError: If either is out of range.
         """
-        seat, seed, world = self._check_seat(seat), check_seed(seed), self.copy()
-        resample_game(self._tables, world._tables, seat, signed(seed), np.empty(SCRATCH_SHAPE, np.uint8))
-        world._seed = world._position = None
-        world._actions, world._asked = bytearray(), int(world._table.asked)
-        world._past = _Past(bytes_of(world._tables), 0, resampled_entries(seat, self._entries(), world._table))
+        seat, seed = self._check_seat(seat), signed(check_seed(seed))
+        world = resampled(self._tables, *np.array([[0], [seat], [seed]], np.int64))
+        return Game._world(self._rules, world, resampled_entries(self._entries(), seat, world))
+
+    @staticmethod
+    def _world(rules: Rules, tables: Tables, entries: Integers) -> "Game":
+        """A game with no deal and no moves behind it, only these events."""
+        world, past = Game.__new__(Game), _Past(bytes_of(tables), 0, entries)
+        world._rules, world._seed, world._position, world._past, world._met = rules, None, None, past, _NONE_MET
+        world._tables, world._actions, world._asked = tables_from(past.table), bytearray(), int(tables["asked"][0])
         return world
 
     def save(self, path: PathLike) -> None:
@@ -274,10 +302,14 @@ class Game:
             game._forfeit(record.offender)
         return game, game.position()
 
+    def _start(self) -> "Game":
+        """This game before its first move."""
+        assert self._seed is not None
+        return Game.__new__(Game)._begin(self._rules, self._seed, self._position)
+
     def _replay(self) -> Iterator[tuple["Game", int]]:
         """The game before each of its moves, with that move's action. It is one object, moving on."""
-        assert self._seed is not None
-        game = Game.__new__(Game)._begin(self._rules, self._seed, self._position)
+        game = self._start()
         for action in self._actions:
             yield game, action
             game._act(action)
@@ -315,27 +347,29 @@ class Game:
         kernels.observe(self._tables, seat, asked, observation, mask)
         return {"observation": observation, "action_mask": mask}
 
-    def _view(self, seat: int) -> View:
+    def _view(self, seat: int) -> TableView:
         """With the answers to the seat's own question even before it is asked, since who is asked can be secret."""
         table = self._table
         legal = notation.listed(*legal_in_turn(table, seat)) if own_question(table, seat) == TURN else self._legal(seat)
         moves = [notation.move_of(table, seat, action) for action in legal]
         return view_of(self._rules, table, seat, self._observe(seat, False)["observation"], moves)
 
-    def _entries(self) -> tuple[Entry, ...]:
+    def _entries(self) -> Integers:
+        """Every event so far, with its witnesses. The array is shared with copies, so it must not be written to."""
         if self._past is None:
             table, entries = run_logged(empty_table(self._rules), self._set_up)
-            self._past = _Past(table, 0, tuple(entries))
+            self._past = _Past(table, 0, entries)
         if self._past.moves < len(self._actions):
-            table, entries = self._past.table, list(self._past.entries)
-            for action in self._actions[self._past.moves :]:
-                table, more = run_logged(table, _with_second(kernels.act, action))
-                entries += more
-            self._past = _Past(table, len(self._actions), tuple(entries))
+            table, parts = self._past.table, [self._past.entries]
+            for first in range(self._past.moves, len(self._actions), _MOVES_AT_ONCE):
+                actions = np.frombuffer(self._actions[first : first + _MOVES_AT_ONCE], np.uint8)
+                table, entries = run_logged(table, _with_second(kernels.act_all, actions))
+                parts.append(entries)
+            self._past = _Past(table, len(self._actions), np.concatenate(parts))
         offender = int(self._table.offender)
         if offender == NOBODY:
             return self._past.entries
-        return (*self._past.entries, *run_logged(self._past.table, _with_second(kernels.give_up, offender))[1])
+        return np.append(self._past.entries, run_logged(self._past.table, _with_second(kernels.give_up, offender))[1])
 
     def _counting_from(self) -> int:
         return int(self._table.turn) if self._asked == NOBODY else self._asked
@@ -349,7 +383,8 @@ class Game:
         return self.copy()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in Game.__slots__} | {"_tables": pack_tables(self._tables)}
+        state = {name: getattr(self, name) for name in Game.__slots__}
+        return state | {"_tables": pack_tables(self._tables), "_met": _NONE_MET}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         for name, value in (state | {"_tables": unpack_tables(state["_tables"])}).items():
@@ -359,5 +394,5 @@ class Game:
         return f"<Game of {self._rules.edition} for {self._rules.num_players}: {self.phase}, seat {self.seat}>"
 
 
-def _with_second(kernel: Callable[[Tables, int], object], value: int) -> Callable[[Tables], object]:
+def _with_second(kernel: Callable[[Tables, Any], object], value: Any) -> Callable[[Tables], object]:
     return lambda tables: kernel(tables, value)

@@ -4,16 +4,24 @@ Games keep only their moves. The events are found when someone asks, by playing 
 engine's log switched on, so they cost nothing until then.
 """
 
+import functools
 import itertools
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-from uno_env._engine import events
-from uno_env._engine.cards import CARD_NAMES, COLOR_NAMES
-from uno_env._engine.table import LOG_SIZE, NOBODY, Table, Tables, bytes_of, tables_from
-from uno_env._game.notation import move_of
-from uno_env._game.position import card_names, sealed_answers, seat_or_none
+import numpy as np
 
+from uno_env._checks import InputError, check_integer, check_memory
+from uno_env._encoding import events as encoded
+from uno_env._encoding.events import EVENT_COLUMNS, EVENT_SIZE, NO_WRAP
+from uno_env._engine.actions import ACTION_NAMES, FIRST_SEAT, FIRST_WORD, MAX_PLAYERS
+from uno_env._engine.events import ANSWER, EVENT_NAMES, OUT
+from uno_env._engine.table import LOG_SIZE, Table, Tables, bytes_of, tables_from
+from uno_env._game import kernels
+from uno_env._jit.decorators import Integers
+
+MAX_HISTORY = 1_000_000
+_CONTINUES = EVENT_COLUMNS.index("continues")
 _SENTENCES = {
     "round": "{seat} deals.",
     "hand": "{seat} now holds {cards}.",
@@ -51,9 +59,6 @@ _SENTENCES = {
     "cut-off": "The game is cut off at the turn limit.",
     "forfeit": "{seat} makes an illegal move and loses.",
 }
-_FACE_DOWN = {events.HAND, events.DRAW, events.FORCED_DRAW, events.SHOW, events.GIVE}
-_FACE_UP = {events.TURN_UP, events.RETURN, events.PLAY, events.SPEED_PLAY, events.WRONG_CLAIM}
-_FACE_UP |= {events.PILE_START, events.PILE_ADD, events.PILE_TAKE}
 
 
 class Event(NamedTuple):
@@ -80,73 +85,100 @@ class Event(NamedTuple):
         return _SENTENCES[self.kind].format(cards=cards, value=self.value, **names)
 
 
-class Entry(NamedTuple):
-    """An event as its witnesses saw it, and as all other seats did: in part, or not at all."""
-
-    witnesses: tuple[int, ...]
-    private: Event | None
-    public: Event | None
-
-
-def _secret(event: Event) -> Entry:
-    assert event.seat is not None
-    return Entry((event.seat,), event, None)
+def check_history(name: str, length: Any, tables: int = 1) -> int:
+    """The number of rows of events for each table. A row is kept about four times over, and handed out twice."""
+    length = check_integer(name, length, 0, MAX_HISTORY)
+    check_memory(
+        6 * EVENT_SIZE * length * tables, f"Events for {name}={length:,} at {tables:,} tables", f"Lower {name}"
+    )
+    return int(length)
 
 
-def _entry(before: Table, code: int, seat: int, other: int, values: list[int]) -> Entry:
-    event = Event(events.EVENT_NAMES[code], seat_or_none(seat), seat_or_none(other))
-    if code in _FACE_UP or code in _FACE_DOWN:
-        event = event._replace(cards=tuple(CARD_NAMES[card] for card in values))
-    elif code in (events.COLOR, events.GUESS):
-        event = event._replace(value=COLOR_NAMES[values[0]])
-    elif code == events.OUT:
-        event = event._replace(value=values[0])
-    elif code == events.ANSWER:
-        return _secret(event._replace(value=move_of(before, seat, values[0])))
-    if code in _FACE_DOWN:
-        witnesses = (seat,) if other == NOBODY else (seat, other)
-        return Entry(witnesses, event, event._replace(cards=(None,) * len(values)))
-    return Entry((), None, event)
-
-
-def run_logged(before: bytes, change: Callable[[Tables], object]) -> tuple[bytes, list[Entry]]:
-    """Make a change to a table, and return the new table with the events on the way.
+def run_logged(before: bytes, change: Callable[[Tables], object]) -> tuple[bytes, Integers]:
+    """Make a change to a table, and return the new table with the entries of its events.
 
     The engine's log is small, to keep tables small. A change with more events than fit is simply run again
     for each further page of them.
     """
-    rows: list[list[int]] = []
+    pages: list[Any] = []
     while True:
         tables = tables_from(before)
         table: Table = tables[0]
-        table.logging, table.log_next = True, -len(rows)
+        table.logging, table.log_next = True, -LOG_SIZE * len(pages)
         change(tables)
-        rows += table.log[: table.log_next].tolist()
+        pages.append(table.log[: table.log_next])
         if table.log_next <= LOG_SIZE:
             break
-    start = tables_from(before)[0]
-    runs = itertools.groupby(rows, key=lambda row: row[:3])
-    return bytes_of(tables), [
-        _entry(start, code, seat, other, [row[3] for row in run]) for (code, seat, other), run in runs
-    ]
+    entries = np.empty(LOG_SIZE * len(pages), np.int64)
+    size = encoded.add_entries(np.concatenate(pages), table.num_players, entries, NO_WRAP, 0)
+    return bytes_of(tables), entries[:size]
 
 
-def seen_by(seat: int, entries: Iterable[Entry]) -> list[Event]:
-    seen = (entry.private if seat in entry.witnesses else entry.public for entry in entries)
-    return [event for event in seen if event is not None]
+def rows_of(entries: Integers, players: int, viewer: int | None, length: int) -> Integers:
+    """The last rows that a seat saw, or for None those of every event in full, counted from seat 0."""
+    rows, eyes = np.empty(length, np.int64), encoded.EVERYONE if viewer is None else 1 << viewer
+    encoded.write_rows(entries, NO_WRAP, 0, len(entries), players, viewer or 0, eyes, rows)
+    return rows
 
 
-def resampled_entries(seat: int, entries: Iterable[Entry], world: Table) -> tuple[Entry, ...]:
+def seen_by(entries: Integers, players: int, viewer: int | None, last: int | None = None) -> list[Event]:
+    """The events that a seat saw, or for None every event in full. `last` limits their number."""
+    length = len(entries) if last is None else 2 * last
+    while True:
+        seen = _decoded(encoded.as_bytes(rows_of(entries, players, viewer, length)), viewer or 0, players)
+        if last is None or len(seen) > last or length >= len(entries):
+            return seen if last is None else seen[-last:]
+        length *= 2
+
+
+def resampled_entries(entries: Integers, seat: int, world: Tables) -> Integers:
     """The past of a game resampled for a seat. The others keep the public events, and learn their new secrets."""
-    kept = [
-        Entry((seat,), entry.private, entry.public) if seat in entry.witnesses else Entry((), None, entry.public)
-        for entry in entries
-        if seat in entry.witnesses or entry.public is not None
-    ]
-    answers = sealed_answers(world)
-    for other in range(world.num_players):
-        if other != seat:
-            kept.append(_secret(Event("hand", other, cards=tuple(card_names(world.hands[other])))))
-            if other in answers:
-                kept.append(_secret(Event("answer", other, value=move_of(world, other, answers[other]))))
-    return tuple(kept)
+    kept = np.empty_like(entries)
+    size = encoded.keep_seen(entries, NO_WRAP, len(entries), seat, kept)
+    news = run_logged(bytes_of(world), lambda tables: kernels.report_secrets(tables, seat))[1]
+    return np.append(kept[:size], news | encoded.SECRET)
+
+
+@functools.lru_cache(maxsize=2**14)
+def _event(rows: bytes, observer: int, players: int) -> Event:
+    """Cached, because searches and replays tell the same events again and again."""
+    kind, seat, other, action, hundreds, units, _, unseen = rows[:EVENT_SIZE]
+    kind, action = kind - 1, action - 1
+    first, second = ((observer + own - 1) % players if own else None for own in (seat, other))
+    event = Event(EVENT_NAMES[kind], first, second)
+    if encoded.WITH_CARDS >> kind & 1:
+        names = (ACTION_NAMES[card - 1] for card in rows[EVENT_COLUMNS.index("action") :: EVENT_SIZE])
+        return event._replace(cards=(None,) * unseen or tuple(names))
+    if kind == ANSWER and FIRST_SEAT <= action < FIRST_WORD:
+        return event._replace(value=f"seat:{(observer + seat - 1 + action - FIRST_SEAT) % players}")
+    if action >= 0:
+        return event._replace(value=ACTION_NAMES[action].removeprefix("color:"))
+    return event._replace(value=100 * hundreds + units) if kind == OUT else event
+
+
+def _decoded(rows: Any, observer: int, players: int) -> list[Event]:
+    rows = rows[rows[:, 0] > 0]
+    data, later = rows.tobytes(), (np.flatnonzero(rows[1:, _CONTINUES] == 0) + 1) * EVENT_SIZE
+    spans = itertools.pairwise([0, *later.tolist(), len(data)] if data else [])
+    return [_event(data[start:stop], observer, players) for start, stop in spans]
+
+
+def decode_events(rows: Any, seat: int, num_players: int) -> list[Event]:
+    """Turn one seat's rows of events back into the end of its `Game.history`.
+
+    Args:
+        rows: `uint8` of shape `(length, EVENT_SIZE)`. Rows of zeros are left out. If the first row continues an
+            event, that event has only the cards that are here.
+        seat: The seat that saw them. With 0, the events keep the rows' seats, counted clockwise from the observer.
+        num_players: The size of the table.
+
+    Raises:
+        InputError: If the rows are not events, or the seat is not at the table.
+    """
+    array, players = np.asarray(rows), check_integer("num_players", num_players, 2, MAX_PLAYERS)
+    shaped = array.ndim == 2 and array.shape[1] == EVENT_SIZE and array.dtype.kind in "iu"
+    if not shaped or (array < 0).any() or (array > encoded.events_space(1).high).any():
+        raise InputError(
+            f"rows must be one seat's events, of shape (length, {EVENT_SIZE}), not {array.dtype} {array.shape}."
+        )
+    return _decoded(array.astype(np.uint8), check_integer("seat", seat, 0, players - 1), players)

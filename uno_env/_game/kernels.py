@@ -2,12 +2,15 @@
 
 from uno_env._encoding.observation import write_mask, write_observation
 from uno_env._encoding.rewards import add_rewards, may_pay
+from uno_env._engine import events
 from uno_env._engine.actions import NO_ACTION, Actions, allows, only_action
 from uno_env._engine.cards import has
 from uno_env._engine.dealing import deal_game
+from uno_env._engine.events import report_hand, report_value
 from uno_env._engine.flow import apply_action, legal_actions
+from uno_env._engine.questions import sealed_seats
 from uno_env._engine.scoring import forfeit
-from uno_env._engine.table import Tables
+from uno_env._engine.table import NOBODY, Tables
 from uno_env._jit.decorators import Bytes, Doubles, Mask, entry
 from uno_env._jit.intrinsics import widen
 
@@ -35,6 +38,25 @@ def act(tables: Tables, action: int) -> int:
         return ILLEGAL
     apply_action(table, action)
     return widen(table.asked)
+
+
+@entry
+def act_all(tables: Tables, actions: Bytes) -> None:
+    """Make moves that were legal when they were first made."""
+    for action in actions:
+        act(tables, action)
+
+
+@entry
+def report_secrets(tables: Tables, but_for: int) -> None:
+    """Log each seat's hand and any sealed answer, as the other seats of a resampled game are told them."""
+    table = tables[0]
+    report_value(table, events.NEW_MOVE, NOBODY, table.direction == 1)
+    for seat in range(table.num_players):
+        if seat != but_for:
+            report_hand(table, events.HAND, seat, NOBODY)
+            if has(sealed_seats(table), seat):
+                report_value(table, events.ANSWER, seat, table.answers[seat])
 
 
 @entry
@@ -69,4 +91,4 @@ def follow(tables: Tables, choices: Bytes, actions: Bytes) -> None:
         if action == NO_ACTION:
             action, chosen = widen(choices[chosen]), chosen + 1
         actions[move] = action
-        apply_action(table, action)
+        act(tables, action)

@@ -42,7 +42,7 @@ class SeatView(NamedTuple):
     linked: bool
 
 
-class View(NamedTuple):
+class TableView(NamedTuple):
     rules: Rules
     seat: int
     phase: str
@@ -92,7 +92,7 @@ def _known(table: Table, seat: int, holder: int) -> list[str]:
     return card_names(copies)
 
 
-def view_of(rules: Rules, table: Table, seat: int, observation: NDArray[np.uint8], moves: list[str]) -> View:
+def view_of(rules: Rules, table: Table, seat: int, observation: NDArray[np.uint8], moves: list[str]) -> TableView:
     """From the observation, but for scores, the seat's own notes and the ending, which it only summarises."""
     values: list[int] = observation.tolist()
     direction = 1 if values[at.CLOCKWISE] else -1
@@ -104,7 +104,7 @@ def view_of(rules: Rules, table: Table, seat: int, observation: NDArray[np.uint8
         memory = _known(table, seat, other), _color(row[at.DREW_ON]), order[row[at.POINTED_AT]]
         return SeatView(row[at.HAND_SIZE], int(table.scores[other]), *memory, bool(row[at.LINKED]))
 
-    return View(
+    return TableView(
         rules=rules,
         seat=seat,
         phase=PHASE_NAMES[values[at.PHASE]],
@@ -129,7 +129,7 @@ def view_of(rules: Rules, table: Table, seat: int, observation: NDArray[np.uint8
     )
 
 
-def _seat_line(view: View, number: int) -> str:
+def _seat_line(view: TableView, number: int) -> str:
     seat = view.seats[number]
     facts = [f"{seat.hand_size} card{'s' * (seat.hand_size != 1)}"]
     facts += [f"score {seat.score}"] * bool(view.rules.target_score or seat.score)
@@ -141,7 +141,7 @@ def _seat_line(view: View, number: int) -> str:
     return f"{marker} Seat {number}{' (you)' * (number == view.seat)}: {'; '.join(facts)}"
 
 
-def status_of(view: View) -> str:
+def status_of(view: TableView) -> str:
     if view.winner is not None:
         return f"The game is over: seat {view.winner} wins."
     if view.offender is not None:
@@ -153,7 +153,7 @@ def status_of(view: View) -> str:
     return f"Waiting: the question is '{view.phase}'."
 
 
-def text_of(view: View) -> str:
+def text_of(view: TableView) -> str:
     rules = view.rules
     match = f", playing to {rules.target_score}" if rules.target_score else ""
     lines = [

@@ -6,14 +6,22 @@ that it imports, however indirectly.
 """
 
 import ast
+import contextlib
 import functools
 import hashlib
+import pickle
 import sys
 import tempfile
+import zlib
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numba
 import platformdirs
+from numba.core import serialize
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
 
 _OUR_PACKAGES = ("uno_env", "uno_agents")
 _TOOLKIT = "uno_env._toolkit"
@@ -78,3 +86,30 @@ def cache_folder(source: str) -> Path | None:
             continue
         return root / name
     return None
+
+
+class CodeFile(NullCache):  # type: ignore[misc]
+    """One function's compiled code. It has a checksum, so a file that is damaged or half written is only a miss.
+
+    Numba's own cache would first import all that it needs to compile, SciPy included, which is half of a warm start.
+    Code that does not allocate needs none of that to load.
+    """
+
+    def __init__(self, folder: Path, function: Callable[..., Any]) -> None:
+        self._folder, self._name = folder, f"{function.__module__}.{function.__qualname__}"
+
+    def _path(self, codegen: Any) -> Path:
+        machine = hashlib.sha256(repr((sys.implementation.cache_tag, codegen.magic_tuple())).encode())
+        return self._folder / f"{self._name}.{machine.hexdigest()[:16]}"
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            stored = zlib.decompress(self._path(context.codegen()).read_bytes())
+        except (OSError, zlib.error):
+            return None
+        return CompileResult._rebuild(context, *pickle.loads(stored))
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if not result.library.has_dynamic_globals:  # Such code holds addresses of this process.
+            with contextlib.suppress(OSError):
+                self._path(result.codegen).write_bytes(zlib.compress(serialize.dumps(result._reduce()), 1))

@@ -16,13 +16,12 @@ import numba
 import numpy as np
 from numba import types
 from numba.core import event
-from numba.core.caching import FunctionCache
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numba.extending import lower_cast
 from numpy.typing import NDArray
 
-from uno_env._jit.cache import cache_folder
+from uno_env._jit.cache import CodeFile, cache_folder
 from uno_env._jit.indexing import UnsignedIndexing
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -32,6 +31,7 @@ ByteRows = Annotated[NDArray[np.uint8], types.uint8[:, ::1]]
 Mask = Annotated[NDArray[np.int8], types.int8[::1]]
 Masks = Annotated[NDArray[np.int8], types.int8[:, ::1]]
 Flags = Annotated[NDArray[np.bool_], types.boolean[::1]]
+LogWords = Annotated[NDArray[np.int32], types.int32[::1]]
 Integers = Annotated[NDArray[np.int64], types.int64[::1]]
 IntegerRows = Annotated[NDArray[np.int64], types.int64[:, ::1]]
 Doubles = Annotated[NDArray[np.float64], types.float64[::1]]
@@ -77,16 +77,6 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     on_end = on_start
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba's own first imports all that it needs to compile, SciPy included, which is half of a warm start.
-
-        Code that does not allocate needs none of that to load.
-        """
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
-
-
 class _Entry(CPUDispatcher):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
         options |= {"nopython": True, "nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
@@ -99,11 +89,7 @@ class _Entry(CPUDispatcher):  # type: ignore[misc]
             if self.signatures:
                 return
             if self._folder is not None:
-                default, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(self._folder)
-                try:
-                    self._cache = _Cache(self.py_func)
-                finally:
-                    numba.config.CACHE_DIR = default
+                self._cache = CodeFile(self._folder, self.py_func)
             declared = inspect.signature(self.py_func)
             arguments = [_numba_type(parameter.annotation) for parameter in declared.parameters.values()]
             with event.install_listener("numba:compile", _Announcer()):

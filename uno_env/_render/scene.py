@@ -1,14 +1,12 @@
 """What there is to show of a game: one seat's view, or the whole truth. Pictures and text are made from this alone."""
 
-import itertools
-from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from uno_env._engine.cards import COLOR_NAMES, playable_on
 from uno_env._game.game import Game
-from uno_env._game.history import Entry, Event, seen_by
+from uno_env._game.history import Event, seen_by
 from uno_env._game.notation import check_card
-from uno_env._game.view import View, status_of
+from uno_env._game.view import TableView, status_of
 
 RECENT_EVENTS = 48  # Enough to reach back past 16 fingers and the draws that they bring.
 _WAITING_FOR = {
@@ -37,7 +35,7 @@ class Arrow(NamedTuple):
 class Scene(NamedTuple):
     viewer: int | None
     """None for the whole truth."""
-    view: View
+    view: TableView
     """The viewer's, or in the whole truth that of the seat asked."""
     hands: list[list[str | None]]
     """None is a card that the viewer cannot see."""
@@ -50,17 +48,8 @@ class Scene(NamedTuple):
     status: str
 
 
-def events_of(entries: Iterable[Entry], viewer: int | None) -> Iterator[Event]:
-    """The events that a seat saw, or for None every event in full."""
-    for entry in entries:
-        if viewer is not None:
-            yield from seen_by(viewer, [entry])
-        elif (event := entry.private or entry.public) is not None:
-            yield event
-
-
 def scene_of(game: Game, viewer: int | None) -> Scene:
-    recent = list(itertools.islice(events_of(reversed(game._entries()), viewer), RECENT_EVENTS))[::-1]
+    recent = seen_by(game._entries(), game.rules.num_players, viewer, RECENT_EVENTS)
     if viewer is not None:
         return _seat_scene(game._view(viewer), recent)
     view = game._view(game._counting_from())
@@ -70,7 +59,7 @@ def scene_of(game: Game, viewer: int | None) -> Scene:
     )
 
 
-def _seat_scene(view: View, recent: list[Event]) -> Scene:
+def _seat_scene(view: TableView, recent: list[Event]) -> Scene:
     """It is given no game, so it cannot show more than the seat knows."""
     hands: list[list[str | None]] = [[*seat.known, *[None] * (seat.hand_size - len(seat.known))] for seat in view.seats]
     hands[view.seat] = [*view.hand]
@@ -81,7 +70,7 @@ def _seat_scene(view: View, recent: list[Event]) -> Scene:
     return Scene(view.seat, discreet, hands, asked, _playable(view), _arrows(view, recent), recent, status)
 
 
-def _seen_to_be_asked(view: View) -> int | None:
+def _seen_to_be_asked(view: TableView) -> int | None:
     if view.question is not None:
         return view.seat
     if view.phase == "over" or view.phase in _SEALED:
@@ -89,13 +78,13 @@ def _seen_to_be_asked(view: View) -> int | None:
     return (view.turn + view.direction) % len(view.seats) if view.phase == "penalty" else view.turn
 
 
-def _waiting_for(view: View, phase: str, asked: int | None) -> str:
+def _waiting_for(view: TableView, phase: str, asked: int | None) -> str:
     who = _SEALED[phase] if asked is None else f"seat {asked}"
     sentence = _WAITING_FOR[phase].format(who=who, **view._asdict())
     return sentence[0].upper() + sentence[1:]
 
 
-def _playable(view: View) -> frozenset[str] | None:
+def _playable(view: TableView) -> frozenset[str] | None:
     if view.question == "turn" and view.color is not None:
         fitting = int(playable_on(check_card(view.top), COLOR_NAMES.index(view.color)))
         return frozenset(card for card in view.hand if fitting >> check_card(card) & 1)
@@ -104,7 +93,7 @@ def _playable(view: View) -> frozenset[str] | None:
     return None
 
 
-def _arrows(view: View, recent: list[Event]) -> list[Arrow]:
+def _arrows(view: TableView, recent: list[Event]) -> list[Arrow]:
     """Who points at whom. Fingers stay up until the next card is played."""
     if view.target is not None and view.target != view.turn and view.phase != "over":
         return [Arrow(view.turn, view.target)]

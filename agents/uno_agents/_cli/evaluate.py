@@ -17,6 +17,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--against", default="heuristic", metavar="AGENT", help="default: %(default)s")
     parser.add_argument("--games", type=int, default=20_000, help="rounded up to whole deals (default: %(default)s)")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--team", type=int, default=1, metavar="K", help="rate K copies side by side, by their joint wins"
+    )
     parser.add_argument("--records", metavar="DIR", help="save the first games here, for uno-party replay")
     parser.add_argument("--record-games", type=int, metavar="N", help=f"how many to save (default: {_RECORDS})")
     add_rules_arguments(parser)
@@ -31,11 +34,12 @@ def _recorder(folder: str | None, count: int | None) -> Recorder | None:
 
 def run(arguments: argparse.Namespace) -> Report:
     rules, recorder = rules_of(arguments), _recorder(arguments.records, arguments.record_games)
-    agent, opponent = (load_named(name, arguments.seed) for name in (arguments.agent, arguments.against))
-    lift = measure_lift(agent, opponent, rules, arguments.games, arguments.seed, recorder)
-    setting = {"agent": arguments.agent, "against": arguments.against, "seed": arguments.seed}
+    agent, opponent = (load_named(name) for name in (arguments.agent, arguments.against))
+    lift = measure_lift(agent, opponent, rules, arguments.games, arguments.seed, arguments.team, recorder)
+    setting = {"agent": arguments.agent, "against": arguments.against, "seed": arguments.seed, "team": arguments.team}
     data = dataclasses.asdict(lift) | setting | {"players": rules.num_players, "rules": rules.options()}
-    text = f"Lift of {arguments.agent} among {arguments.against}, {rules.num_players} players, {rules.edition}: {lift}"
+    who = arguments.agent if arguments.team == 1 else f"a team of {arguments.team} {arguments.agent}"
+    text = f"Lift of {who} among {arguments.against}, {rules.num_players} players, {rules.edition}: {lift}"
     if recorder is None:
         return Report(data, text)
     saved = f"Saved {len(recorder.paths):,} of the games in {arguments.records}."

@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--workers", type=int, metavar="N", help="processes on this machine (default: 1)")
     parser.add_argument("--ray", metavar="ADDRESS", help="play on a Ray cluster: auto, HOST:PORT or ray://HOST:PORT")
     parser.add_argument(
-        "--timeout", type=float, default=60, metavar="SECONDS", help="for one call of act (default: %(default)s)"
+        "--timeout", type=float, default=60, metavar="SECONDS", help="for one call of an agent (default: %(default)s)"
     )
     add_json_argument(parser)
 
@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> Report:
         raise InputError(f"{out} is a file. Give --out a folder.")
     sources = players.name_entrants(arguments.agents, arguments.names)
     try:
-        entrants = {name: players.player_from(name, source, seed, timeout) for name, source in sources.items()}
+        entrants = {name: players.player_from(name, source, timeout) for name, source in sources.items()}
         if workers > 1 or arguments.ray is not None:
             isolation.host().stop()  # Each worker starts its own.
         with pools.local_pool(workers) if arguments.ray is None else pools.ray_pool(arguments.ray) as pool:

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from uno_agents._arena.play import choose
+from uno_agents._policies.playouts import choose
 from uno_env import Game
 
 

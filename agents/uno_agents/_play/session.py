@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from uno_agents._arena.play import choose
+from uno_agents._policies.playouts import choose
 from uno_env import Event, Game, InputError
 
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from uno_env import InputError
-from uno_env._toolkit import CARD_NAMES, COLOR_NAMES, View, brief
+from uno_env._toolkit import CARD_NAMES, COLOR_NAMES, TableView, brief
 
 _FACES = {
     "skip": ("s",),
@@ -49,7 +49,7 @@ def _spellings(move: str) -> set[str]:
     return whole | {end for end in faces if len(end) > 1} | {*_SHORT.get(move, ())}
 
 
-def menu_of(view: View) -> dict[str, str]:
+def menu_of(view: TableView) -> dict[str, str]:
     """The legal moves by the number to type. A seat goes by its own number."""
     if view.legal_moves[0].startswith("seat:"):
         return {
@@ -59,7 +59,7 @@ def menu_of(view: View) -> dict[str, str]:
     return {str(number): move for number, move in enumerate(moves, 1)}
 
 
-def _why_not(line: str, typed: str, view: View) -> str:
+def _why_not(line: str, typed: str, view: TableView) -> str:
     cards = [card for card in CARD_NAMES if typed in _spellings(card)]
     held = [card for card in cards if card in view.hand]
     if held:
@@ -72,7 +72,7 @@ def _why_not(line: str, typed: str, view: View) -> str:
     return f"{brief(line.strip())} is not a move. Type a number from the menu, or help."
 
 
-def move_typed(line: str, view: View) -> str:
+def move_typed(line: str, view: TableView) -> str:
     """The legal move that a line means. An empty line means the only one. Raises `InputError` with the reason."""
     typed, menu = squeezed(line), menu_of(view)
     if typed in menu:

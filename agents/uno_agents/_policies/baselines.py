@@ -48,8 +48,10 @@ def keep_best(best: int, best_score: int, member: int, score: int) -> tuple[int,
 
 @jit
 def casual(rng: int, observation: Bytes, cards: int, others: int) -> int:
-    if observation[at.QUESTION] == SPEED:
-        return widen(observation[at.TOP]) if has(cards, observation[at.TOP]) else PASS
+    if observation[at.QUESTION] == SPEED and has(cards, observation[at.TOP]):
+        return widen(observation[at.TOP])
+    if observation[at.QUESTION] == SPEED and others & only(PASS):
+        return PASS
     if cards:
         return any_of(rng, cards)
     if others & (only(CALL_UNO) | only(CATCH_PLAYER)):
@@ -58,10 +60,11 @@ def casual(rng: int, observation: Bytes, cards: int, others: int) -> int:
 
 
 @jit
-def most_held_color(rng: int, observation: Bytes) -> int:
+def most_held_color(rng: int, observation: Bytes, colors: int) -> int:
     best, most = 0, 0
     for color in range(NUM_COLORS):
-        best, most = keep_best(best, most, color, held_of_color(observation, color))
+        if has(colors, color):
+            best, most = keep_best(best, most, color, held_of_color(observation, color))
     return FIRST_COLOR + any_of(rng, best)
 
 
@@ -101,7 +104,7 @@ def _best_card(rng: int, observation: Bytes, cards: int) -> int:
 @jit
 def heuristic(rng: int, observation: Bytes, cards: int, others: int) -> int:
     if others & ANY_COLOR:
-        return most_held_color(rng, observation)
+        return most_held_color(rng, observation, others)
     if others & ANY_SEAT:
         return FIRST_SEAT + any_of(rng, smallest_hands(observation, opponents_in(others)))
     if cards and (observation[at.QUESTION] == TURN or observation[at.QUESTION] == PILE):

@@ -11,9 +11,8 @@ from typing import Any
 from uno_agents._policies.network.agent import NetworkAgent
 from uno_agents._policies.network.model import Model
 from uno_agents._policies.scripted import STYLE_NAMES, ScriptedAgent
-from uno_agents._policies.search import DEFAULT_BUDGET, SearchAgent
 from uno_env import InputError
-from uno_env._toolkit import brief, check_path, check_seed, needs_extra, plain_name, unknown
+from uno_env._toolkit import brief, check_path, check_seed, is_agent, needs_extra, plain_name, unknown
 
 BUILT_IN = (*STYLE_NAMES, "ppo", "search")
 MODEL_NAME = "model.npz"
@@ -26,12 +25,14 @@ def load_model(name: Any) -> Model:
     return Model.load(path / MODEL_NAME if path.is_dir() else path)
 
 
-def _searcher(seed: int, options: dict[str, Any]) -> SearchAgent:
+def _searcher(seed: int, options: dict[str, Any]) -> Any:
+    from uno_agents._policies.search import SearchAgent  # It loads its own opponents.
+
     for name in options.keys() - {"budget", "prior"}:
         raise unknown("setting of search", name, ("budget", "prior"))
-    prior = options.get("prior", "ppo")
-    model = None if isinstance(prior, str) and plain_name(prior) == "heuristic" else load_model(prior)
-    return SearchAgent(model, options.get("budget", DEFAULT_BUDGET), seed)
+    prior = options.pop("prior", "ppo")
+    scripted = isinstance(prior, str) and plain_name(prior) == "heuristic"
+    return SearchAgent(None if scripted else NetworkAgent(load_model(prior)), seed, **options)
 
 
 def _built_in(name: str, seed: int, options: dict[str, Any]) -> Any:
@@ -63,7 +64,7 @@ def _imported(name: str, seed: int, options: dict[str, Any]) -> Any:
             found = getattr(found, part)
     except (ImportError, AttributeError) as error:
         raise InputError(f"Cannot find the agent {name}: {error}. Run from the folder that has its module.") from None
-    if inspect.isclass(found) or (callable(found) and not hasattr(found, "act")):
+    if inspect.isclass(found) or (callable(found) and not is_agent(found)):
         parameters = inspect.signature(found).parameters
         keywords = ({"seed": seed} if "seed" in parameters else {}) | options
         try:
@@ -75,9 +76,16 @@ def _imported(name: str, seed: int, options: dict[str, Any]) -> Any:
 
 
 def check_agent(agent: Any) -> Any:
-    if not callable(getattr(agent, "act", None)) and not hasattr(agent, "_search_tables"):
-        raise InputError(f"{brief(agent)} is not an agent: it needs a method act(observations, action_masks).")
+    if not is_agent(agent):
+        raise InputError(
+            f"{brief(agent)} is not an agent: it needs a method act(observations, action_masks) or decide(views)."
+        )
     return agent
+
+
+def as_agent(given: Any) -> Any:
+    """An agent, from itself or from anything that `load` takes."""
+    return load(given) if isinstance(given, str | os.PathLike) else check_agent(given)
 
 
 def load(name: str | os.PathLike[str], seed: int | None = 0, **options: Any) -> Any:

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from uno_agents._policies.loading import load
-from uno_env._toolkit import check_seed
 
 AGENT_HELP = "a built-in name, a model's path, or module:object; settings follow commas, as in search,budget=64"
 _SETTINGS = re.compile(r"(?:,\s*[A-Za-z_]\w*\s*=[^,=]+)+$")
@@ -39,9 +38,10 @@ def seed_globals(seed: int) -> None:
         sys.modules["torch"].manual_seed(seed)
 
 
-def load_named(text: str, seed: int) -> Any:
+def load_named(text: str) -> Any:
+    """It is not given a measurement's seed, from which it could deal every game for itself."""
     source, settings = split_settings(text)
-    seed_globals(check_seed(seed))
-    agent = load(source, settings.pop("seed", seed), **settings)
-    seed_globals(seed)  # Loading may have imported torch.
+    seed_globals(0)
+    agent = load(source, **settings)
+    seed_globals(0)  # Loading may have imported torch.
     return agent

@@ -25,9 +25,8 @@ from uno_env._toolkit import (
 STYLE_NAMES = ("random", "casual", "heuristic", "counter", "bluffer", "grudge", "bloc")
 HELD_OUT = ("grudge", "bloc")  # Never trained against, so that they can measure how an agent generalises.
 RANDOM, CASUAL, HEURISTIC, COUNTER, BLUFFER, GRUDGE, BLOC = range(len(STYLE_NAMES))
-_AGENT_STREAM = (
-    -2
-)  # Not a table's number, so that an agent's random numbers are unrelated to a deal with the same seed.
+# Not a table's number, so that an agent's random numbers are unrelated to a deal with the same seed.
+_AGENT_STREAM = -2
 
 
 @jit

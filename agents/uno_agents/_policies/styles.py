@@ -3,6 +3,7 @@
 from uno_agents._policies.baselines import LOWEST_SCORE, card_score, heuristic, keep_best, opponents_in, smallest_hands
 from uno_agents._policies.features import hand_size_at, held, held_of_color, players_in, seat_fact, unseen_of_color
 from uno_env._toolkit import (
+    ANY_COLOR,
     ANY_SEAT,
     CHALLENGE,
     COLOR,
@@ -58,10 +59,11 @@ def _counted_score(observation: Bytes, card: int) -> int:
 def counter(rng: int, observation: Bytes, cards: int, others: int) -> int:
     """Counts cards and remembers draws, and leads with twins that it can jump in on."""
     best, score = 0, LOWEST_SCORE
-    if observation[at.QUESTION] == COLOR:
+    if observation[at.QUESTION] == COLOR and others & ANY_COLOR:
         for color in range(NUM_COLORS):
-            merit = 10 * held_of_color(observation, color) + _color_merit(observation, color)
-            best, score = keep_best(best, score, color, merit)
+            if has(others, color):
+                merit = 10 * held_of_color(observation, color) + _color_merit(observation, color)
+                best, score = keep_best(best, score, color, merit)
         return FIRST_COLOR + any_of(rng, best)
     if observation[at.QUESTION] == TURN and cards:
         while cards:

@@ -1,11 +1,13 @@
 """Our workloads. Every player picks uniformly among its legal moves, as the peers' do."""
 
+import itertools
 import random
 from typing import Any
 
 import numpy as np
 
 import uno_env
+from uno_agents._policies.scripted import ScriptedAgent
 from uno_agents._speed.timing import Work
 from uno_agents._training.settings import Settings
 from uno_env import Rules
@@ -35,6 +37,27 @@ def batch(rules: Rules, tables: int = TABLES, threads: int = 1) -> Work:
         return tables
 
     return work
+
+
+def batch_with_events(rules: Rules) -> Work:
+    env = uno_env.BatchEnv(TABLES, 0, rules=rules, history=64)
+    env.reset()
+
+    def work() -> int:
+        env.step(env.sample_actions())
+        return len(env.events())
+
+    return work
+
+
+def resampling(rules: Rules) -> Work:
+    """Of games of all ages between `heuristic` players."""
+    env, agent, seeds = uno_env.BatchEnv(TABLES, 0, rules=rules), ScriptedAgent("heuristic"), itertools.count()
+    step = env.reset()
+    for _ in range(500):
+        step = env.step(agent.act(step.observation, step.action_mask))
+    games = env.games()
+    return lambda: len(games.resample(step.seat, next(seeds)))
 
 
 def fill_outputs(rules: Rules) -> Work:

@@ -19,6 +19,8 @@ VERSION = 1
 _LARGE = 8192
 WORKLOADS = {
     "batch": Workload("BatchEnv, 1,024 tables", ours.batch),
+    "events": Workload("BatchEnv, reading 64 events", ours.batch_with_events),
+    "resample": Workload("GameBatch.resample, in games", ours.resampling),
     "fill": Workload("filling its output arrays", ours.fill_outputs),
     "aec": Workload("AEC loop", ours.aec),
     "idle_aec": Workload("an AEC env that does nothing", peers.idle_aec),
@@ -41,6 +43,8 @@ COMPARISONS = (
     ("batch", "pgx_leduc"),
     ("batch", "pgx_sparrow"),
     ("batch", "fill"),
+    ("events", "batch"),
+    ("batch", "resample"),
     ("playouts", "crazy_eights"),
     ("aec", "rlcard"),
     ("aec", "idle_aec"),

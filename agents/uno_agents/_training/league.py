@@ -1,25 +1,15 @@
 """The learner's tables, with opponents drawn from scripted players, its current self and its past selves."""
 
-from typing import Any
-
 import numpy as np
 
-from uno_agents._arena.compiled import CompiledDriver
+from uno_agents._policies.compiled import CompiledDriver
 from uno_agents._policies.loading import load
 from uno_agents._policies.network.agent import NetworkAgent
 from uno_agents._policies.network.model import Model
 from uno_agents._training.settings import PAST, SELF, Settings
-from uno_env import InputError
 from uno_env._toolkit import MAX_PLAYERS, NO_AGENT, IntegerRows, Integers, Learners, TableBatch
 
 MIXED = "mixed"
-
-
-def _load_opponent(name: str) -> Any:
-    agent = load(name)
-    if not hasattr(agent, "act"):
-        raise InputError(f"{name} cannot be trained against, since it has no act. Pick another opponent.")
-    return agent
 
 
 class League(Learners):
@@ -28,11 +18,11 @@ class League(Learners):
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         fixed = [name for name in settings.opponents if name not in (SELF, PAST)]
-        self._fixed = [_load_opponent(name) for name in fixed]
+        self._fixed = [load(name) for name in fixed]
         self.names = [*fixed, SELF, *[PAST] * settings.snapshots, MIXED]
         weights = np.array([settings.opponents.get(name, 0) / self.names.count(name) for name in self.names[:-1]])
         self._chances = weights / weights.sum()
-        self._compiled = CompiledDriver(TableBatch(settings.tables, settings.num_envs, 0), [])
+        self._compiled = CompiledDriver(TableBatch.undealt(settings.tables, settings.num_envs), self._fixed)
         super().__init__(self._compiled)
         self.company = np.zeros(settings.num_envs, np.int64)
         """For each table, the index in `names` of who the learner sits among."""

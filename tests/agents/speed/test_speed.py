@@ -10,9 +10,15 @@ from uno_agents._speed import suite, timing
 def test_every_usual_comparison_is_reported(capsys):
     assert main(["speed", "--repeats", "1", "--seconds", "0", "--players", "4", "--json"]) == 0
     result = json.loads(capsys.readouterr().out)
-    assert {"batch/rlcard", "aec/rlcard", "aec/idle_aec", "playouts/crazy_eights", "copy/rlcard_copy"} <= set(
-        result["ratios"]
-    )
+    assert {
+        "batch/rlcard",
+        "events/batch",
+        "batch/resample",
+        "aec/rlcard",
+        "aec/idle_aec",
+        "playouts/crazy_eights",
+        "copy/rlcard_copy",
+    } <= set(result["ratios"])
     assert result["ratios"]["aec/rlcard"] == result["per_second"]["aec"] / result["per_second"]["rlcard"]
     assert "| RLCard's UNO" in suite.table_of(result)
 

@@ -116,7 +116,8 @@ class TestBothForms:
     @pytest.mark.parametrize(
         ("options", "message"),
         [
-            ({"opponents": "heuristic"}, "uno_agents.load"),
+            ({"opponents": "heurstic"}, "Did you mean 'heuristic'"),
+            ({"history": -1}, "history must be"),
             ({"opponents": []}, "opponents must be"),
             ({"seat": 8}, "from 0 to 7"),
             ({"skip_forced": "no"}, "true or false"),

@@ -14,7 +14,7 @@ from uno_env._game import history, view
 def everything_given_to(game, seat):
     seen = game.observe(seat)
     given = {name: array.tolist() for name, array in seen.items()}
-    given |= {"history": game.history(seat), "text": game.text(seat)}
+    given |= {"history": game.history(seat), "text": game.text(seat), "events": game.events(seat, 40).tolist()}
     if game.seat is not None:
         env = uno_env.env(rules=game.rules, mask_in_info=True)
         env.reset(options={"game": game})
@@ -191,8 +191,8 @@ def test_a_leak_planted_in_the_observation_is_caught(monkeypatch, secret, check)
 
 
 def test_a_leak_planted_in_the_history_is_caught(monkeypatch):
-    monkeypatch.setattr(history, "_FACE_UP", history._FACE_UP | history._FACE_DOWN)
-    monkeypatch.setattr(history, "_FACE_DOWN", set())
+    honest = history.rows_of
+    monkeypatch.setattr(history, "rows_of", lambda entries, players, _, length: honest(entries, players, None, length))
     with pytest.raises(AssertionError):
         check_other_deals()
 

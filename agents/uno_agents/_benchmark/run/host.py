@@ -17,7 +17,7 @@ from typing import IO, Any, NamedTuple
 from uno_agents._arena.play import Games, winners_of
 from uno_agents._policies.naming import load_named, seed_globals, split_settings
 from uno_env import InputError, Rules
-from uno_env._toolkit import Integers, as_actions
+from uno_env._toolkit import Integers, Views, as_actions, has_act
 
 DEADLINE, ROW = range(2)  # What the parent can see: when the present call is overdue, and which row is asked alone.
 _EXTRA_SECONDS_TO_LOAD = 120
@@ -29,7 +29,6 @@ class UserAgent(NamedTuple):
 
     name: str
     text: str
-    seed: int
     folder: str
     timeout: float
 
@@ -66,6 +65,7 @@ class _Watched:
     def __init__(self, agent: Any, timeout: float, status: Any, journal: IO[bytes] | None = None) -> None:
         self._agent, self._timeout, self._status, self._journal = agent, timeout, status, journal
         self._seed: int | None = 0
+        setattr(self, "act" if has_act(agent) else "decide", self._answer)
 
     def reseed(self, seed: int) -> None:
         """Put off until the first call, so that every failure belongs to a call."""
@@ -81,11 +81,14 @@ class _Watched:
                 self._agent = copy.deepcopy(self._agent)
         self._seed = None
 
-    def act(self, observations: Any, action_masks: Any) -> Integers:
+    def _answer(self, *given: Any) -> Integers:
         with _timed(self._status, self._timeout):
             if self._seed is not None:
                 self._begin(self._seed)
-            actions = as_actions(self._agent.act(observations, action_masks), len(observations))
+            if has_act(self._agent):
+                actions = as_actions(self._agent.act(*given), len(given[0]))
+            else:
+                actions = given[0]._actions(self._agent.decide(*given))
         if self._journal is not None:
             self._journal.write(actions.tobytes())
         return actions
@@ -103,9 +106,7 @@ class Requests:
         with contextlib.suppress(OSError):  # Another node may have the agent installed instead.
             os.chdir(user.folder)
         with _timed(self._status, user.timeout + _EXTRA_SECONDS_TO_LOAD):
-            self._loaded[user] = load_named(user.text, user.seed)
-        if not hasattr(self._loaded[user], "act"):
-            raise InputError("It has no act method. Enter the searcher by its own name, as in search,budget=64.")
+            self._loaded[user] = load_named(user.text)
         name = split_settings(user.text)[0]
         path = Path(getattr(sys.modules.get(name.partition(":")[0]), "__file__", None) or name).expanduser()
         return digest_of(path.read_bytes()) if path.is_file() else ""
@@ -115,11 +116,12 @@ class Requests:
             seated = [self._watched(agent, file) if isinstance(agent, UserAgent) else agent for agent in agents]
             return winners_of(rules, seated, games)
 
-    def ask_one_by_one(self, user: UserAgent, observations: Any, action_masks: Any) -> None:
+    def ask_one_by_one(self, user: UserAgent, views: Views) -> None:
         agent = self._watched(user)
-        for row in range(len(observations)):
-            self._status[ROW] = row
-            agent.act(observations[row : row + 1], action_masks[row : row + 1])
+        for row in range(len(views)):
+            self._status[ROW], one = row, views.take([row])
+            one.first[:] = True  # This copy of the agent remembers nothing.
+            agent._answer(*((one.observation, one.action_mask) if has_act(agent) else (one,)))
 
     def _watched(self, user: UserAgent, journal: IO[bytes] | None = None) -> _Watched:
         return _Watched(self._loaded[user], user.timeout, self._status, journal)

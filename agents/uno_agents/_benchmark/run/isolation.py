@@ -19,7 +19,7 @@ import numpy as np
 from uno_agents._arena.play import Games, winners_of
 from uno_agents._benchmark.run.host import DEADLINE, ROW, Requests, UserAgent, serve
 from uno_env import InputError, Rules
-from uno_env._toolkit import Integers, NoAnswerError
+from uno_env._toolkit import Integers, NoAnswerError, Views
 
 _POLL_SECONDS = 0.1
 _KILLED = (-9, -signal.SIGTERM)
@@ -72,15 +72,15 @@ class Host:
         self._pipe.close()
         return int(process.exitcode)
 
-    def _blame(self, user: UserAgent, failure: str, observations: Any, action_masks: Any) -> NoAnswerError:
+    def _blame(self, user: UserAgent, failure: str, views: Views) -> NoAnswerError:
         """Ask the failed call's rows one by one, to find a game that fails alone."""
-        if len(observations) == 1:
+        if len(views) == 1:
             return NoAnswerError(failure)
         try:
-            self._ask_of([user], Requests.ask_one_by_one, user, observations, action_masks)
+            self._ask_of([user], Requests.ask_one_by_one, user, views)
         except NoAnswerError as error:
             return NoAnswerError(str(error), int(self._status[ROW]))
-        return NoAnswerError(f"{failure} That call had {len(observations):,} games, and none of them fails alone.")
+        return NoAnswerError(f"{failure} That call had {len(views):,} games, and none of them fails alone.")
 
     @staticmethod
     def _ask_twice(ask: Callable[[], Any]) -> Any:
@@ -123,13 +123,13 @@ class Host:
 class _Playback:
     """Answers as the journal says, and fails where the journal ends."""
 
-    def __init__(self, journal: IO[bytes], blame: Callable[[Any, Any], NoAnswerError]) -> None:
+    def __init__(self, journal: IO[bytes], blame: Callable[[Views], NoAnswerError]) -> None:
         self._journal, self._blame = journal, blame
 
-    def act(self, observations: Any, action_masks: Any) -> Integers:
-        actions = np.empty(len(observations), np.int64)
+    def decide(self, views: Views) -> Integers:
+        actions = np.empty(len(views), np.int64)
         if self._journal.readinto(actions) < actions.nbytes:  # type: ignore[attr-defined]
-            raise self._blame(observations, action_masks)
+            raise self._blame(views)
         return actions
 
 

@@ -28,15 +28,16 @@ def plain_source(text: str) -> str:
     return plain_name(text) if plain_name(text) in BUILT_IN else text.strip()
 
 
-def player_from(name: str, text: str, seed: int, timeout: float) -> Player:
+def player_from(name: str, text: str, timeout: float) -> Player:
     """Built-in agents and our own model files run no code of the user's, so only the others are isolated."""
     source = split_settings(text)[0]
     path = Path(source).expanduser()
     if path.suffix.lower() == ".zip" or (re.fullmatch(r"\w[\w.]*:[\w.]+", source) and not path.exists()):
-        user = UserAgent(name, text, seed, str(Path.cwd()), timeout)
+        user = UserAgent(name, text, str(Path.cwd()), timeout)
         return Player(text, host().digest(user), user)
-    agent = load_named(text, seed)
-    return Player(text, digest_of(agent._weights.tobytes()) if hasattr(agent, "_weights") else "", agent)
+    agent = load_named(text)
+    weights = getattr(getattr(agent, "model", agent), "_weights", None)
+    return Player(text, "" if weights is None else digest_of(weights.tobytes()), agent)
 
 
 def name_entrants(sources: Sequence[str], names: Sequence[str] | None) -> dict[str, str]:

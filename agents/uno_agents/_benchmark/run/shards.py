@@ -18,7 +18,7 @@ from uno_env import Game, InputError
 from uno_env._toolkit import AgentFaultError
 from uno_env.encoding import ENV_VERSION
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Of the results that a killed run leaves behind. Those of another version are played again.
 Winners = NDArray[np.int8]
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from uno_agents._play.opinions import Opinion, opinion_of
 from uno_env import Event, Game
-from uno_env._toolkit import Scene, events_of, scene_of
+from uno_env._toolkit import Scene, scene_of, seen_by
 
 
 class Decision(NamedTuple):
@@ -46,7 +46,7 @@ def steps_of(record: Game, span: range, viewer: int | None, agent: Any = None) -
     told = 0 if span.start == 0 else None
     for number, game, move in positions(record, span):
         entries, scene = game._entries(), scene_of(game, viewer)
-        events, told = [] if told is None else list(events_of(entries[told:], viewer)), len(entries)
+        events, told = [] if told is None else seen_by(entries[told:], game.rules.num_players, viewer), len(entries)
         if held is not None and not events and held.decision is None and held.scene == scene:
             events = held.events
         elif held is not None:

@@ -99,7 +99,3 @@ class CompiledDriver(Driver):
         seated = self.lineups, self.rng, self._roster, self._weights
         space = np.empty(OBSERVATION_SIZE, np.uint8), new_scratch()
         _play_built_in(*self.batch.for_play(_CHOICES_PER_CALL), self.rewards, rows, *seated, *space)
-
-    def _ask(self, agent: Any, rows: Integers) -> Any:
-        searches = hasattr(agent, "_search_tables")
-        return agent._search_tables(self.batch, rows, self.rng) if searches else super()._ask(agent, rows)

@@ -1,0 +1,144 @@
+"""The events of many tables, kept as they happen so that they can be read at batch speed.
+
+Each table has a ring of its latest entries, filled from the engine's log. That is only a cache. Where a reader needs
+more than the ring holds, or a log overflowed, the table's game is played again to refill it, and the rings may grow.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from uno_env._encoding.events import add_entries, as_bytes, keep_seen, write_rows
+from uno_env._engine.events import NEW_GAME, logged_event
+from uno_env._engine.table import LOG_SIZE, Table, Tables
+from uno_env._game.game import Game
+from uno_env._jit.decorators import ByteRows, IntegerRows, Integers, entry, jit
+from uno_env._jit.intrinsics import bit, prefetch
+
+# For each table: the number of entries in its game, and the first that was ever put in its ring.
+_WRITTEN, _OLDEST = range(2)
+_LOST = 2**62  # As the oldest: the ring has a gap, and even the number is wrong.
+_SMALLEST_RING = 128
+_AHEAD, _ENTRIES_PER_LINE, _LINES_AHEAD = 2, 8, 12
+
+
+@jit
+def _catch_up(table: Table, ring: Integers, marks: Integers) -> None:
+    if table.log_next > LOG_SIZE:
+        marks[_OLDEST] = _LOST
+    elif table.log_next > 0:
+        if logged_event(table.log[0])[0] == NEW_GAME:
+            marks[_OLDEST] = 0
+        log = table.log[: table.log_next]
+        marks[_WRITTEN] = add_entries(log, table.num_players, ring, len(ring) - 1, marks[_WRITTEN])
+    table.log_next = 0
+
+
+@entry
+def _catch_up_rows(tables: Tables, rings: IntegerRows, marks: IntegerRows, rows: Integers) -> None:
+    for row in rows:
+        _catch_up(tables[row], rings[row], marks[row])
+
+
+@jit
+def _fetch(table: Table, ring: Integers, written: int) -> None:
+    prefetch(table.points_lost, len(table.points_lost), True)  # `log_next` follows it.
+    prefetch(table.log, 0, True)
+    for line in range(_LINES_AHEAD):
+        prefetch(ring, (written + 2 - line * _ENTRIES_PER_LINE) & (len(ring) - 1), True)
+
+
+@entry
+def _write_latest(
+    tables: Tables,
+    rings: IntegerRows,
+    marks: IntegerRows,
+    rows: Integers,
+    seats: Integers,
+    start: int,
+    out: IntegerRows,
+) -> int:
+    """Stops at, and returns the index of, the first row whose ring does not reach back far enough."""
+    size = rings.shape[1]
+    for index in range(start, len(rows)):
+        row, seat, ahead = rows[index], seats[index], rows[min(index + _AHEAD, len(rows) - 1)]
+        prefetch(tables, ahead, True)
+        _fetch(tables[ahead], rings[ahead], marks[ahead, _WRITTEN])
+        _catch_up(tables[row], rings[row], marks[row])
+        first, stop = max(marks[row, _OLDEST], marks[row, _WRITTEN] - size), marks[row, _WRITTEN]
+        if (
+            write_rows(rings[row], size - 1, first, stop, tables[row].num_players, seat, bit(seat), out[index])
+            and first
+        ):
+            return index
+    return len(rows)
+
+
+@entry
+def _write_seen(
+    rings: IntegerRows, marks: IntegerRows, rows: Integers, seats: Integers, kept: Integers, ends: Integers
+) -> None:
+    size = 0
+    for index in range(len(rows)):
+        size += keep_seen(
+            rings[rows[index]], rings.shape[1] - 1, marks[rows[index], _WRITTEN], seats[index], kept[size:]
+        )
+        ends[index] = size
+
+
+class Histories:
+    """Each method is given the batch's tables, and those that read are given the way from a row to its game."""
+
+    def __init__(self, size: int) -> None:
+        self._rings = np.zeros((size, _SMALLEST_RING), np.int64)
+        self._marks = np.zeros((size, 2), np.int64)
+
+    def restart(self, tables: Tables) -> None:
+        """Switch the log on in tables whose past is not in the rings."""
+        tables["logging"], tables["log_next"], self._marks[:, _OLDEST] = True, 0, _LOST
+
+    def catch_up(self, tables: Tables, rows: Integers) -> None:
+        """Empty the tables' logs into their rings. Reading does so too."""
+        _catch_up_rows(tables, self._rings, self._marks, rows)
+
+    def latest(
+        self, tables: Tables, game_at: Callable[[int], Game], rows: Integers, seats: Integers, length: int
+    ) -> ByteRows:
+        """The last rows of events that each seat has seen."""
+        out, index = np.empty((len(rows), length), np.int64), 0
+        self._grow(length + length // 2)
+        while (index := _write_latest(tables, self._rings, self._marks, rows, seats, index, out)) < len(rows):
+            if self._marks[rows[index], _OLDEST] <= self._marks[rows[index], _WRITTEN] - self._rings.shape[1]:
+                self._grow(2 * self._rings.shape[1])
+            self._refill(rows[index], game_at(rows[index])._entries())
+        return as_bytes(out)
+
+    def seen(
+        self, tables: Tables, game_at: Callable[[int], Game], rows: Integers, seats: Integers
+    ) -> tuple[Integers, Integers]:
+        """All the entries that each seat has seen, one seat's after another's, and where each seat's end."""
+        self.catch_up(tables, rows)
+        marks = self._marks[rows]
+        for row in rows[(marks[:, _OLDEST] > 0) | (marks[:, _WRITTEN] > self._rings.shape[1])].tolist():
+            entries = game_at(row)._entries()
+            self._grow(len(entries))
+            self._refill(row, entries)
+        written = self._marks[rows, _WRITTEN]
+        self._grow(written.max() + LOG_SIZE)  # Now, before the next moves can overwrite anything.
+        kept, ends = np.zeros(written.sum(), np.int64), np.empty(len(rows), np.int64)
+        _write_seen(self._rings, self._marks, rows, seats, kept, ends)
+        return kept[: ends[-1]].copy(), ends
+
+    def _grow(self, least: int) -> None:
+        while (size := self._rings.shape[1]) < least:
+            self._marks[:, _OLDEST] = np.maximum(self._marks[:, _OLDEST], self._marks[:, _WRITTEN] - size)
+            self._rings = np.tile(self._rings, 2)  # Each entry is then also where the larger ring has it.
+
+    def _refill(self, row: int, entries: Integers) -> None:
+        numbers = np.arange(len(entries))[-self._rings.shape[1] :]
+        self._rings[row, numbers % self._rings.shape[1]] = entries[numbers]
+        self._marks[row] = len(entries), numbers[0]
+
+    def __setstate__(self, state: dict[str, IntegerRows]) -> None:
+        # Copied, because some unpicklers hand out arrays that cannot be written to.
+        vars(self).update({name: array.copy() for name, array in state.items()})

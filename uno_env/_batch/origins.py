@@ -1,0 +1,69 @@
+"""Turning a row of a batch back into a `Game`, with its whole past.
+
+Copying a row must be quick, so a batch keeps only where each row came from and the moves made since. The game is
+rebuilt from those when someone asks for it.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uno_env._batch.cpu import FORCED
+from uno_env._game.game import Game
+from uno_env._jit.decorators import ByteRows, IntegerRows, Integers
+from uno_env._jit.intrinsics import unsigned
+
+RulesArray = NDArray[np.object_]
+
+
+class Moves(NamedTuple):
+    """What was played in each row since it began."""
+
+    answers: ByteRows
+    spans: IntegerRows
+    """For each row: its number of moves, and where its answers start and stop."""
+
+    def replay(self, row: int, game: Game) -> Game:
+        """Play a row's moves on a game that stands where the row began."""
+        moves, first, stop = self.spans[row].tolist()
+        logged = self.answers[np.arange(first, stop) % len(self.answers), row]
+        game._follow(logged[logged < FORCED], moves)
+        return game
+
+
+class Copied(NamedTuple):
+    """The origin of rows that were copied from another batch, and perhaps resampled."""
+
+    source: "Origin"
+    rows: Integers
+    moves: Moves
+    resampling: tuple[Integers, Integers] | None = None
+    """Each row's seat and seed."""
+
+
+Origin = Copied | Callable[[int], Game]
+"""A function gives a new `Game` that stands where a row began."""
+
+
+def dealt(rules: RulesArray, seeds: Integers, row: int) -> Game:
+    return Game(rules[row], unsigned(seeds[row]))
+
+
+def copied(games: Sequence[Game], row: int) -> Game:
+    games[row]._entries()  # Worked out once, and then shared by its copies.
+    return games[row].copy()
+
+
+def game_from(origin: Origin, row: int) -> Game:
+    links = []
+    while isinstance(origin, Copied):
+        links.append((origin, row))
+        origin, row = origin.source, int(origin.rows[row])
+    game = origin(row)
+    for link, row in reversed(links):
+        link.moves.replay(row, game)
+        if link.resampling is not None:
+            game = game.resample(int(link.resampling[0][row]), unsigned(link.resampling[1][row]))
+    return game

@@ -1,0 +1,191 @@
+"""What an agent with `decide` is given.
+
+Views are made at once from what their seats know: each holds a table resampled for its seat, and that seat's own
+events. They keep no reference to a true game, so they can be stored, copied and pickled without a leak.
+"""
+
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uno_env._batch.games import GameBatch, resampling_of
+from uno_env._batch.origins import RulesArray
+from uno_env._batch.tables import TableBatch, as_actions, check_tables
+from uno_env._checks import InputError, brief, check_indices, check_integer, check_position_in
+from uno_env._encoding.events import NO_WRAP, as_bytes, write_rows
+from uno_env._engine.resampling import resampled
+from uno_env._engine.table import Tables, taken
+from uno_env._game import notation
+from uno_env._game.game import Game
+from uno_env._game.history import Event, check_history
+from uno_env._game.rules import Rules
+from uno_env._jit.decorators import Flags, IntegerRows, Integers, entry
+from uno_env._jit.intrinsics import bit
+
+MAX_COPIES = 100_000_000
+
+
+class NoAnswerError(InputError):
+    """An agent has no usable answer to one row of a call."""
+
+    def __init__(self, reason: str, index: int = 0) -> None:
+        super().__init__(reason)
+        self.index = index
+
+
+@entry
+def _write_events(tables: Tables, entries: Integers, spans: IntegerRows, out: IntegerRows) -> None:
+    for row in range(len(tables)):
+        players, seat = tables[row].num_players, tables[row].asked
+        write_rows(entries, NO_WRAP, spans[row, 0], spans[row, 1], players, seat, bit(seat), out[row])
+
+
+class View:
+    """What the seat asked knows at one decision."""
+
+    def __init__(self, _game: Game) -> None:
+        self._game = _game
+
+    @property
+    def seat(self) -> int:
+        """Its absolute seat."""
+        return self._game._asked
+
+    @property
+    def rules(self) -> Rules:
+        """The rules in force."""
+        return self._game.rules
+
+    def legal_moves(self) -> list[str]:
+        """Its legal moves by name, as `Game.legal_moves` gives them."""
+        return self._game.legal_moves()
+
+    def text(self) -> str:
+        """The table in words, as `Game.text` gives it."""
+        return self._game.text(self.seat)
+
+    def history(self) -> list[Event]:
+        """All that it has seen happen, as `Game.history` gives it."""
+        return self._game.history(self.seat)
+
+    def resample(self, seed: int | None = None) -> Game:
+        """A random game that it cannot tell from the true one.
+
+        Args:
+            seed: From 0 to 2**64 - 1, or None for a new one. Any other raises `InputError`.
+        """
+        return self._game.resample(self.seat, seed)
+
+
+class Views:
+    """What the seats asked know, with one view per decision. `views[i]` is a `View`, and `len(views)` their number.
+
+    Attributes:
+        observation: `uint8` of shape `(views, 500)`.
+        action_mask: `int8` of shape `(views, 89)`.
+        seat: `int64` of shape `(views,)`: each one's absolute seat.
+        slot: `int64` of shape `(views,)`: a small number that stays with one seat of one game, to index a memory by.
+        first: `bool` of shape `(views,)`: this is that seat's first decision of the game, so clear its slot.
+    """
+
+    def __init__(
+        self,
+        _tables: Tables,
+        _rules: RulesArray,
+        _entries: Integers,
+        _spans: IntegerRows,
+        _slot: Integers,
+        _first: Flags,
+    ) -> None:
+        self._entries, self._spans, self.slot, self.first = _entries, _spans, _slot, _first
+        self._batch = TableBatch(_tables, _rules, functools.partial(_game_of, _tables, _rules, _entries, _spans))
+        self.observation, self.action_mask = self._batch.observe(self._batch.rows)
+        self.seat = self._batch.asked.copy()
+
+    def __len__(self) -> int:
+        return self._batch.size
+
+    def __getitem__(self, index: int) -> View:
+        return View(self._batch.game(check_position_in(self, index)))
+
+    def __iter__(self) -> Iterator[View]:
+        return map(self.__getitem__, range(len(self)))
+
+    def events(self, length: int) -> NDArray[np.uint8]:
+        """The end of each seat's history, as `Game.events` gives it.
+
+        Args:
+            length: The number of rows for each view.
+
+        Returns:
+            `uint8` of shape `(views, length, encoding.EVENT_SIZE)`.
+
+        Raises:
+            InputError: If that would not fit in memory.
+        """
+        out = np.empty((len(self), check_history("length", length, len(self))), np.int64)
+        _write_events(self._batch.tables, self._entries, self._spans, out)
+        return as_bytes(out)
+
+    def resample(self, copies: int, seed: int | None = 0) -> GameBatch:
+        """Random games that the seats cannot tell from the true ones: `copies` for view 0, then for view 1, and so on.
+
+        Args:
+            copies: The number for each view. A game takes 8 KB, so `take` a few views at a time for many.
+            seed: From 0 to 2**64 - 1, or None for a new one.
+
+        Raises:
+            InputError: If either is out of range, or the games would not fit in memory.
+        """
+        check_tables(len(self) * check_integer("copies", copies, 1, MAX_COPIES), "Lower copies, or take fewer views")
+        rows = self._batch.rows.repeat(copies)
+        return GameBatch._of(self._batch.copy(rows, resampling_of(self._batch.asked[rows], seed)))
+
+    def take(self, indices: Any) -> "Views":
+        """Some of these views.
+
+        Args:
+            indices: Whole numbers from 0 to `len(views) - 1`. Any other raises `InputError`.
+        """
+        rows = check_indices("indices", indices, len(self))
+        known = taken(self._batch.tables, rows), self._batch.rules[rows], self._entries, self._spans[rows]
+        return Views(*known, self.slot[rows], self.first[rows])
+
+    def _actions(self, given: Any) -> Integers:
+        """What `decide` returned as action numbers, legal or not."""
+        listed = isinstance(given, list | tuple) or getattr(given, "ndim", 0) == 1
+        if not listed or len(given) != len(self):
+            found = f"shape {tuple(given.shape)}" if hasattr(given, "shape") else brief(given)
+            raise NoAnswerError(
+                f"decide must return a list of one move for each of the {len(self)} views, not {found}."
+            )
+        if not any(isinstance(move, str) for move in (given if isinstance(given, list | tuple) else given[:1])):
+            return as_actions(given, len(self))
+        actions = np.empty(len(self), np.int64)
+        for row, move in enumerate(given):
+            try:
+                table, seat = self._batch.tables[row], self._batch.asked[row]
+                actions[row] = (
+                    notation.action_of(table, seat, move) if isinstance(move, str) else notation.check_action(move)
+                )
+            except InputError as error:
+                raise NoAnswerError(str(error), row) from None
+        return actions
+
+
+def _game_of(tables: Tables, rules: RulesArray, entries: Integers, spans: IntegerRows, row: int) -> Game:
+    """Only its own seat's side of this game means anything."""
+    return Game._world(rules[row], tables[row : row + 1], entries[slice(*spans[row])].copy())
+
+
+def views_of(batch: TableBatch, rows: Integers, slot: Integers, first: Flags) -> Views:
+    """The views of the seats asked in some rows. This is the only step that reads the true games."""
+    seats = batch.asked[rows]
+    entries, ends = batch.keep_events().seen(batch.tables, batch.game, rows, seats)
+    spans = np.stack([np.append(0, ends[:-1]), ends], axis=1)
+    return Views(
+        resampled(batch.tables, rows, seats, np.zeros_like(rows)), batch.rules[rows], entries, spans, slot, first
+    )
