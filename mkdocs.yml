@@ -33,6 +33,8 @@ nav:
       - docs/watching.md
   - Learning:
       - docs/environments.md
+      - docs/memory.md
+      - docs/datasets.md
       - docs/libraries.md
       - docs/training.md
       - docs/agents.md

@@ -15,9 +15,15 @@ from pathlib import Path
 import pytest
 
 CLONE = Path(__file__).resolve().parents[1]
-BOUNDS = tomllib.loads((CLONE / "pyproject.toml").read_text())["project"]["dependencies"]
+PROJECT = tomllib.loads((CLONE / "pyproject.toml").read_text())["project"]
+
+
+def oldest(bounds):
+    return [bound.replace(">=", "==").partition(",")[0] for bound in bounds if ">=" in bound]
+
+
 VERSIONS = {
-    "oldest": [bound.replace(">=", "==").partition(",")[0] for bound in BOUNDS],
+    "oldest": oldest(PROJECT["dependencies"]),
     "pinned": ["gymnasium==1.2.2", "pettingzoo<1.27"],  # By RLlib and by AgileRL.
     "newest": [],
 }
@@ -100,6 +106,31 @@ def test_versions(end, tmp_path):
     cache = {name: value for name, value in os.environ.items() if name == "NUMBA_CACHE_DIR"}
     tests = ["tests/env", "--ignore=tests/env/render"]
     print(run(python, "-m", "pytest", "-q", *tests, folder=CLONE, **cache))
+
+
+def test_the_oldest_extras(tmp_path):
+    """torch comes from conda-forge, whose CPU build of any release is small."""
+    micromamba = shutil.which("micromamba") or pytest.skip("micromamba is not on the PATH.")
+    extras = oldest(bound for name in ("train", "ray", "dataset") for bound in PROJECT["optional-dependencies"][name])
+    torch, python = next(bound for bound in extras if bound.startswith("torch")), tmp_path / "conda/bin/python"
+    packages = "python=3.11", "pip", "setuptools<81", f"pytorch-cpu={torch.removeprefix('torch==')}.0"
+    run(micromamba, "create", "-y", "-p", tmp_path / "conda", "-c", "conda-forge", *packages, folder=tmp_path)
+    run(
+        python,
+        "-m",
+        "pip",
+        "install",
+        "--no-compile",
+        "pytest",
+        "pandas",
+        *extras,
+        "--editable",
+        CLONE,
+        folder=tmp_path,
+    )
+    tests = ["training", "test_sb3.py", "test_dataset.py", "benchmark/test_scale.py"]
+    cache = {name: value for name, value in os.environ.items() if name == "NUMBA_CACHE_DIR"}
+    print(run(python, "-m", "pytest", "-q", *(f"tests/agents/{name}" for name in tests), folder=CLONE, **cache))
 
 
 @pytest.mark.parametrize("name", ["with_rllib", "with_torchrl", "with_tianshou"])

@@ -49,7 +49,12 @@ def test_a_broken_example_fails_at_its_line(tmp_path, monkeypatch):
 
 def public_things():
     """Every public function and class, and the members of the classes that users are handed."""
-    modules = [uno_env, uno_env.encoding, uno_agents, pytest.importorskip("uno_env.openspiel")]
+    modules = [
+        uno_env,
+        uno_env.encoding,
+        uno_agents,
+        *map(pytest.importorskip, ("uno_env.openspiel", "uno_agents.sb3")),
+    ]
     things = [getattr(module, name) for module in modules for name in module.__all__]
     handed = [uno_env.env(), uno_env.parallel_env(), gymnasium.make("UnoParty-v0"), gymnasium.make_vec("UnoParty-v0")]
     handed += map(uno_agents.load, ("casual", "ppo"))
@@ -67,5 +72,7 @@ def test_every_public_name_and_argument_is_documented():
         assert thing.__doc__, thing
         function = thing.__init__ if inspect.isclass(thing) else thing
         for name in inspect.signature(function).parameters if hasattr(function, "__code__") else ():
-            assert name == "self" or re.search(rf"^ +\**{name}: ", thing.__doc__, re.MULTILINE), (thing, name)
+            assert (
+                name == "self" or name.startswith("_") or re.search(rf"^ +\**{name}: ", thing.__doc__, re.MULTILINE)
+            ), (thing, name)
     assert len(things) > 80

@@ -4,9 +4,11 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from support.games import ROOT
 
@@ -33,3 +35,12 @@ def test_a_planted_import_breaks_its_contract(file, planted, contract, tmp_path)
     command = [Path(sys.executable).with_name("lint-imports"), "--no-cache", "--config", ROOT / "pyproject.toml"]
     done = subprocess.run(command, cwd=tmp_path, env=os.environ | {"COLUMNS": "200"}, capture_output=True, text=True)
     assert done.returncode == 1 and f"{contract} BROKEN" in done.stdout
+
+
+def test_the_lower_bounds_are_versions_that_are_safe_and_work():
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    torch, ray = (
+        next(one for one in map(Requirement, extras[extra]) if one.name == name)
+        for extra, name in (("train", "torch"), ("ray", "ray"))
+    )
+    assert "2.9.1" not in torch.specifier and "2.60.0" not in ray.specifier and "client" in ray.extras

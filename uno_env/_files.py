@@ -1,13 +1,19 @@
-"""Reading small text files, and writing files whole or not at all."""
+"""Reading small text files, and writing files whole or not at all, by one command at a time."""
 
 import contextlib
+import errno
+import itertools
 import json
 import os
+import shutil
+import tempfile
 import tomllib
 import uuid
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
+
+import filelock
 
 from uno_env._checks import InputError, brief, plain_name
 
@@ -17,7 +23,7 @@ PathLike = str | os.PathLike[str]
 def check_path(path: Any) -> Path:
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Expected the path of a file, not {brief(path)}.")
-    return Path(path).expanduser()
+    return Path(os.path.expanduser(path))  # noqa: PTH111  Path's own fails on a name such as "~$draft".
 
 
 def read_bytes(path: PathLike, what: str, limit: int) -> bytes:
@@ -63,18 +69,88 @@ def read_json(path: PathLike, what: str, limit: int) -> Any:
 
 
 @contextlib.contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
-    """A temporary path to write to, which replaces `path` only once the block has succeeded."""
-    target = check_path(path)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".{uuid.uuid4().hex[:8]}.{target.name}")
+def _writing(path: Path) -> Iterator[None]:
+    """An error names the user's path, not the temporary file beside it."""
     try:
-        yield partial
-        with partial.open("rb+") as file:
-            os.fsync(file.fileno())
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
+        yield
+    except OSError as error:
+        advice = "Make room there." if error.errno == errno.ENOSPC else "Choose another path."
+        raise OSError(error.errno, f"Cannot write {path}: {error.strerror or error}. {advice}") from None
+
+
+def is_stream(path: Path) -> bool:
+    """Whether it is a pipe or a device, which can be written to but must not be replaced."""
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
+def check_destination(path: PathLike, is_folder: bool = False) -> Path:
+    """Find out now, before any work and with nothing created, whether a file or a folder can be written."""
+    given = check_path(path)
+    with _writing(given):
+        if given.exists() and given.is_dir() != is_folder:
+            raise OSError(errno.ENOTDIR, "it is a file") if is_folder else OSError(errno.EISDIR, "it is a folder")
+        if given.is_file():
+            given.open("ab").close()
+        if not is_stream(given):
+            real = Path(os.path.realpath(given))
+            nearest = next(folder for folder in (real, *real.parents)[not is_folder :] if folder.exists())
+            tempfile.TemporaryFile(dir=nearest).close()
+    return given
+
+
+@contextlib.contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """A temporary path to write to, which reaches `path` only once the block has succeeded.
+
+    A link is followed, a file keeps its permissions, and a pipe or a device is written to.
+    """
+    given = check_destination(path)
+    with _writing(given):
+        if is_stream(given):
+            with tempfile.TemporaryDirectory() as folder:
+                yield (partial := Path(folder, given.name))
+                given.write_bytes(partial.read_bytes())
+            return
+        target = Path(os.path.realpath(given))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        partial = target.with_name(f".{uuid.uuid4().hex[:8]}{given.suffix[:8]}")
+        try:
+            yield partial
+            with partial.open("rb+") as file:
+                os.fsync(file.fileno())
+            if target.exists():
+                shutil.copymode(target, partial)
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Keep every other command out of a folder. The lock ends with this process, however that ends."""
+    check_destination(folder, is_folder=True).mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(folder / ".lock").acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"Another command is writing to {folder}. Wait for it, or name another folder.") from None
+    with lock:
+        try:
+            yield
+        finally:
+            with contextlib.suppress(OSError):  # So that the folder holds only its results.
+                (folder / ".lock").unlink()
+
+
+def first_free(pattern: Path, is_folder: bool = False) -> Path:
+    """Create the first of some numbered names that is free, so that no other command takes it too."""
+    for number in itertools.count(1):
+        path = pattern.with_name(pattern.name.format(number))
+        with _writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with contextlib.suppress(FileExistsError):
+                path.mkdir() if is_folder else path.touch(exist_ok=False)
+                break
+    return path
 
 
 def write_text(path: PathLike, text: str) -> None:

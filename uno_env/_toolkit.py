@@ -26,8 +26,10 @@ from uno_env._checks import (
     unknown,
 )
 from uno_env._encoding import layout
+from uno_env._encoding.events import seat_space
 from uno_env._encoding.layout import HIGHEST, MOST, OBSERVATION_SIZE
 from uno_env._encoding.observation import write_observation
+from uno_env._encoding.state import hands_of
 from uno_env._engine.actions import (
     ANY_COLOR,
     ANY_SEAT,
@@ -85,8 +87,21 @@ from uno_env._engine.flow import apply_action, legal_actions
 from uno_env._engine.hands import holds_color, playable_cards
 from uno_env._engine.rng import advance, any_of, below, fraction, game_seed, game_seeds, scramble
 from uno_env._engine.table import NOBODY, Table, Tables, hand_size, seat_after, tables_from
-from uno_env._files import PathLike, check_path, plain_keys, read_bytes, read_toml, replacing, write_text
-from uno_env._game.history import seen_by
+from uno_env._envs.vector import UnoPartyVectorEnv
+from uno_env._files import (
+    PathLike,
+    check_destination,
+    check_path,
+    claimed,
+    first_free,
+    is_stream,
+    plain_keys,
+    read_bytes,
+    read_toml,
+    replacing,
+    write_text,
+)
+from uno_env._game.history import check_history, seen_by
 from uno_env._game.rules import check_rules, empty_table, rules_from
 from uno_env._game.view import TableView, status_of
 from uno_env._jit.clock import compiling_left_out

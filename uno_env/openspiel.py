@@ -172,6 +172,26 @@ class UnoState(pyspiel.State):  # type: ignore[misc]
             kernels.pay(self._game._tables, WIN, 0, np.zeros_like(rewards), rewards)
         return rewards.tolist()  # type: ignore[no-any-return]
 
+    def legal_actions_mask(self, player: int | None = None) -> list[int]:
+        """1 for each legal action. OpenSpiel's own writes past its end when asked for a player at a chance node.
+
+        Args:
+            player: A seat, or None for whoever is to move, which at a chance node gives one entry per outcome.
+        """
+        player = self.current_player() if player is None else player
+        if player == pyspiel.PlayerId.CHANCE:
+            return [int(self._game is None)] * _BYTE_VALUES
+        legal = self._legal_actions(player) if player == self.current_player() >= 0 else []
+        return [int(action in legal) for action in range(NUM_ACTIONS)]
+
+    def information_state_tensor(self, player: int | None = None) -> list[float]:
+        """Always raises `InputError`: no tensor of a useful size recalls a whole game.
+
+        Args:
+            player: A seat.
+        """
+        raise InputError(f"{GAME_NAME} has no information-state tensor. Use observation_tensor, or the string.")
+
     def resample_from_infostate(self, player_id: int, probability_sampler: Callable[[], float]) -> "UnoState":
         """A state that a player cannot tell from this one. Its `history()` is empty, as ours holds the seed.
 

@@ -186,3 +186,17 @@ def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.delitem(sys.modules, "uno_env.openspiel")
     with pytest.raises(ImportError, match=r"\[openspiel\]"):
         importlib.import_module("uno_env.openspiel")
+
+
+def test_masks_fit_their_actions_at_every_kind_of_node_and_there_is_no_information_tensor():
+    state = pyspiel.load_game(GAME_NAME, SHORT).new_initial_state()
+    while not state.is_terminal():
+        mover = state.current_player()
+        assert len(state.legal_actions_mask()) == (256 if state.is_chance_node() else len(ACTION_NAMES))
+        assert np.flatnonzero(state.legal_actions_mask()).tolist() == state.legal_actions()
+        for seat in range(3):
+            assert state.legal_actions_mask(seat) == (state.legal_actions_mask() if seat == mover else [0] * 89)
+        state.apply_action(state.legal_actions()[0])
+    assert not any(state.legal_actions_mask(0))
+    with pytest.raises(InputError, match="observation_tensor"):
+        state.information_state_tensor(0)

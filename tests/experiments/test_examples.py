@@ -1,6 +1,9 @@
 """The light examples. tests/check_installs.py runs the others."""
 
+import json
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -34,3 +37,25 @@ def test_only_intervals_that_are_apart_count_as_learning(after, verdict):
 def test_the_runner_knows_every_example():
     examples = {path.stem for path in RUNNER["HERE"].glob("*.py")} - {"run_all", "local_ray"}
     assert examples == {*RUNNER["LIGHT"], *RUNNER["HEAVY"]}
+
+
+@pytest.mark.expensive
+def test_the_recurrent_agent_and_the_searcher_get_the_same_results_on_any_workers(tmp_path):
+    agents = ["recurrent_ppo:Agent", "determinised_search:Searcher,worlds=2"]
+    command = [
+        sys.executable,
+        "-m",
+        "uno_agents",
+        "tournament",
+        *agents,
+        "--suite",
+        "small",
+        "--games",
+        "480",
+        "--json",
+    ]
+    one, two = (
+        subprocess.check_output([*command, "--workers", workers, "--out", tmp_path / workers], cwd=RUNNER["HERE"])
+        for workers in "12"
+    )
+    assert one == two and {row["agent"] for row in json.loads(one)["leaderboard"]} == set(agents)

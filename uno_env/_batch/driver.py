@@ -11,7 +11,7 @@ from uno_env._batch.tables import TableBatch, as_actions
 from uno_env._batch.views import NoAnswerError, views_of
 from uno_env._checks import InputError, brief
 from uno_env._engine.actions import MAX_PLAYERS
-from uno_env._jit.decorators import Integers
+from uno_env._jit.decorators import IntegerRows, Integers
 
 _DRIVERS: "weakref.WeakSet[Driver]" = weakref.WeakSet()  # Those that hand out slots.
 
@@ -56,9 +56,9 @@ class Driver:
             self._slots = self._slots or self._free_slots()
             _DRIVERS.add(self)
 
-    def new_games(self, rows: Integers, lineups: Any) -> None:
+    def new_games(self, rows: Integers, lineups: IntegerRows) -> None:
         """Seat agents at tables whose games are starting."""
-        self.lineups[rows, : np.shape(lineups)[-1]], self.rewards[rows], self._has_decided[rows] = lineups, 0, False
+        self.lineups[rows, : lineups.shape[-1]], self.rewards[rows], self._has_decided[rows] = lineups, 0, False
 
     def run(self, rows: Integers) -> None:
         """Play these tables until each is over, or asks a seat that has no agent."""
@@ -91,7 +91,7 @@ class Driver:
             given = agent.act(*batch.observe(rows))
         else:
             seats = batch.asked[rows]
-            slots = self._slots.start + rows * self._has_decided.shape[1] + seats
+            slots = self._slots.start + rows * len(self._has_decided[0]) + seats
             views = views_of(batch, rows, slots, ~self._has_decided[rows, seats])
             self._has_decided[rows, seats] = True
             given = agent.decide(views)

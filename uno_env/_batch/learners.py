@@ -46,12 +46,12 @@ class Learners:
         if history:
             self.batch.keep_events()
         self.learners = np.zeros(self.batch.size, np.int64)
-        self.random, self._seeded = np.random.default_rng(0), False
+        self.random, self.seeded = np.random.default_rng(0), False
 
     def reset(self, seed: int | None) -> None:
-        if seed is not None or not self._seeded:
+        if seed is not None or not self.seeded:
             seed = check_seed(seed)
-            self.random, self._seeded = np.random.default_rng(seed), True
+            self.random, self.seeded = np.random.default_rng(seed), True
             self.batch.restart(seed)
             reseed(self.driver.agents, self.random)
         self._broken = True
@@ -59,7 +59,7 @@ class Learners:
         self._broken = False
 
     def _dealt_rows(self) -> Integers:
-        if not self._seeded:
+        if not self.seeded:
             raise RuntimeError(NOT_RESET)
         if self._broken:
             raise RuntimeError(BROKEN)

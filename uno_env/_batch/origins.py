@@ -60,7 +60,7 @@ def game_from(origin: Origin, row: int) -> Game:
     links = []
     while isinstance(origin, Copied):
         links.append((origin, row))
-        origin, row = origin.source, int(origin.rows[row])
+        row, origin = int(origin.rows[row]), origin.source
     game = origin(row)
     for link, row in reversed(links):
         link.moves.replay(row, game)

@@ -36,7 +36,7 @@ _COLUMNS = {
 EVENT_COLUMNS, EVENT_SIZE = tuple(_COLUMNS), len(_COLUMNS)
 _SEAT, _OTHER, _ACTION, _HUNDREDS, _UNITS, _CONTINUES, _UNSEEN = range(8, 64, 8)  # Where each starts, in bits.
 _WITNESSES = _CONTINUES
-_KIND, _ACTION_BYTE, _POINTS = 63, 255 << _ACTION, 0xFFFF << _HUNDREDS
+_KIND, _ACTION_BYTE, _POINTS, _UNSEEN_BYTE = 63, 255 << _ACTION, 0xFFFF << _HUNDREDS, -1 << _UNSEEN
 # An entry's flags. Others know nothing of a secret; of the rest they miss only the cards.
 _MORE_CARDS, SECRET = 64, 128
 EVERYONE = 0xFFFF
@@ -48,15 +48,6 @@ _FACE_UP = sum(
 )
 _FACE_UP += sum(1 << kind for kind in (events.PILE_START, events.PILE_ADD, events.PILE_TAKE))
 WITH_CARDS = _FACE_DOWN | _FACE_UP
-
-
-def _clockwise_from() -> ByteRows:
-    """By players and observer: from a seat plus one, to how far clockwise it is plus one."""
-    players, observer, seat = np.ogrid[: MAX_PLAYERS + 1, :MAX_PLAYERS, : MAX_PLAYERS + 1]
-    return np.where(seat > 0, 1 + (seat - 1 - observer) % np.maximum(players, 1), 0).astype(np.uint8)
-
-
-_CLOCKWISE_FROM = _clockwise_from()
 
 
 def events_space(length: int) -> gymnasium.spaces.Box:
@@ -105,27 +96,38 @@ def add_entries(log: LogWords, players: int, ring: Integers, wrap: int, written:
     return written
 
 
+@inline
+def _clockwise_from(observer: int, players: int, word: int, start: int) -> int:
+    """The seat in one byte of an entry, counted from the observer, in the same byte."""
+    seat = word & 255 << start
+    steps = seat - (observer << start)
+    return 0 if seat == 0 else steps + (players << start if steps <= 0 else 0)
+
+
 @entry
 def write_rows(
     ring: Integers, wrap: int, first: int, stop: int, players: int, observer: int, eyes: int, rows: Integers
 ) -> int:
     """Fill `rows` from the end with what the seats in `eyes` saw of some entries. Returns how many are left as zeros.
 
-    Whether an entry was seen is as good as random, so this masks where it could branch.
+    The first loop picks the entries, and masks where it could branch, since whether one was seen is as good as random.
+    The second makes rows of them, and compiles to vector instructions.
     """
-    seats, left, unseen = _CLOCKWISE_FROM[players, observer], len(rows), 0
+    left, unseen, eyes = len(rows), 0, _on_top(eyes, _WITNESSES)
     while left > 0 and stop > first:
         stop -= 1
         word = widen(ring[stop & wrap])
-        seen, more = -widen(shift_right(word, _WITNESSES) & eyes != 0), word >> 6 & 1
-        unseen += 1
-        who = widen(seats[word >> _SEAT & 255]) << _SEAT | widen(seats[word >> _OTHER & 255]) << _OTHER
-        cards = (word & _ACTION_BYTE | more << _CONTINUES) & seen | _on_top(unseen, _UNSEEN) & ~seen
-        rows[left - 1] = word & (_KIND | _POINTS) | who | cards
-        left -= (seen | widen(word & (SECRET | _MORE_CARDS) == 0)) & 1
-        unseen &= -more & ~seen
+        hidden, unseen = -widen(word & eyes == 0), unseen + 1
+        rows[left - 1] = word & (bit(_WITNESSES) - 1) | _on_top(unseen, _UNSEEN) & hidden
+        left -= word & hidden & (SECRET | _MORE_CARDS) == 0
+        unseen &= -((word & hidden) >> 6 & 1)
     for index in range(left):
         rows[index] = 0
+    for index in range(len(rows)):
+        word = widen(rows[index])
+        who = _clockwise_from(observer, players, word, _SEAT) | _clockwise_from(observer, players, word, _OTHER)
+        cards = 0 if word & _UNSEEN_BYTE else word & _ACTION_BYTE | (word >> 6 & 1) << _CONTINUES
+        rows[index] = word & (_KIND | _POINTS | _UNSEEN_BYTE) | who | cards
     return left
 
 

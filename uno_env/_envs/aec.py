@@ -8,7 +8,6 @@ from uno_env._checks import NOT_RESET, IllegalMoveError, brief
 from uno_env._engine.table import NOBODY
 from uno_env._envs.episodes import FINISHED
 from uno_env._envs.pettingzoo_base import METADATA, PettingZooBase
-from uno_env._game.game import Observation
 
 
 class UnoAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
@@ -21,6 +20,8 @@ class UnoAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
         illegal_action: "raise", or "lose" to end the game against whoever gives one.
         history: Above 0, an observation also has that many rows of `events`, as `Game.events` gives them.
         mask_in_info: Whether each agent's `info` repeats its `action_mask`.
+        flat: Whether an observation is one array, followed by any events, with the mask in `info` alone.
+        waiting_pass: Whether the mask of a seat that is not asked allows `pass`, in place of nothing.
         render_seat: What `render` shows: "all", the view of the seat "asked", or that of a seat by its number.
         **options: The options of `Rules`, such as `edition` and `num_players`.
 
@@ -53,7 +54,7 @@ class UnoAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
         self._repeat_masks(self.agents)
         self._show()
 
-    def observe(self, agent: str) -> Observation:
+    def observe(self, agent: str) -> Any:
         """What an agent knows now.
 
         Args:
@@ -68,7 +69,8 @@ class UnoAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
             RuntimeError: Before the first `reset`.
         """
         game, seat = self._episodes.game, self._seat_of(agent)
-        return self._observe(game, seat, seat == game._asked)
+        seen = self._observe(game, seat, seat == game._asked)
+        return self._flattened(seen) if self._flat else seen
 
     def step(self, action: Any) -> None:
         """Answer for `agent_selection`.
@@ -97,7 +99,7 @@ class UnoAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
             self._repeat_masks([mover, self.agent_selection])
         self._show()
 
-    def last(self, observe: bool = True) -> tuple[Observation | None, float, bool, bool, dict[str, Any]]:
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """How things stand for `agent_selection`.
 
         Args:
@@ -145,4 +147,8 @@ class UnoAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
 
     def _repeat_masks(self, agents: list[str]) -> None:
         if self._mask_in_info:
-            self.infos = self.infos | {agent: {"action_mask": self.observe(agent)["action_mask"]} for agent in agents}
+            seen = {
+                agent: self._observe(self.game, self._seats[agent], self._seats[agent] == self.game._asked)
+                for agent in agents
+            }
+            self.infos = self.infos | {agent: {"action_mask": seen[agent]["action_mask"]} for agent in agents}

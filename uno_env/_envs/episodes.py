@@ -26,10 +26,10 @@ class Episodes:
         self.scheme = check_reward(reward)
         self.lenient = check_lenient(illegal_action)
         self._game: Game | None = None
-        self._seed: int | None = None
+        self.seed: int | None = None
         self._games_dealt = 0
         self._rounds_won = 0
-        self._advanced = np.zeros(rules.num_players)
+        self._potential = np.zeros(rules.num_players)
 
     @property
     def game(self) -> Game:
@@ -44,15 +44,15 @@ class Episodes:
             raise InputError(f"options['game'] must be a Game with this environment's rules, not {brief(given)}.")
         if given is not None and given.seat is None:
             raise InputError("options['game'] is over. Give a game that still has a question to answer.")
-        if seed is not None or self._seed is None:
-            self._seed, self._games_dealt = check_seed(seed), 0
+        if seed is not None or self.seed is None:
+            self.seed, self._games_dealt = check_seed(seed), 0
         if given is None:
-            self._game = Game(self.rules, unsigned(game_seed(signed(self._seed), 0, self._games_dealt)))
+            self._game = Game(self.rules, unsigned(game_seed(signed(self.seed), 0, self._games_dealt)))
             self._games_dealt += 1
         else:
             self._game = given.copy()
         self._rounds_won = int(self._game._table.rounds_won)
-        self._advanced[:] = 0
+        self._potential[:] = 0
         return self._game
 
     def check(self, seat: int, action: Any) -> int:
@@ -81,5 +81,5 @@ class Episodes:
     def collect(self) -> list[float]:
         """What the last move paid."""
         rewards = np.zeros(self.rules.num_players)
-        self._rounds_won = kernels.pay(self.game._tables, self.scheme, self._rounds_won, self._advanced, rewards)
+        self._rounds_won = kernels.pay(self.game._tables, self.scheme, self._rounds_won, self._potential, rewards)
         return rewards.tolist()

@@ -9,9 +9,8 @@ from uno_env._checks import InputError, brief
 from uno_env._engine.table import NOBODY
 from uno_env._envs.episodes import FINISHED
 from uno_env._envs.pettingzoo_base import METADATA, PettingZooBase
-from uno_env._game.game import Observation
 
-Observations = dict[str, Observation]
+Observations = dict[str, Any]
 Infos = dict[str, dict[str, Any]]
 
 
@@ -25,6 +24,8 @@ class UnoParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
         illegal_action: "raise", or "lose" to end the game against whoever gives one.
         history: Above 0, an observation also has that many rows of `events`, as `Game.events` gives them.
         mask_in_info: Whether each agent's `info` repeats its `action_mask`.
+        flat: Whether an observation is one array, followed by any events, with the mask in `info` alone.
+        waiting_pass: Whether the mask of a seat that is not asked allows `pass`, in place of nothing.
         render_seat: What `render` shows: "all", the view of the seat "asked", or that of a seat by its number.
         **options: The options of `Rules`, such as `edition` and `num_players`.
 
@@ -104,7 +105,7 @@ class UnoParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
             self._seat_of(agent)
         asked = {seat: self.possible_agents[seat] for seat in self._asked_seats()}
         if missing := [agent for agent in asked.values() if agent not in actions]:
-            raise InputError(f"No action for {', '.join(missing)}. Every agent whose mask is not empty must act.")
+            raise InputError(f"No action for {', '.join(missing)}. Every agent that is asked must act.")
         return {seat: self._episodes.check(seat, actions[agent]) for seat, agent in asked.items()}
 
     def _observe_all(self) -> tuple[Observations, Infos]:
@@ -114,4 +115,6 @@ class UnoParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
             agent: {"action_mask": seen["action_mask"].copy()} if self._mask_in_info else {}
             for agent, seen in observations.items()
         }
+        if self._flat:
+            return {agent: self._flattened(seen) for agent, seen in observations.items()}, infos
         return observations, infos

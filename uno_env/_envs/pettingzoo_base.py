@@ -10,7 +10,7 @@ from uno_env._checks import check_flag, unknown
 from uno_env._encoding.events import events_space
 from uno_env._encoding.layout import ENV_VERSION, byte_space, observation_space
 from uno_env._encoding.state import STATE_HIGHEST, states_of
-from uno_env._engine.actions import NUM_ACTIONS
+from uno_env._engine.actions import NUM_ACTIONS, PASS
 from uno_env._envs.episodes import Episodes
 from uno_env._envs.one_table import RENDER_METADATA, OneTable
 from uno_env._game.game import Game, Observation
@@ -27,6 +27,10 @@ def _dict_space(history: int) -> gymnasium.spaces.Dict:
     return gymnasium.spaces.Dict({"observation": observation_space(), "action_mask": mask, **events})
 
 
+def _flat_space(history: int) -> gymnasium.spaces.Box:
+    return byte_space(np.append(observation_space().high, events_space(history).high))
+
+
 class PettingZooBase(OneTable):
     def __init__(
         self,
@@ -37,23 +41,28 @@ class PettingZooBase(OneTable):
         illegal_action: str = "raise",
         history: int = 0,
         mask_in_info: bool = False,
+        flat: bool = False,
+        waiting_pass: bool = False,
         render_seat: int | str = EVERYTHING,
         **options: Any,
     ) -> None:
         super().__init__(Episodes(check_rules(rules, options), reward, illegal_action), render_mode, render_seat)
         self._history = check_history("history", history, self.rules.num_players)
-        self._mask_in_info = check_flag("mask_in_info", mask_in_info)
+        self._flat, self._waiting_pass = check_flag("flat", flat), check_flag("waiting_pass", waiting_pass)
+        self._mask_in_info = check_flag("mask_in_info", mask_in_info) or self._flat
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.num_players)]
         self.agents: list[str] = []
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        self.observation_spaces = {agent: _dict_space(self._history) for agent in self.possible_agents}
+        self.observation_spaces = {
+            agent: (_flat_space if flat else _dict_space)(self._history) for agent in self.possible_agents
+        }
         self.action_spaces: dict[str, gymnasium.spaces.Discrete[np.int64]] = {
             agent: gymnasium.spaces.Discrete(NUM_ACTIONS) for agent in self.possible_agents
         }
         self.state_space = byte_space(STATE_HIGHEST)
 
-    def observation_space(self, agent: str) -> gymnasium.spaces.Dict:
-        """A `Dict` of `observation` and `action_mask`, and with a history `events`, the same for all.
+    def observation_space(self, agent: str) -> Any:
+        """A `Dict` of `observation`, `action_mask` and any `events`, or with `flat` a `Box`. It is the same for all.
 
         Args:
             agent: A name such as "player_0". Any other raises `InputError`.
@@ -78,7 +87,13 @@ class PettingZooBase(OneTable):
 
     def _observe(self, game: Game, seat: int, asked: bool) -> Observation:
         seen = game._observe(seat, asked)
+        if self._waiting_pass and not asked:
+            seen["action_mask"][PASS] = 1
         return seen | {"events": game.events(seat, self._history)} if self._history else seen
+
+    @staticmethod
+    def _flattened(seen: Observation) -> NDArray[np.uint8]:
+        return np.append(seen["observation"], seen["events"]) if "events" in seen else seen["observation"]
 
     def _seat_of(self, agent: str) -> int:
         try:

@@ -10,12 +10,13 @@ from uno_env._batch.driver import Driver
 from uno_env._batch.learners import BROKEN, MAX_DEALS, NEVER_ASKED, check_learner_seat
 from uno_env._batch.opponents import check_opponents, draw_lineups, move_opponents, reseed
 from uno_env._batch.tables import TableBatch
-from uno_env._checks import check_flag, check_seed
+from uno_env._checks import check_flag
 from uno_env._encoding.events import seat_space
 from uno_env._engine.actions import NUM_ACTIONS
 from uno_env._engine.table import NOBODY
 from uno_env._envs.episodes import FINISHED, Episodes
 from uno_env._envs.one_table import RENDER_METADATA, OneTable
+from uno_env._envs.seeding import seeds_for_reset
 from uno_env._game.history import check_history
 from uno_env._game.rules import Rules, check_rules
 from uno_env._render.renderer import ASKED
@@ -76,7 +77,7 @@ class UnoPartyEnv(OneTable, gymnasium.Env[NDArray[Any], Any]):
         """Start a game, and play to the learner's first decision.
 
         Args:
-            seed: From 0 to 2**64 - 1, to start a new run of games. None deals the next game of the run.
+            seed: From 0 to 2**128 - 1, to start a new run of games. None deals the next game of the run.
             options: `{"game": game}` goes on from a copy of an unfinished `Game` with these rules. Other keys are
                 ignored.
 
@@ -87,8 +88,9 @@ class UnoPartyEnv(OneTable, gymnasium.Env[NDArray[Any], Any]):
             InputError: If the seed or the game cannot be used.
             RuntimeError: If an opponent gives a bad action, or the learner is never asked.
         """
-        self._episodes.reset(seed, options)
-        super().reset(seed=None if seed is None else check_seed(seed))
+        theirs, ours = seeds_for_reset(self, seed, self._episodes.seed is None)
+        self._episodes.reset(ours, options)
+        super().reset(seed=theirs)
         for _ in range(MAX_DEALS):
             self._take_seats()
             self._play_to_learner()

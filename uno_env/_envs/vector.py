@@ -12,10 +12,11 @@ from uno_env._batch.driver import Driver
 from uno_env._batch.learners import Learners, Outcome, check_learner_seat, row_of
 from uno_env._batch.opponents import check_opponents
 from uno_env._batch.tables import TableBatch, as_actions
-from uno_env._checks import InputError, check_choice, check_flag, check_seed
+from uno_env._checks import InputError, check_choice, check_flag
 from uno_env._encoding.events import seat_space
 from uno_env._encoding.rewards import check_lenient, check_reward
 from uno_env._engine.actions import NUM_ACTIONS, PASS
+from uno_env._envs.seeding import seeds_for_reset
 from uno_env._game.history import check_history
 from uno_env._game.rules import Rules, check_rules
 
@@ -88,7 +89,7 @@ class UnoPartyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         """Deal at every table, and play to each learner's first decision.
 
         Args:
-            seed: From 0 to 2**64 - 1, to start a new run of games. None deals the next games of the run.
+            seed: From 0 to 2**128 - 1, to start a new run of games. None deals the next games of the run.
             options: Ignored, except that `reset_mask` raises `InputError`.
 
         Returns:
@@ -96,8 +97,9 @@ class UnoPartyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         """
         if options and "reset_mask" in options:
             raise InputError("Tables reset themselves, so reset_mask is not supported. Leave it out.")
-        super().reset(seed=None if seed is None else check_seed(seed))
-        self._seats.reset(seed)
+        theirs, ours = seeds_for_reset(self, seed, not self._seats.seeded)
+        super().reset(seed=theirs)
+        self._seats.reset(ours)
         self._resting = np.zeros(self.num_envs, np.bool_)
         return self._observe()
 

@@ -1,5 +1,6 @@
 """An agent's lift: its win rate times the number of players, alone among copies of one opponent."""
 
+import contextlib
 import dataclasses
 import math
 from collections.abc import Iterator
@@ -79,14 +80,15 @@ def measure_lift(
     rules, games, seed = check_rules(rules), check_integer("games", games, 1, MAX_GAMES), check_seed(seed)
     players, team = rules.num_players, check_integer("team", team, 1, rules.num_players - 1)
     counts, cut_off = np.zeros(players + 1, np.int64), 0
-    for deals in shards(games, players):
-        played = play_games(rules, [agent, opponent], rotations(seed, deals, [0] * team + [1] * (players - team)))
-        if recorder is not None:
-            recorder.save(played)
-        winners = played.winners.reshape(-1, players)
-        seats_won = ((winners != NOBODY) & ((winners - np.arange(players)) % players < team)).sum(axis=1)
-        counts += np.bincount(seats_won, minlength=players + 1)
-        cut_off += int((winners == NOBODY).sum())
+    with contextlib.nullcontext() if recorder is None else recorder.recording():
+        for deals in shards(games, players):
+            played = play_games(rules, [agent, opponent], rotations(seed, deals, [0] * team + [1] * (players - team)))
+            if recorder is not None:
+                recorder.save(played)
+            winners = played.winners.reshape(-1, players)
+            seats_won = ((winners != NOBODY) & ((winners - np.arange(players)) % players < team)).sum(axis=1)
+            counts += np.bincount(seats_won, minlength=players + 1)
+            cut_off += int((winners == NOBODY).sum())
     return lift_from(counts, cut_off, team)
 
 

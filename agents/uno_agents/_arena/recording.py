@@ -1,9 +1,11 @@
 """Saving the games of a measurement as records."""
 
+import contextlib
+from collections.abc import Iterator
 from pathlib import Path
 
 from uno_env import InputError
-from uno_env._toolkit import PathLike, TableBatch, check_integer, check_path
+from uno_env._toolkit import PathLike, TableBatch, check_destination, check_integer, claimed
 
 MAX_RECORDS = 10_000
 
@@ -12,10 +14,20 @@ class Recorder:
     """Saves the first games of a lift, named by their number and the seat of the agent measured."""
 
     def __init__(self, folder: PathLike, count: int) -> None:
-        self._folder, self._count = check_path(folder), check_integer("the number of records", count, 1, MAX_RECORDS)
-        if self._folder.is_file() or any(self._folder.glob("game-*-seat-*.json")):
-            raise InputError(f"{folder} is a file, or already has records. Name a new folder.")
+        self._count = check_integer("the number of records", count, 1, MAX_RECORDS)
+        self._folder = check_destination(folder, is_folder=True)
+        self._check_unused()
         self.paths: list[Path] = []
+
+    def _check_unused(self) -> None:
+        if any(self._folder.glob("game-*-seat-*.json")):
+            raise InputError(f"{self._folder} already has records. Name a new folder.")
+
+    @contextlib.contextmanager
+    def recording(self) -> Iterator[None]:
+        with claimed(self._folder):
+            self._check_unused()
+            yield
 
     def save(self, played: TableBatch) -> None:
         for row in range(min(self._count - len(self.paths), played.size)):

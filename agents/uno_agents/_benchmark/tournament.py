@@ -1,12 +1,12 @@
 """A tournament from its entrants to its files."""
 
 import sys
-import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from uno_agents._arena.lift import shards
-from uno_agents._benchmark.report.writing import write_results
+from uno_agents._arena.progress import Progress
+from uno_agents._benchmark.report.writing import FILE_NAMES, write_results
 from uno_agents._benchmark.run.players import MAX_ENTRANTS, Player
 from uno_agents._benchmark.run.pools import Pool
 from uno_agents._benchmark.run.schedule import Schedule
@@ -16,11 +16,12 @@ from uno_agents._benchmark.statistics.findings import Data, Findings
 from uno_agents._benchmark.statistics.tally import new_tallies
 from uno_agents._benchmark.suites import SETUPS, Suite, setup_seed
 from uno_agents._policies.loading import load
+from uno_env import Game
+from uno_env._toolkit import claimed, first_free
 from uno_env.encoding import ENV_VERSION
 
 FORMAT = "uno-env-tournament"
 VERSION = 1
-_PROGRESS_SECONDS = 10
 
 
 def _record_name(place: int) -> str:
@@ -42,35 +43,47 @@ class Tournament:
                     yield Shard(matchup, players, seed, deals, package_version())
 
     def play(self, pool: Pool) -> Data:
+        with claimed(self._out):
+            return self._play(pool)
+
+    def _play(self, pool: Pool) -> Data:
         store, tallies = Store(self._out / "shards"), new_tallies(self._matchups)
         faults: list[Data] = []
+        records: dict[str, Game] = {}
         for shard, outcome in self._with_progress(Schedule(self.plan(), pool, store)):
             if isinstance(outcome, Fault):
-                faults.append(self._record(shard, outcome))
+                faults.append(self._described(shard, outcome))
+                records[faults[-1]["record"]] = outcome.game
             else:
                 tallies[shard.matchup.setup].add(shard.matchup, shard.deals, outcome)
         finishers = [name for name in self._entrants if all(fault["agent"] != name for fault in faults)]
         results = self._setting() | Findings(self._suite, tallies, finishers).data() | {"faults": faults}
+        self._set_earlier_results_aside()
+        for name, game in records.items():
+            game.save(self._out / name)
         write_results(results, self._out)
         store.remove(self.plan())
-        for earlier in {_record_name(place) for place in range(MAX_ENTRANTS)} - {fault["record"] for fault in faults}:
-            (self._out / earlier).unlink(missing_ok=True)
         return results
 
+    def _set_earlier_results_aside(self) -> None:
+        names = [*map(_record_name, range(MAX_ENTRANTS)), *FILE_NAMES]
+        if found := [name for name in names if (self._out / name).is_file()]:
+            folder = first_free(self._out / "earlier-{}", is_folder=True)
+            for name in found:
+                (self._out / name).rename(folder / name)
+            print(f"The results that were in {self._out} are now in {folder}.", file=sys.stderr)
+
     def _with_progress(self, schedule: Schedule) -> Iterator[tuple[Shard, Winners | Fault]]:
-        total, played, told = self._suite.games * len(self._matchups), 0, time.monotonic()
+        progress, played = Progress(self._suite.games * len(self._matchups), "games"), 0
         for shard, outcome in schedule:
             played += shard.games
-            if time.monotonic() - told > _PROGRESS_SECONDS:
-                print(f"Played {played:,} of about {total:,} games.", file=sys.stderr)
-                told = time.monotonic()
+            progress.tell(played)
             yield shard, outcome
         if schedule.resumed:
             print(f"Resumed: {schedule.resumed:,} shards came from an earlier run.", file=sys.stderr)
 
-    def _record(self, shard: Shard, fault: Fault) -> Data:
+    def _described(self, shard: Shard, fault: Fault) -> Data:
         name = _record_name(list(self._entrants).index(fault.agent))
-        fault.game.save(self._out / name)
         where = {"table": shard.matchup.setup, "seat": fault.game.seat, "phase": fault.game.phase}
         return {"agent": fault.agent, "reason": fault.reason, **where, "record": name}
 

@@ -3,16 +3,20 @@
 import argparse
 import contextlib
 import json
+import re
 import sys
 from collections.abc import Sequence
 
-from uno_agents._cli import evaluate, exploit, play, replay, speed, tournament, train
-from uno_agents._cli.common import INTERRUPTED, Report
+from uno_agents._cli import dataset, evaluate, exploit, play, replay, speed, tournament, train
+from uno_agents._cli.common import INTERRUPTED, REFUSED, Report
+from uno_agents._cli.streams import Stream
 from uno_env import InputError
 
 _COMMANDS = {
-    module.__name__.rpartition(".")[2]: module for module in (train, evaluate, tournament, exploit, play, replay, speed)
+    module.__name__.rpartition(".")[2]: module
+    for module in (train, evaluate, tournament, exploit, dataset, play, replay, speed)
 }
+_ERROR_NUMBER = r"^\[Errno \w+\] "
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -23,7 +27,7 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def main(words: Sequence[str] | None = None) -> int:
+def _run(words: Sequence[str] | None, output: Stream) -> int:
     arguments = _parser().parse_args(words)
     as_json = getattr(arguments, "json", False)
     try:
@@ -31,11 +35,32 @@ def main(words: Sequence[str] | None = None) -> int:
         with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
             report: Report | None = _COMMANDS[arguments.command].run(arguments)
     except (InputError, OSError) as error:
-        print(f"uno-party {arguments.command}: {error}", file=sys.stderr)
-        return 2
+        if error is output.failure:
+            return 0
+        print(f"uno-party {arguments.command}: {re.sub(_ERROR_NUMBER, '', str(error))}", file=sys.stderr)
+        return REFUSED
     except KeyboardInterrupt:
         return INTERRUPTED
     if report is None:
         return 0
-    print(json.dumps(report.data) if as_json else report.text)
+    text = json.dumps(report.data) if as_json else report.text
+    try:
+        print(text, flush=True)
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):
+            print(text, file=sys.stderr)
     return report.status
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    output = Stream(sys.stdout, vital=True)
+    with contextlib.redirect_stdout(output), contextlib.redirect_stderr(Stream(sys.stderr, vital=False)):
+        try:
+            status = _run(words, output)
+        finally:
+            with contextlib.suppress(OSError):
+                output.flush()
+        if output.failure is None or isinstance(output.failure, BrokenPipeError):  # As under `| head`.
+            return status
+        print(f"uno-party: Cannot write to standard output: {output.failure.strerror}.", file=sys.stderr)
+        return REFUSED

@@ -1,13 +1,11 @@
 """What the subcommands share."""
 
 import argparse
-import itertools
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from uno_env import Rules
 
-INTERRUPTED = 130
+REFUSED, INTERRUPTED = 2, 130
 
 
 class Report(NamedTuple):
@@ -30,10 +28,6 @@ def add_json_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--json", action="store_true", help="print one JSON object, and nothing else, on standard output"
     )
-
-
-def first_free(pattern: str) -> Path:
-    return next(path for number in itertools.count(1) if not (path := Path(pattern.format(number))).exists())
 
 
 def gives_rules(arguments: argparse.Namespace) -> bool:

@@ -9,13 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from uno_agents._cli.common import add_rules_arguments, first_free, gives_rules, rules_of
-from uno_agents._play.saving import save_as
+from uno_agents._cli.common import add_rules_arguments, gives_rules, rules_of
 from uno_agents._play.session import Session
 from uno_agents._play.terminal import Terminal
 from uno_agents._policies.loading import load
 from uno_env import Game, InputError
-from uno_env._toolkit import check_integer, say, wrapped
+from uno_env._toolkit import check_destination, check_integer, check_path, first_free, is_stream, say, wrapped
 
 _PRINTED_MATCH = 500
 
@@ -42,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--save", metavar="FILE", help="where the record goes (default: the first free uno-game-N.json)"
     )
+    parser.add_argument("--overwrite", action="store_true", help="let --save replace a file that is already there")
     parser.add_argument("--resume", metavar="RECORD", help="go on with a saved game")
     add_rules_arguments(parser)
 
@@ -92,18 +92,30 @@ def _farewell(game: Game, path: Path, arguments: argparse.Namespace) -> None:
     print(f"  {shlex.join(words)}")
 
 
+def _destination(arguments: argparse.Namespace) -> Path:
+    if arguments.save is None:
+        return first_free(Path("uno-game-{}.json"))
+    path = check_destination(arguments.save)
+    resumed = arguments.resume is not None and path.exists() and path.samefile(check_path(arguments.resume))
+    if path.is_file() and path.stat().st_size and not (resumed or arguments.overwrite):
+        raise InputError(f"{path} already exists. Go on with it by adding --resume {path}, or add --overwrite.")
+    return path
+
+
 def run(arguments: argparse.Namespace) -> None:
     game = _game(arguments)
     seat = check_integer("--seat", arguments.seat, 0, game.rules.num_players - 1)
     names = _names(arguments.against, seat, game.rules.num_players)
-    terminal = Terminal(
-        Session(game, _opponents(names, game.seed)), seat, functools.cache(lambda: load(arguments.coach))
-    )
-    path = first_free("uno-game-{}.json") if arguments.save is None else Path(arguments.save)
-    save_as(path, game.save)  # Now, so that a path that cannot be written is found before the game and not after it.
-    _greet(game, seat, names)
+    opponents, path = _opponents(names, game.seed), _destination(arguments)
+
+    def save_so_far() -> None:
+        if not is_stream(path):  # A pipe gets the record once, at the end.
+            game.save(path)
+
+    save_so_far()
     try:
-        terminal.play()
+        _greet(game, seat, names)
+        Terminal(Session(game, opponents, save_so_far), seat, functools.cache(lambda: load(arguments.coach))).play()
     finally:
         game.save(path)
         _farewell(game, path, arguments)

@@ -1,21 +1,20 @@
 """Print a saved game, or write it as a GIF, a picture or an HTML page."""
 
 import argparse
-import os
 import re
-import sys
 from pathlib import Path
 
 from uno_agents._play.replay.page import page_of
 from uno_agents._play.replay.steps import positions, steps_of
 from uno_agents._play.replay.story import story_of
-from uno_agents._play.saving import save_as
 from uno_agents._policies.loading import load
 from uno_env import Game, InputError, Rules
 from uno_env._toolkit import (
     brief,
+    check_destination,
     check_integer,
     check_number,
+    check_path,
     painter,
     plain_name,
     read_toml,
@@ -108,12 +107,8 @@ def _write(path: Path, record: Game, span: range, name: str | None, arguments: a
 
 
 def _print(record: Game, span: range, name: str | None, seat: int | None) -> None:
-    try:
-        for line in story_of(steps_of(record, span, seat, None if name is None else load(name)), name):
-            say(line)
-        sys.stdout.flush()
-    except BrokenPipeError:  # As under `| head`. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    for line in story_of(steps_of(record, span, seat, None if name is None else load(name)), name):
+        say(line)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -130,5 +125,8 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.out is None:
         _print(record, span, name, arguments.seat)
     else:
-        save_as(Path(arguments.out), lambda path: _write(path, record, span, name, arguments))
+        out = check_destination(arguments.out)
+        if out.is_file() and out.samefile(check_path(arguments.record)):
+            raise InputError(f"{out} is the record itself. Give --out another name.")
+        _write(out, record, span, name, arguments)
         print(f"Wrote {arguments.out}")

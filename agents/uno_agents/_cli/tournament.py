@@ -7,7 +7,7 @@ from uno_agents._benchmark.suites import SUITES, suite_named
 from uno_agents._cli.common import Report, add_json_argument
 from uno_agents._policies.naming import AGENT_HELP
 from uno_env import InputError
-from uno_env._toolkit import check_integer, check_number, check_seed
+from uno_env._toolkit import check_destination, check_integer, check_number, check_path, check_seed
 
 _MISBEHAVED = 1
 
@@ -20,10 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument(
         "--out",
-        type=Path,
+        type=check_path,
         default=Path("runs", "tournament"),
         metavar="DIR",
-        help="an unfinished run here is resumed, and a finished one replaced (default: %(default)s)",
+        help="an unfinished run here is resumed, and a finished one is moved to earlier-N (default: %(default)s)",
     )
     parser.add_argument("--workers", type=int, metavar="N", help="processes on this machine (default: 1)")
     parser.add_argument("--ray", metavar="ADDRESS", help="play on a Ray cluster: auto, HOST:PORT or ray://HOST:PORT")
@@ -39,12 +39,13 @@ def run(arguments: argparse.Namespace) -> Report:
     from uno_agents._benchmark.run import isolation, players, pools
 
     suite, seed = suite_named(arguments.suite, arguments.games), check_seed(arguments.seed)
-    timeout, out = check_number("--timeout", arguments.timeout, 0.1, 86_400), arguments.out.expanduser()
+    timeout, out = (
+        check_number("--timeout", arguments.timeout, 0.1, 86_400),
+        check_destination(arguments.out, is_folder=True),
+    )
     workers = check_integer("--workers", 1 if arguments.workers is None else arguments.workers, 1, pools.MAX_WORKERS)
     if arguments.ray is not None and arguments.workers is not None:
         raise InputError("--ray uses all of the cluster's CPUs. Leave out --workers, or --ray.")
-    if out.is_file():
-        raise InputError(f"{out} is a file. Give --out a folder.")
     sources = players.name_entrants(arguments.agents, arguments.names)
     try:
         entrants = {name: players.player_from(name, source, timeout) for name, source in sources.items()}

@@ -63,7 +63,7 @@ class Terminal:
         while self._session.advance() is not None:
             if (move := self._ask()) is None:
                 return
-            game.play(move)
+            self._session.play(move)
         self._tell_news()
         self._show_table()
         say("You win!" if game.winner == self._seat else status_of(game._view(self._seat)), bold=True)

@@ -43,18 +43,24 @@ def _built_in(name: str, seed: int, options: dict[str, Any]) -> Any:
     return NetworkAgent(load_model(name)) if name == "ppo" else ScriptedAgent(name, seed)
 
 
-def _from_file(path: Path) -> Any:
-    if path.suffix.lower() != ".zip":
+def _from_file(path: Path, options: dict[str, Any]) -> Any:
+    is_stock = path.suffix.lower() == ".zip"
+    if extra := options.keys() - ({"statistics"} if is_stock else set()):
+        raise InputError(f"A saved model takes no such settings, so leave out {', '.join(sorted(extra))}.")
+    if not is_stock:
         return NetworkAgent(load_model(path))
     try:
-        from uno_agents._policies.stock import StockAgent
+        from uno_agents._policies.stock import load_stock
     except ImportError as error:
         raise InputError(f"Loading a Stable-Baselines3 model {needs_extra('train')} ({error})") from None
-    return StockAgent(path)
+    return load_stock(path, **options)
 
 
-def _imported(name: str, seed: int, options: dict[str, Any]) -> Any:
-    """The object itself if it is an agent. A class or a function is called to make one."""
+def names_an_object(text: str) -> bool:
+    return bool(re.fullmatch(r"\w[\w.]*:[\w.]+", text)) and not os.path.exists(text)  # noqa: PTH110
+
+
+def object_named(name: str) -> Any:
     module, _, attribute = name.partition(":")
     if "" not in sys.path:
         sys.path.append("")  # As under `python -c`, which an installed command is not.
@@ -64,6 +70,12 @@ def _imported(name: str, seed: int, options: dict[str, Any]) -> Any:
             found = getattr(found, part)
     except (ImportError, AttributeError) as error:
         raise InputError(f"Cannot find the agent {name}: {error}. Run from the folder that has its module.") from None
+    return found
+
+
+def _imported(name: str, seed: int, options: dict[str, Any]) -> Any:
+    """The object itself if it is an agent. A class or a function is called to make one."""
+    found = object_named(name)
     if inspect.isclass(found) or (callable(found) and not is_agent(found)):
         parameters = inspect.signature(found).parameters
         keywords = ({"seed": seed} if "seed" in parameters else {}) | options
@@ -95,7 +107,8 @@ def load(name: str | os.PathLike[str], seed: int | None = 0, **options: Any) -> 
         name: A built-in name such as "heuristic" or "ppo", the path of a model or of its run's folder, or
             "module:object". A class or function found there is called to make the agent.
         seed: For the agent's random numbers. A class or function is given it if it takes a `seed`.
-        **options: Settings for "search" (`budget`, `prior`), or arguments for the class or function.
+        **options: Settings for "search" (`budget`, `prior`), the `statistics` file of a Stable-Baselines3 model that
+            was trained under `VecNormalize`, or arguments for the class or function.
 
     Raises:
         InputError: If there is no such agent, or its file or settings are refused.
@@ -106,11 +119,9 @@ def load(name: str | os.PathLike[str], seed: int | None = 0, **options: Any) -> 
     if isinstance(name, str) and plain_name(name) in BUILT_IN:
         return _built_in(plain_name(name), seed, options)
     text = os.fspath(name).strip()
-    if re.fullmatch(r"\w[\w.]*:[\w.]+", text) and not os.path.exists(text):  # noqa: PTH110
+    if names_an_object(text):
         return _imported(text, seed, options)
-    path = Path(text).expanduser()
+    path = check_path(text)
     if isinstance(name, os.PathLike) or path.suffix or len(path.parts) > 1 or os.path.exists(path):  # noqa: PTH110
-        if options:
-            raise InputError(f"A saved model takes no settings, so leave out {', '.join(options)}.")
-        return _from_file(path)
+        return _from_file(path, options)
     raise InputError(f"{unknown('agent', name, BUILT_IN)} A model's path or 'module:object' works too.")

@@ -1,19 +1,23 @@
 """A run's progress, and its checkpoint file. It is read with `weights_only`, so it can run no code."""
 
 import dataclasses
+import io
+import zipfile
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from uno_agents._policies.network.model import Model, check_versions
+from uno_agents._policies.network.model import Model, check_versions, unzipped
 from uno_agents._training.settings import Settings
 from uno_env import InputError
-from uno_env._toolkit import replacing
+from uno_env._toolkit import read_bytes, replacing
 from uno_env.encoding import ENV_VERSION
 
 FORMAT = "uno-env-checkpoint"
 VERSION = 1
+MAX_BYTES = 2_000_000_000
+_SAFE_TORCH = "2.10"
 
 
 @dataclasses.dataclass
@@ -38,15 +42,17 @@ class Progress:
             "past": list(map(_tensors, self.past)),
         }
         stored["secret_weights"] = stored.pop("privileged_weights")
+        torch.save(stored, data := io.BytesIO())  # To a full disk, torch raises no OSError.
         with replacing(path) as partial:
-            torch.save(stored, partial)
+            partial.write_bytes(data.getbuffer())
 
     @classmethod
     def load(cls, path: Path) -> "Progress":
-        if not path.is_file():
-            raise InputError(f"There is no checkpoint at {path}. Check --out, or leave out --resume.")
+        if torch.__version__ < _SAFE_TORCH:
+            raise InputError(f"Before torch {_SAFE_TORCH}, a checkpoint could run code when loaded. Upgrade torch.")
+        data = read_bytes(path, "checkpoint", MAX_BYTES)
         try:
-            stored = torch.load(path, map_location="cpu", weights_only=True)
+            stored = torch.load(_verified(data), map_location="cpu", weights_only=True)
             check_versions(stored, FORMAT, VERSION)
             settings = Settings.from_data(stored["settings"])
             model, *past = (_model(settings, tensors) for tensors in (stored["model"], *stored["past"]))
@@ -61,9 +67,18 @@ class Progress:
             ) from None
 
 
+def _verified(data: bytes) -> io.BytesIO:
+    """A new archive of members that match their checksums. torch reads none of those, and trusts every header."""
+    with zipfile.ZipFile(archive := io.BytesIO(), "w") as copy:
+        for name, member in unzipped(data, MAX_BYTES).items():
+            copy.writestr(name, member)
+    archive.seek(0)
+    return archive
+
+
 def _tensors(model: Model) -> dict[str, torch.Tensor]:
     return {name: torch.from_numpy(values) for name, values in model.arrays.items()}
 
 
 def _model(settings: Settings, tensors: dict[str, torch.Tensor]) -> Model:
-    return Model(settings.widths, {name: values.numpy() for name, values in tensors.items()})
+    return Model.checked(settings.widths, {name: values.numpy() for name, values in tensors.items()}, {})

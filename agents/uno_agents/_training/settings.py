@@ -102,7 +102,7 @@ class Settings:
         names = [field.name for field in dataclasses.fields(cls)]
         for name in data.keys() - {"version", *names}:
             raise unknown("setting", name, names)
-        if data.get("version", VERSION) != VERSION:
+        if check_integer("version", data.get("version", VERSION), 1, 1000) != VERSION:
             raise InputError(f"version is {brief(data['version'])}, and this release reads {VERSION}. Upgrade uno-env.")
         return cls(**{name: value for name, value in data.items() if name != "version"})
 

@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,10 +24,11 @@ from uno_agents._training.policy import SharedPolicy
 from uno_agents._training.settings import Settings
 from uno_agents._training.vec_env import LeagueVecEnv
 from uno_env import InputError
-from uno_env._toolkit import brief, write_text
+from uno_env._toolkit import brief, check_destination, claimed, compiling_left_out, first_free, write_text
 
 CHECKPOINT_NAME = "checkpoint.pt"
 CURVE_NAME = "curve.png"
+_SETTINGS_NAME = "settings.toml"
 _CHECKPOINT_SECONDS = 30
 _RECENT_UPDATES = 10
 
@@ -109,13 +110,14 @@ class Trainer:
 
     def update(self) -> None:
         progress, settings, started = self.progress, self.progress.settings, time.monotonic()
+        compiling: list[float] = []
         self._league.enlist(self.policy.export(), progress.past)
-        with _torch_set_to(settings):
+        with _torch_set_to(settings), compiling_left_out(compiling.append):
             self.ppo.learn(settings.num_envs * settings.rollout, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         if self.ppo.num_timesteps // settings.snapshot_steps > progress.steps // settings.snapshot_steps:
             progress.past = [self.policy.export(), *progress.past][: settings.snapshots]
         progress.steps = self.ppo.num_timesteps
-        progress.seconds += time.monotonic() - started
+        progress.seconds += time.monotonic() - started - sum(compiling)
         progress.curve.append({"steps": progress.steps, "results": self._env.take_results()})
         for name, (games, total) in progress.curve[-1]["results"].items():
             self.ppo.logger.record(f"lift/among {name}", total / games)
@@ -124,6 +126,8 @@ class Trainer:
     def save(self, out: Path) -> None:
         progress = self.progress
         progress.model = self.policy.export({"steps": progress.steps, "settings": progress.settings.data()})
+        if not np.isfinite(progress.model.flat()).all():
+            raise InputError(f"Training diverged, so {out} keeps its last good model. Lower learning_rate.")
         progress.optimizer = self.policy.optimizer.state_dict()
         progress.privileged_weights = self.policy.privileged_weights
         progress.save(out / CHECKPOINT_NAME)
@@ -160,18 +164,18 @@ def _recent_lift(progress: Progress) -> str:
 
 def _run(trainer: Trainer, out: Path) -> Trained:
     progress, settings = trainer.progress, trainer.progress.settings
-    write_text(out / "settings.toml", settings.toml())
-    limit = f", or {settings.minutes:g} minutes if that is sooner" if settings.minutes else ""
+    trainer.save(out)
+    write_text(out / _SETTINGS_NAME, settings.toml())
+    limit = f", or {settings.minutes:g} minutes of training if that is sooner" if settings.minutes else ""
     print(f"Training in {out} until {settings.steps:,} decisions{limit}.", file=sys.stderr)
     print("The bar moves after the first update, which on a new install compiles for a minute.", file=sys.stderr)
     logger = Logger(None, [TensorBoardOutputFormat(str(out / "tensorboard"))])
     trainer.ppo.set_logger(logger)
-    saved = time.monotonic()
-    deadline = saved + 60 * (settings.minutes or float("inf"))
+    saved, enough = time.monotonic(), progress.seconds + 60 * (settings.minutes or float("inf"))
     refresh = 0.5 if sys.stderr.isatty() else 15
     bar = tqdm(total=settings.steps, initial=progress.steps, unit=" decisions", unit_scale=True, mininterval=refresh)
     with _deferred_interrupts() as stop, bar, contextlib.closing(logger):
-        while progress.steps < settings.steps and not stop.is_set() and time.monotonic() < deadline:
+        while progress.steps < settings.steps and not stop.is_set() and progress.seconds < enough:
             trainer.update()
             bar.set_postfix_str(_recent_lift(progress), refresh=False)
             bar.update(min(progress.steps, settings.steps) - bar.n)
@@ -183,12 +187,28 @@ def _run(trainer: Trainer, out: Path) -> Trained:
     return Trained(out / MODEL_NAME, settings, progress.steps, progress.seconds, stop.is_set())
 
 
-def train(settings: Settings, out: Path, device: str = "cpu") -> Trained:
-    """Start a run in a folder that holds none."""
-    if (out / CHECKPOINT_NAME).exists():
-        raise InputError(f"{out} already holds a run. Pass --resume to go on with it, or another --out.")
-    return _run(Trainer(Progress(settings), device), out)
+def _check_unused(out: Path, settings: Settings) -> None:
+    if any((out / name).exists() for name in (CHECKPOINT_NAME, MODEL_NAME)):
+        raise InputError(f"{out} already holds a run. Give another --out, or go on with it by train --resume.")
+    if (own := out / _SETTINGS_NAME).exists() and own.read_bytes() != settings.toml().encode():
+        raise InputError(f"The run would replace {own} with its own full settings. Rename it, or give another --out.")
 
 
-def resume(progress: Progress, out: Path, device: str = "cpu") -> Trained:
-    return _run(Trainer(progress, device), out)
+def train(settings: Settings, out: Path | None, device: str = "cpu", name: str = "run") -> Trained:
+    """Start a run in a folder that holds none, by default a new one in `runs`."""
+    if out is not None:
+        _check_unused(check_destination(out, is_folder=True), settings)
+    trainer = Trainer(Progress(settings), device)
+    with claimed(out := out or first_free(Path("runs", f"{name}-{{}}"), is_folder=True)):
+        _check_unused(out, settings)
+        return _run(trainer, out)
+
+
+def resume(out: Path, revised: Callable[[Settings], Settings], device: str = "cpu") -> Trained:
+    """Go on with a run, under the settings that `revised` makes of its own."""
+    if not (out / CHECKPOINT_NAME).is_file():
+        raise InputError(f"There is no checkpoint at {out / CHECKPOINT_NAME}. Check --out, or leave out --resume.")
+    with claimed(out):
+        progress = Progress.load(out / CHECKPOINT_NAME)
+        progress.settings = revised(progress.settings)
+        return _run(Trainer(progress, device), out)

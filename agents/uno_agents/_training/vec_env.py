@@ -1,26 +1,24 @@
 """The league as a native Stable-Baselines3 `VecEnv`."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
 import numpy as np
 from numpy.typing import NDArray
-from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from uno_agents._training.league import League
+from uno_agents._training.masked_vec_env import MaskedVecEnv
 from uno_agents._training.privileged_features import PRIVILEGED_INPUTS, write_privileged
 from uno_env._toolkit import HIGHEST, MOST
 from uno_env.encoding import NUM_ACTIONS
 
 
-class LeagueVecEnv(VecEnv):
+class LeagueVecEnv(MaskedVecEnv):
     """A transition runs from the learner's decision to its own next one, so that it sees its losses too.
 
     With `privileged`, each observation is followed by the hidden cards that the critic is told of.
     """
-
-    render_mode = None
 
     def __init__(self, league: League, seed: int, privileged: bool = False) -> None:
         self._extra = PRIVILEGED_INPUTS if privileged else 0
@@ -46,9 +44,6 @@ class LeagueVecEnv(VecEnv):
             write_privileged(league.batch.tables, league.batch.pending, league.learners, rows)
         return rows
 
-    def step_async(self, actions: NDArray[Any]) -> None:
-        self._actions = actions
-
     def step_wait(self) -> VecEnvStepReturn:
         league, company = self._league, self._league.company.copy()
         outcome = league.step(self._actions)
@@ -69,25 +64,3 @@ class LeagueVecEnv(VecEnv):
         return {
             str(name): results[:, names == name].sum(axis=1).tolist() for name in dict.fromkeys(names[results[0] > 0])
         }
-
-    def action_masks(self) -> NDArray[np.int8]:
-        return self._masks
-
-    def env_method(self, method_name: str, *arguments: Any, indices: VecEnvIndices = None, **keywords: Any) -> Any:
-        rows = getattr(self, method_name)(*arguments, **keywords)
-        return rows if indices is None else rows[list(self._get_indices(indices))]
-
-    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self, attr_name)] * len(list(self._get_indices(indices)))
-
-    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        setattr(self, attr_name, value)
-
-    def env_is_wrapped(self, wrapper_class: Any, indices: VecEnvIndices = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
-
-    def get_images(self) -> Sequence[None]:
-        return [None] * self.num_envs
-
-    def close(self) -> None:
-        """The tables are plain arrays, with nothing to release."""

@@ -16,7 +16,7 @@ from uno_agents._benchmark.run.pools import check_address
 from uno_env import InputError
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals")
-AGENTS = ["support.entrants:Trapped", "counter", "support.entrants:Faulty,how=raise"]
+AGENTS = ["support.entrants:Trapped", "counter", "support.entrants:Faulty,how=raise", "support.entrants:Deciding"]
 FILES = ("results.json", "leaderboard.csv", "matchups.csv", "report.html", "fault-3.json")
 PATHS = [str(Path(entrants.__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
 ENVIRONMENT = os.environ | {"PYTHONPATH": os.pathsep.join(PATHS)}

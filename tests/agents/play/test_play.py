@@ -162,7 +162,7 @@ def test_leaving_saves_and_the_printed_command_goes_on(ending, typing, capsys):
 def test_colour_needs_a_terminal_and_yields_to_no_color(typing, capsys, monkeypatch):
     def printed():
         typing("")
-        command("play", "--seed", 1, "--save", "game.json", *AGAINST)
+        command("play", "--seed", 1, "--save", "game.json", "--overwrite", *AGAINST)
         return capsys.readouterr().out
 
     plain = printed()

@@ -119,3 +119,17 @@ def test_act_takes_any_exact_dtype_and_refuses_other_arrays(name):
     ]:
         with pytest.raises(InputError, match=message):
             uno_agents.load(name).act(*bad)
+
+
+@pytest.mark.parametrize("name", [*STYLE_NAMES, "ppo"])
+def test_every_agent_answers_inside_any_mask(name):
+    """What it would play is forbidden, again and again, and so is a random part of the rest."""
+    agent, random = uno_agents.load(name), np.random.default_rng(0)
+    seen = [game.observe(game.seat) for game in moments() if game.seat is not None] * 8
+    observations, masks = (np.stack([one[part] for one in seen]) for part in ("observation", "action_mask"))
+    while len(masks):
+        actions = agent.act(observations, masks)
+        assert masks[np.arange(len(masks)), actions].all()
+        masks[np.arange(len(masks)), actions] = 0
+        masks[random.random(masks.shape) < 0.2] = 0
+        observations, masks = observations[masks.any(axis=1)], masks[masks.any(axis=1)]

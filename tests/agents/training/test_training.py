@@ -1,7 +1,10 @@
 import dataclasses
+import errno
 import json
+import random
 import shutil
 import signal
+import time
 from pathlib import Path
 
 import numpy as np
@@ -90,11 +93,10 @@ def test_a_save_that_fails_leaves_the_last_checkpoint_whole(train, tmp_path, mon
     train()
     before = (tmp_path / "run" / "checkpoint.pt").read_bytes()
 
-    def full_disk(stored, path):
-        path.write_bytes(b"half")
-        raise OSError("No space left on device")
+    def full_disk(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("torch.save", full_disk)
+    monkeypatch.setattr("os.fsync", full_disk)
     assert "No space left" in train("--resume", "--steps", "5000")[1]
     assert (tmp_path / "run" / "checkpoint.pt").read_bytes() == before
 
@@ -195,3 +197,68 @@ def test_paths_and_names_in_a_settings_file_are_kept_letter_for_letter(tmp_path)
     (tmp_path / "settings.toml").write_text(f'" Start-From " = "{name}"\nOPPONENTS = {{ "{name}" = 1 }}', "utf-8-sig")
     settings = Settings.from_file(tmp_path / "settings.toml")
     assert (settings.start_from, settings.opponents) == (name, {name: 1})
+
+
+def test_a_checkpoint_with_any_bit_changed_is_refused_or_loads_the_same(tmp_path):
+    def contents(path):
+        progress = Progress.load(path)
+        moments = [value.numpy().tobytes() for own in progress.optimizer["state"].values() for value in own.values()]
+        return (
+            progress.steps,
+            progress.curve,
+            moments,
+            [one.flat().tobytes() for one in (progress.model, *progress.past)],
+        )
+
+    good, chance, refused = (FIXTURES / "checkpoint-v1.pt").read_bytes(), random.Random(0), 0
+    expected, directory = contents(FIXTURES / "checkpoint-v1.pt"), good.index(b"PK\x01\x02")
+    for place in [*chance.sample(range(len(good)), 60), *chance.sample(range(directory, len(good)), 60)]:
+        damaged = bytearray(good)
+        damaged[place] ^= 1 << chance.randrange(8)
+        (tmp_path / "checkpoint.pt").write_bytes(damaged)
+        try:
+            assert contents(tmp_path / "checkpoint.pt") == expected
+        except InputError:
+            refused += 1
+    assert refused > 60
+
+
+def test_weights_that_are_not_numbers_never_replace_good_ones(tmp_path):
+    trainer = training.Trainer(Progress(TINY))
+    trainer.save(tmp_path)
+    good = load_model(tmp_path).flat()
+    for parameter in trainer.policy.parameters():
+        parameter.data.fill_(float("nan"))
+    with pytest.raises(InputError, match="diverged"):
+        trainer.save(tmp_path)
+    assert np.array_equal(load_model(tmp_path).flat(), good)
+
+
+def test_an_old_torch_is_not_trusted_with_a_checkpoint(monkeypatch):
+    import torch
+
+    monkeypatch.setattr(torch, "__version__", type(torch.__version__)("2.9.1"))
+    with pytest.raises(InputError, match="Upgrade torch"):
+        Progress.load(FIXTURES / "checkpoint-v1.pt")
+
+
+def test_compiling_does_not_count_against_the_time_limit(train, monkeypatch):
+    from numba.core.compiler_lock import global_compiler_lock
+
+    hours, clock, step = [], time.monotonic, League.step
+
+    def compiling_for_an_hour(*arguments):
+        with global_compiler_lock:
+            hours.append(3600)
+        return step(*arguments)
+
+    monkeypatch.setattr(League, "step", compiling_for_an_hour)
+    monkeypatch.setattr(time, "monotonic", lambda: clock() + sum(hours))
+    report = train("--minutes", "30")[1]
+    assert report["finished"] and report["seconds"] < 1800
+
+
+def test_a_run_that_stops_far_short_says_so(tmp_path, capsys):
+    flags = ["--settings", str(FIXTURES / "settings-v1.toml"), "--minutes", "1e-9", "--games", "0"]
+    assert main(["train", *flags, "--out", str(tmp_path)]) == 0
+    assert "stopped this run at 25% of its steps" in capsys.readouterr().err

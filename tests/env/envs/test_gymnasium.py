@@ -182,3 +182,47 @@ def test_copies_that_share_an_opponent_play_as_if_each_had_its_own():
     apart = gymnasium.make_vec(ID, 2, "sync", **SHORT)
     for one, other in zip(run(shared, 30), run(apart, 30), strict=True):
         assert np.array_equal(one[0], other[0])
+
+
+MAKERS = [gymnasium.make, lambda name, **options: gymnasium.make_vec(name, 4, **options)]
+
+
+def first_steps(env, **seed):
+    observation, info = env.reset(**seed)
+    return [observation, env.step(info["action_mask"].argmax(axis=-1))[0]]
+
+
+@pytest.mark.parametrize("make", MAKERS)
+def test_an_unseeded_game_can_be_repeated_from_np_random_seed(make):
+    env = make(ID)
+    played = first_steps(env)
+    assert np.array_equal(played, first_steps(make(ID), seed=env.np_random_seed))
+    assert np.array_equal(played, first_steps(env, seed=env.np_random_seed))
+    assert not np.array_equal(played, first_steps(make(ID)))
+
+
+@pytest.mark.parametrize("make", MAKERS)
+def test_a_step_that_is_interrupted_asks_for_a_reset(make):
+    class Interrupted(FirstLegal):
+        def act(self, observations, masks):
+            if self.hands is None:
+                raise KeyboardInterrupt
+            return super().act(observations, masks)
+
+    env = make(ID, opponents=(opponent := Interrupted()))
+    played, opponent.hands = first_steps(env, seed=0), None
+    with pytest.raises(KeyboardInterrupt):
+        for _ in range(20):
+            env.step(actions := env.unwrapped.action_masks().argmax(axis=-1))
+    opponent.hands = []
+    with pytest.raises(RuntimeError, match="Call reset"):
+        env.step(actions)
+    assert np.array_equal(played, first_steps(env, seed=0))
+
+
+def test_a_spec_with_named_opponents_survives_json():
+    env = gymnasium.make(ID, opponents=["heuristic", "Casual"], **SHORT)
+    again = gymnasium.make(gymnasium.envs.registration.EnvSpec.from_json(env.spec.to_json()))
+    assert np.array_equal(first_steps(env, seed=1), first_steps(again, seed=1))
+    with pytest.raises(InputError, match="Did you mean 'heuristic'"):
+        gymnasium.make(ID, opponents="heurstic")

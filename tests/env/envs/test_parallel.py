@@ -129,3 +129,34 @@ def test_state_stays_in_its_space_through_a_game(options):
         masks = {agent: observations[agent]["action_mask"] for agent in asked(observations)}
         observations, *_ = env.step({agent: random.choice(np.flatnonzero(mask)) for agent, mask in masks.items()})
         assert env.state() in env.state_space
+
+
+@pytest.mark.parametrize("history", [0, 3])
+def test_flat_observations_and_masks_that_are_never_empty_play_the_same_game(history):
+    usual, ours = (
+        uno_env.parallel_env(rules=RULES, history=history, must_play=True, **options)
+        for options in ({}, {"flat": True, "waiting_pass": True})
+    )
+    (seen, _), (flat, infos) = usual.reset(seed=0), ours.reset(seed=0)
+    while usual.agents:
+        for agent, own in seen.items():
+            assert flat[agent] in ours.observation_space(agent)
+            assert flat[agent].tobytes() == own["observation"].tobytes() + bytes(own.get("events", b""))
+            assert infos[agent]["action_mask"].nonzero()[0].tolist() == (
+                own["action_mask"].nonzero()[0].tolist() or [action("pass")]
+            )
+        actions = {agent: info["action_mask"].argmax() for agent, info in infos.items()}
+        (seen, *_), (flat, *_, infos) = usual.step(actions), ours.step(actions)
+    assert not ours.agents
+
+
+def test_the_aec_environment_is_flat_too():
+    env = uno_env.env(flat=True, waiting_pass=True)
+    env.reset(seed=0)
+    for agent in env.agent_iter(30):
+        seen, *_, info = env.last()
+        assert np.array_equal(seen, env.game.observe(env.game.seat)["observation"]) and seen in env.observation_space(
+            agent
+        )
+        assert all(own["action_mask"].any() for own in env.infos.values())
+        env.step(info["action_mask"].argmax())

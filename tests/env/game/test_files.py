@@ -1,6 +1,7 @@
 """Rules files and game records."""
 
 import json
+import os
 import re
 
 import pytest
@@ -136,3 +137,27 @@ def test_a_record_that_is_cut_short_or_oversized_is_refused(tmp_path):
     path.write_bytes(data + b" " * records.MAX_BYTES)
     with pytest.raises(InputError, match="too large"):
         Game.load(path)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and modes")
+def test_saving_follows_a_link_keeps_permissions_and_writes_into_a_pipe(tmp_path):
+    real, link, pipe = (tmp_path / name for name in ("real.json", "link.json", "pipe"))
+    link.symlink_to(real)
+    Game(seed=1).save(link)
+    real.chmod(0o600)
+    Game(seed=2).save(link)
+    assert link.is_symlink() and Game.load(real).seed == 2 and real.stat().st_mode & 0o777 == 0o600
+    os.mkfifo(pipe)
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    Game(seed=2).save(pipe)
+    assert pipe.is_fifo() and os.read(reader, 10**6) == real.read_bytes()
+    os.close(reader)
+
+
+def test_a_failed_save_names_the_users_path_and_odd_names_work(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("~$no-such-user.json", "n" * 250):
+        Game(seed=1).save(name)
+        assert Game.load(name).seed == 1
+    with pytest.raises(NotADirectoryError, match=r"Cannot write n+/game\.json"):
+        Game(seed=1).save(f"{name}/game.json")

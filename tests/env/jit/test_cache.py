@@ -86,3 +86,11 @@ def test_a_negative_index_fails_the_bounds_check(package):
     with pytest.raises(subprocess.CalledProcessError) as failure:
         probe(package, NUMBA_BOUNDSCHECK="1")
     assert "IndexError" in failure.value.stderr
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[: len(data) // 2], lambda data: data[:-99] + bytes(99)])
+def test_a_damaged_cache_is_compiled_again(package, damage):
+    assert probe(package) == (2, 1)
+    for path in package.glob("**/__pycache__/**/*.*"):
+        path.write_bytes(damage(path.read_bytes()))
+    assert [probe(package), probe(package)] == [(2, 1), (2, 0)]

@@ -11,7 +11,12 @@ from uno_agents._benchmark.report.page import report_of
 from uno_agents._benchmark.report.wording import COLUMNS, Data
 from uno_env._toolkit import write_text
 
-REPORT_NAME = "report.html"
+FILE_NAMES = _LEADERBOARD, _MATCHUPS, REPORT_NAME, _RESULTS = (
+    "leaderboard.csv",
+    "matchups.csv",
+    "report.html",
+    "results.json",
+)
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
@@ -51,12 +56,12 @@ def write_results(results: Data, out: Path) -> None:
         [row["agent"], row["games"], *(cell for name in COLUMNS for cell in _cells(row[name]))]
         for row in results["leaderboard"]
     ]
-    _write_csv(out / "leaderboard.csv", heading, standings, results)
+    _write_csv(out / _LEADERBOARD, heading, standings, results)
     heading = ["table", "agent", "among", "lift", "lift_low", "lift_high", "games", "wins", "cut_off"]
     matchups = [
         [row["table"], row["agent"], " ".join(row["among"]), *_cells(row), row["games"], row["wins"], row["cut_off"]]
         for row in results["matchups"]
     ]
-    _write_csv(out / "matchups.csv", heading, matchups, results)
+    _write_csv(out / _MATCHUPS, heading, matchups, results)
     write_text(out / REPORT_NAME, report_of(results))
-    write_text(out / "results.json", _json_of(results))
+    write_text(out / _RESULTS, _json_of(results))

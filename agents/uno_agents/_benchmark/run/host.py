@@ -1,8 +1,6 @@
 """The inside of the process in which users' agents run."""
 
 import contextlib
-import copy
-import hashlib
 import multiprocessing
 import os
 import signal
@@ -15,9 +13,9 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from uno_agents._arena.play import Games, winners_of
-from uno_agents._policies.naming import load_named, seed_globals, split_settings
+from uno_agents._policies.naming import afresh, digest_of, load_named
 from uno_env import InputError, Rules
-from uno_env._toolkit import Integers, Views, as_actions, has_act
+from uno_env._toolkit import Integers, Views, as_actions, compiling_left_out, has_act
 
 DEADLINE, ROW = range(2)  # What the parent can see: when the present call is overdue, and which row is asked alone.
 _EXTRA_SECONDS_TO_LOAD = 120
@@ -31,10 +29,6 @@ class UserAgent(NamedTuple):
     text: str
     folder: str
     timeout: float
-
-
-def digest_of(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]
 
 
 def follow_parent() -> None:
@@ -52,9 +46,13 @@ def follow_parent() -> None:
 
 @contextlib.contextmanager
 def _timed(status: Any, seconds: float) -> Iterator[None]:
+    def postpone(seconds: float) -> None:
+        status[DEADLINE] += seconds
+
     status[DEADLINE] = time.monotonic() + seconds
     try:
-        yield
+        with compiling_left_out(postpone):
+            yield
     finally:
         status[DEADLINE] = 0
 
@@ -71,20 +69,10 @@ class _Watched:
         """Put off until the first call, so that every failure belongs to a call."""
         self._seed = seed
 
-    def _begin(self, seed: int) -> None:
-        """From a state that does not depend on which shards this process has played."""
-        seed_globals(seed)
-        if hasattr(self._agent, "reseed"):
-            self._agent.reseed(seed)
-        else:
-            with contextlib.suppress(Exception):  # Such as an agent that holds a lock or an open file.
-                self._agent = copy.deepcopy(self._agent)
-        self._seed = None
-
     def _answer(self, *given: Any) -> Integers:
         with _timed(self._status, self._timeout):
             if self._seed is not None:
-                self._begin(self._seed)
+                self._agent, self._seed = afresh(self._agent, self._seed), None
             if has_act(self._agent):
                 actions = as_actions(self._agent.act(*given), len(given[0]))
             else:
@@ -107,9 +95,7 @@ class Requests:
             os.chdir(user.folder)
         with _timed(self._status, user.timeout + _EXTRA_SECONDS_TO_LOAD):
             self._loaded[user] = load_named(user.text)
-        name = split_settings(user.text)[0]
-        path = Path(getattr(sys.modules.get(name.partition(":")[0]), "__file__", None) or name).expanduser()
-        return digest_of(path.read_bytes()) if path.is_file() else ""
+        return digest_of(user.text, self._loaded[user])
 
     def play(self, rules: Rules, agents: Sequence[Any], games: Games, journal: Path) -> Integers:
         with journal.open("wb", buffering=0) as file:

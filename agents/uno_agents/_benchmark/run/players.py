@@ -1,14 +1,13 @@
 """The players of a tournament: its entrants, and the suite's own opponents."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from uno_agents._benchmark.run.host import UserAgent, digest_of
+from uno_agents._benchmark.run.host import UserAgent
 from uno_agents._benchmark.run.isolation import host
 from uno_agents._policies.loading import BUILT_IN
-from uno_agents._policies.naming import load_named, split_settings
+from uno_agents._policies.naming import digest_of, is_users, load_named
 from uno_agents._policies.scripted import STYLE_NAMES
 from uno_env import InputError
 from uno_env._toolkit import brief, plain_name
@@ -29,15 +28,11 @@ def plain_source(text: str) -> str:
 
 
 def player_from(name: str, text: str, timeout: float) -> Player:
-    """Built-in agents and our own model files run no code of the user's, so only the others are isolated."""
-    source = split_settings(text)[0]
-    path = Path(source).expanduser()
-    if path.suffix.lower() == ".zip" or (re.fullmatch(r"\w[\w.]*:[\w.]+", source) and not path.exists()):
+    if is_users(text):
         user = UserAgent(name, text, str(Path.cwd()), timeout)
         return Player(text, host().digest(user), user)
     agent = load_named(text)
-    weights = getattr(getattr(agent, "model", agent), "_weights", None)
-    return Player(text, "" if weights is None else digest_of(weights.tobytes()), agent)
+    return Player(text, digest_of(text, agent), agent)
 
 
 def name_entrants(sources: Sequence[str], names: Sequence[str] | None) -> dict[str, str]:

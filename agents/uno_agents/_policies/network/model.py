@@ -67,7 +67,13 @@ class Model:
     def load(cls, path: PathLike) -> "Model":
         data = read_bytes(path, "model", MAX_BYTES)
         try:
-            return cls._from_arrays(_unzip(data))
+            stored = {
+                name.removesuffix(".npy"): np.lib.format.read_array(io.BytesIO(member), allow_pickle=False)
+                for name, member in unzipped(data, MAX_BYTES).items()
+            }
+            about = json.loads(str(stored["about"]))
+            check_versions(about, FORMAT, VERSION)
+            return cls.checked(about["widths"], stored, about["notes"])
         except InputError as error:
             raise InputError(f"Cannot load the model {path}: {error}") from None
         except (
@@ -86,22 +92,20 @@ class Model:
             ) from None
 
     @classmethod
-    def _from_arrays(cls, stored: dict[str, Any]) -> "Model":
-        about = json.loads(str(stored["about"]))
-        check_versions(about, FORMAT, VERSION)
-        summary, head, critic = (check_width("a width", width) for width in about["widths"])
+    def checked(cls, widths: Any, stored: dict[str, Any], notes: dict[str, Any]) -> "Model":
+        summary, head, critic = (check_width("a width", width) for width in widths)
         arrays = {}
         for layer, (inputs, outputs) in layer_shapes(summary, head, critic).items():
             for name, shape in ((f"{layer}.weight", (outputs, inputs)), (f"{layer}.bias", (outputs,))):
                 arrays[name] = stored[name].astype(np.float32)
                 if arrays[name].shape != shape or not np.isfinite(arrays[name]).all():
                     raise ValueError(f"{name} is not {shape} finite numbers")
-        return cls((summary, head, critic), arrays, about["notes"])
+        return cls((summary, head, critic), arrays, notes)
 
 
-def _unzip(data: bytes) -> dict[str, Any]:
+def unzipped(data: bytes, limit: int) -> dict[str, bytes]:
+    """Reading a member compares it with its checksum."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-            raise InputError(f"it unpacks to more than {MAX_BYTES:,} bytes, which no model does.")
-        members = {name.removesuffix(".npy"): io.BytesIO(archive.read(name)) for name in archive.namelist()}
-    return {name: np.lib.format.read_array(member, allow_pickle=False) for name, member in members.items()}
+        if sum(member.file_size for member in archive.infolist()) > limit:
+            raise InputError(f"it unpacks to more than {limit:,} bytes, which is the limit.")
+        return {name: archive.read(name) for name in archive.namelist()}

@@ -1,0 +1,112 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from support.games import FIXTURES
+from support.scenes import command
+from uno_env import Game, Rules
+from uno_env.encoding import CARD_NAMES
+
+pandas = pytest.importorskip("pandas")
+RULES = Rules(num_players=3)
+STORED = ("casual", "heuristic", "--players", 3, "--history", 4, "--seed", 1)
+
+
+def test_each_row_is_what_the_game_showed_that_seat(tmp_path, monkeypatch):
+    monkeypatch.setattr("uno_agents._dataset.rows._MOVES_AT_ONCE", 200)
+    names = ["heuristic", "support.entrants:Remembering", "casual"]
+    assert command("dataset", *names, "--players", 3, "--games", 6, "--history", 16, "--out", tmp_path) == 0
+    table = pandas.read_parquet(tmp_path)
+    assert table.game.unique().tolist() == [*range(6)]
+    for number, rows in table.groupby("game"):
+        game, made = Game(RULES, int(rows.privileged_seed.iloc[0])), [0, 0, 0]
+        for row in [*rows.itertuples(), None]:
+            while len(game.legal_moves()) == 1:
+                game.play(game.legal_moves()[0])
+            if row is not None:
+                seen, truth = game.observe(game.seat), game.position()
+                assert (row.seat, row.decision, row.agent) == (
+                    game.seat,
+                    made[game.seat],
+                    names[(game.seat - number) % 3],
+                )
+                assert all(np.array_equal(getattr(row, name), seen[name]) for name in seen)
+                assert np.array_equal(row.events.reshape(16, -1), game.events(row.seat, 16))
+                hands = [truth["hands"][(row.seat + place * truth["direction"]) % 3] for place in range(3)]
+                assert row.privileged_hands.reshape(16, 64)[:3].tolist() == [
+                    [*map(hand.count, CARD_NAMES)] for hand in hands
+                ]
+                assert game.action_of(row.move) == row.action
+                made[row.seat] += 1
+                game.play(row.move)
+        assert game.seat is None and (rows.winner == game.winner).all() and not rows.cut_off.any()
+        assert (rows.reward == np.where(rows.seat == game.winner, 1, -0.5)).all()
+
+
+def test_games_that_are_cut_off_have_no_winner_and_no_reward(tmp_path):
+    (tmp_path / "rules.toml").write_text("max_turns = 3")
+    assert (
+        command(
+            "dataset",
+            "casual",
+            "--rules",
+            tmp_path / "rules.toml",
+            "--games",
+            3,
+            "--history",
+            0,
+            "--out",
+            tmp_path / "out",
+        )
+        == 0
+    )
+    table = pandas.read_parquet(tmp_path / "out")
+    assert table.cut_off.all() and (table.winner == -1).all() and not table.reward.any() and "events" not in table
+
+
+def test_it_loads_with_hugging_face_datasets(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    datasets = pytest.importorskip("datasets")
+    assert command("dataset", *STORED, "--games", 3, "--out", tmp_path / "out") == 0
+    loaded = datasets.load_dataset(str(tmp_path / "out"), split="train", cache_dir=tmp_path / "cache")
+    table = pandas.read_parquet(tmp_path / "out")
+    assert loaded.column_names == [*table] and len(loaded) == len(table)
+    assert loaded[-1]["observation"] == table.observation.iloc[-1].tolist()
+
+
+def test_the_stored_dataset_is_what_is_written_now_and_can_be_extended(tmp_path):
+    assert command("dataset", *STORED, "--games", 2, "--out", tmp_path / "new") == 0
+    stored = pandas.read_parquet(shutil.copytree(FIXTURES / "dataset-v1", tmp_path / "old"))
+    pandas.testing.assert_frame_equal(stored, pandas.read_parquet(tmp_path / "new"))
+    assert command("dataset", *STORED, "--games", 4, "--out", tmp_path / "old") == 0
+    pandas.testing.assert_frame_equal(stored, pandas.read_parquet(tmp_path / "old").query("game < 2"))
+
+
+def test_a_run_keeps_whole_parts_mends_damaged_ones_and_refuses_another_dataset(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("uno_agents._dataset.store.GAMES_PER_PART", 2)
+    words = ["dataset", "support.entrants:Plain", "--players", 2, "--games", 6, "--out", tmp_path, "--json"]
+    assert command(*words) == 0
+    report, parts = json.loads(capsys.readouterr().out), sorted(tmp_path.glob("*.parquet"))
+    whole, kept = [part.read_bytes() for part in parts], parts[0].stat().st_ino
+    parts[1].write_bytes(whole[1][:2000] + bytes(8) + whole[1][2008:])
+    parts[2].unlink()
+    assert command(*words) == 0 and json.loads(capsys.readouterr().out) == report
+    assert command(*words, "--seed", 1) == 2 and "differs in seed" in capsys.readouterr().err
+    assert command(*words, "--games", 3) == 2 and "more than 3 games" in capsys.readouterr().err
+    assert [part.read_bytes() for part in parts] == whole and parts[0].stat().st_ino == kept
+    assert report["rows"] == len(pandas.read_parquet(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("casual --history 5000", "0 to 1,024"),
+        ("casual --games 0", "--games"),
+        ("casual casual casual --players 2", "3 agents for 2 seats"),
+        ("casul", "Did you mean 'casual'"),
+    ],
+)
+def test_bad_input_writes_nothing(words, message, refusal):
+    assert message in refusal(f"dataset {words}")
