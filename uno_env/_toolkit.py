@@ -10,6 +10,7 @@ from uno_env._batch.cpu import NO_AGENT
 from uno_env._batch.driver import AgentFaultError, Driver, has_act, is_agent
 from uno_env._batch.learners import Learners
 from uno_env._batch.tables import TableBatch, as_actions
+from uno_env._batch.tree import FIRST, KEY, PARENT, SEAT, Tree, tree_of
 from uno_env._batch.views import NoAnswerError, View, Views, views_of
 from uno_env._checks import (
     MAX_SEED,
@@ -26,7 +27,7 @@ from uno_env._checks import (
     unknown,
 )
 from uno_env._encoding import layout
-from uno_env._encoding.events import seat_space
+from uno_env._encoding.events import NO_WRAP, add_entries, extend_key, seat_space
 from uno_env._encoding.layout import HIGHEST, MOST, OBSERVATION_SIZE
 from uno_env._encoding.observation import write_observation
 from uno_env._encoding.state import hands_of
@@ -51,8 +52,12 @@ from uno_env._engine.actions import (
     TURN,
     WORD_NAMES,
     Actions,
+    allows,
     any_action,
     only,
+    pop_action,
+    seat_actions,
+    single,
 )
 from uno_env._engine.cards import (
     CARD_NAMES,
@@ -81,12 +86,24 @@ from uno_env._engine.cards import (
     is_number,
     playable_on,
 )
-from uno_env._engine.dealing import deal_game
+from uno_env._engine.dealing import clear_game, deal_cards, deal_game, prepare_round
 from uno_env._engine.editions import EDITIONS
 from uno_env._engine.flow import apply_action, legal_actions
 from uno_env._engine.hands import holds_color, playable_cards
+from uno_env._engine.resampling import redraw_futures
 from uno_env._engine.rng import advance, any_of, below, fraction, game_seed, game_seeds, scramble
-from uno_env._engine.table import NOBODY, Table, Tables, hand_size, seat_after, tables_from
+from uno_env._engine.table import (
+    LOG_SIZE,
+    NOBODY,
+    Table,
+    Tables,
+    bytes_of,
+    empty_tables,
+    hand_size,
+    seat_after,
+    tables_from,
+    taken,
+)
 from uno_env._envs.vector import UnoPartyVectorEnv
 from uno_env._files import (
     PathLike,
@@ -97,30 +114,36 @@ from uno_env._files import (
     is_stream,
     plain_keys,
     read_bytes,
+    read_json,
     read_toml,
     replacing,
     write_text,
 )
 from uno_env._game.history import check_history, seen_by
+from uno_env._game.parsing import MAX_REPLY, spellings, squeezed
 from uno_env._game.rules import check_rules, empty_table, rules_from
+from uno_env._game.small_games import SMALL_GAMES
 from uno_env._game.view import TableView, status_of
 from uno_env._jit.clock import compiling_left_out
 from uno_env._jit.decorators import (
     ByteRows,
     Bytes,
     DoubleRows,
+    Doubles,
     FloatRows,
     Floats,
     IntegerRows,
     Integers,
     Mask,
     Masks,
+    NumberRows,
     entry,
     inline,
     jit,
 )
-from uno_env._jit.intrinsics import bit, count, lowest, signed, widen, without_lowest
+from uno_env._jit.intrinsics import bit, count, lowest, signed, unsigned, widen, without_lowest
 from uno_env._render.ansi import say, scene_text, table_text, wrapped
 from uno_env._render.drawing import painter
 from uno_env._render.narration import tell
+from uno_env._render.prompt import HOW_TO_ANSWER, Messages, meaning_of, prompt_of
 from uno_env._render.scene import Scene, scene_of

@@ -1,26 +1,21 @@
-"""The game for OpenSpiel. Importing this module registers it as `python_uno_party`. See docs/libraries.md."""
+"""The game for OpenSpiel. Importing this module registers `python_uno_party` and `python_uno_mini`."""
 
-import functools
 import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import numpy as np
-
 from uno_env._checks import InputError, brief, check_integer, needs_extra
-from uno_env._encoding.layout import DRAWN, OBSERVATION_SIZE, QUESTION
-from uno_env._encoding.rewards import WIN
-from uno_env._engine.actions import ACTION_NAMES, MAX_PLAYERS, NUM_ACTIONS, PHASE_NAMES
-from uno_env._engine.cards import CARD_NAMES
+from uno_env._engine.actions import ACTION_NAMES, NUM_ACTIONS
 from uno_env._engine.table import NOBODY
-from uno_env._game import kernels, notation
+from uno_env._game import notation
 from uno_env._game.game import Game
-from uno_env._game.history import Event
 from uno_env._game.rules import Rules, rules_from
-from uno_env._game.view import text_of
 
 try:
     import pyspiel
+
+    from uno_env._openspiel import mini
+    from uno_env._openspiel.common import Observer, game_info, game_type, has_recall, returns_of
 except ImportError as error:
     raise ImportError(f"uno_env.openspiel {needs_extra('openspiel')}") from error
 
@@ -40,22 +35,8 @@ _LEFT_OUT = {
     "target_score": 0,
 }
 _PARAMETERS = {name: value for name, value in Rules().options().items() if name != "num_players"} | _LEFT_OUT
-_GAME_TYPE = pyspiel.GameType(
-    short_name=GAME_NAME,
-    long_name="UNO Party and classic UNO",
-    dynamics=pyspiel.GameType.Dynamics.SEQUENTIAL,
-    chance_mode=pyspiel.GameType.ChanceMode.EXPLICIT_STOCHASTIC,
-    information=pyspiel.GameType.Information.IMPERFECT_INFORMATION,
-    utility=pyspiel.GameType.Utility.ZERO_SUM,
-    reward_model=pyspiel.GameType.RewardModel.TERMINAL,
-    max_num_players=MAX_PLAYERS,
-    min_num_players=2,
-    provides_information_state_string=True,
-    provides_information_state_tensor=False,  # No tensor of a useful size recalls a whole game.
-    provides_observation_string=True,
-    provides_observation_tensor=True,
-    parameter_specification=_PARAMETERS,
-)
+# No tensor of a useful size recalls a whole game.
+_GAME_TYPE = game_type(GAME_NAME, "UNO Party and classic UNO", _PARAMETERS, has_tensor=False)
 
 
 def _deck_from(text: Any) -> dict[str, int]:
@@ -93,16 +74,7 @@ class UnoGame(pyspiel.Game):  # type: ignore[misc]
     def __init__(self, params: Mapping[str, Any] | None = None) -> None:
         parameters = _PARAMETERS | dict(params or {})
         rules = _rules_of(parameters)
-        facts = pyspiel.GameInfo(
-            num_distinct_actions=NUM_ACTIONS,
-            max_chance_outcomes=_BYTE_VALUES,
-            num_players=rules.num_players,
-            min_utility=-1 / (rules.num_players - 1),
-            max_utility=1.0,
-            utility_sum=0.0,
-            max_game_length=_most_questions(rules),
-        )
-        super().__init__(_GAME_TYPE, facts, parameters)
+        super().__init__(_GAME_TYPE, game_info(rules.num_players, _BYTE_VALUES, _most_questions(rules)), parameters)
         self.rules = rules
 
     def new_initial_state(self) -> "UnoState":
@@ -113,21 +85,15 @@ class UnoGame(pyspiel.Game):  # type: ignore[misc]
         """Eight: one for each byte of the seed."""
         return _SEED_BYTES
 
-    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> "_Observer | None":
+    def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Any:
         """An observer of one player's view, or None for other kinds, as OpenSpiel asks.
 
         Args:
             iig_obs_type: The kind, with or without perfect recall. None is without.
             params: Must be empty, or it raises `InputError`.
         """
-        if isinstance(iig_obs_type, dict):  # Asked for no kind, OpenSpiel passes the parameters first.
-            iig_obs_type, params = None, iig_obs_type
-        if params:
-            raise InputError(f"The observer takes no parameters, so leave out {brief(params)}.")
-        kind = iig_obs_type or pyspiel.IIGObservationType(perfect_recall=False)
-        if not kind.public_info or kind.private_info != pyspiel.PrivateInfoType.SINGLE_PLAYER:
-            return None
-        return _Observer(kind.perfect_recall)
+        recall = has_recall(iig_obs_type, params)
+        return None if recall is None else Observer(recall)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return UnoGame, (self.get_parameters(),)
@@ -167,10 +133,7 @@ class UnoState(pyspiel.State):  # type: ignore[misc]
 
     def returns(self) -> list[float]:
         """Each seat's "win" reward, which is 0 until someone has won."""
-        rewards = np.zeros(self.num_players())
-        if self._game is not None:
-            kernels.pay(self._game._tables, WIN, 0, np.zeros_like(rewards), rewards)
-        return rewards.tolist()  # type: ignore[no-any-return]
+        return returns_of(self._game, self.num_players())
 
     def legal_actions_mask(self, player: int | None = None) -> list[int]:
         """1 for each legal action. OpenSpiel's own writes past its end when asked for a player at a chance node.
@@ -232,40 +195,5 @@ class UnoState(pyspiel.State):  # type: ignore[misc]
         return f"Seed so far: {list(self._seed)}" if self._game is None else json.dumps(self._game.position())
 
 
-@functools.lru_cache(maxsize=2**14)
-def _sentence(event: Event) -> str:
-    """Cached, because a search tells the same events again at every node."""
-    return str(event)
-
-
-def _information_state(game: Game, seat: int) -> str:
-    seen = game._observe(seat, False)["observation"]
-    # The drawn card is named again for the other seats of a resampled game, which never saw themselves draw it.
-    drawn = f" {CARD_NAMES[seen[DRAWN] - 1]}" if seen[DRAWN] else ""
-    question = f"Question: {PHASE_NAMES[seen[QUESTION]] if seen[QUESTION] else 'none'}{drawn}."
-    return "\n".join([f"You are seat {seat}.", *map(_sentence, game.history(seat)), question])
-
-
-class _Observer:
-    """Nothing here shows whose answer is awaited, which in a Speed Play would tell who holds the top card's twin."""
-
-    def __init__(self, perfect_recall: bool) -> None:
-        self._perfect_recall = perfect_recall
-        self._values = np.zeros(OBSERVATION_SIZE, np.float32)
-        self.tensor = None if perfect_recall else self._values
-        self.dict = {} if perfect_recall else {"observation": self._values}
-
-    def set_from(self, state: UnoState, player: int) -> None:
-        self._values[:] = 0 if state._game is None else state._game.observe(player)["observation"]
-
-    def string_from(self, state: UnoState, player: int) -> str:
-        game = state._game
-        if game is None:
-            return f"You are seat {player}."
-        seat = game._check_seat(player)
-        if self._perfect_recall:
-            return _information_state(game, seat)
-        return text_of(game._view(seat)._replace(legal_moves=[]))
-
-
 pyspiel.register_game(_GAME_TYPE, UnoGame)
+pyspiel.register_game(mini.GAME_TYPE, mini.MiniGame)

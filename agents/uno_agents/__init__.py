@@ -3,6 +3,7 @@
 from uno_agents._arena.lift import Lift, evaluate
 from uno_agents._policies.loading import load
 from uno_agents._policies.playouts import choose, play_out
+from uno_agents._policies.text import TextAgent
 from uno_env._toolkit import View, Views
 
-__all__ = ["Lift", "View", "Views", "choose", "evaluate", "load", "play_out"]
+__all__ = ["Lift", "TextAgent", "View", "Views", "choose", "evaluate", "load", "play_out"]

@@ -15,7 +15,7 @@ from uno_env._batch.games import GameBatch, resampling_of
 from uno_env._batch.origins import RulesArray
 from uno_env._batch.tables import TableBatch, as_actions, check_tables
 from uno_env._checks import InputError, brief, check_indices, check_integer, check_position_in
-from uno_env._encoding.events import NO_WRAP, as_bytes, write_rows
+from uno_env._encoding.events import NO_WRAP, as_bytes, extend_key, write_rows
 from uno_env._engine.resampling import resampled
 from uno_env._engine.table import Tables, taken
 from uno_env._game import notation
@@ -153,6 +153,11 @@ class Views:
         rows = check_indices("indices", indices, len(self))
         known = taken(self._batch.tables, rows), self._batch.rules[rows], self._entries, self._spans[rows]
         return Views(*known, self.slot[rows], self.first[rows])
+
+    def _keys(self) -> Integers:
+        """A hash of each one's information state."""
+        spans = zip(self._spans.tolist(), self.seat.tolist(), strict=True)
+        return np.array([extend_key(seat, self._entries[slice(*span)], seat, False) for span, seat in spans], np.int64)
 
     def _actions(self, given: Any) -> Integers:
         """What `decide` returned as action numbers, legal or not."""

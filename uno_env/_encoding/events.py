@@ -19,6 +19,7 @@ from uno_env._engine import events
 from uno_env._engine.actions import FIRST_COLOR, FIRST_SEAT, FIRST_WORD, MAX_PLAYERS, NUM_ACTIONS
 from uno_env._engine.cards import has
 from uno_env._engine.events import logged_event
+from uno_env._engine.rng import advance, scramble
 from uno_env._engine.table import NOBODY
 from uno_env._jit.decorators import ByteRows, Integers, LogWords, entry, inline
 from uno_env._jit.intrinsics import bit, shift_right, widen, wrapping_multiply
@@ -143,6 +144,17 @@ def keep_seen(ring: Integers, wrap: int, stop: int, seat: int, kept: Integers) -
         kept[size] = word if has(witnesses, seat) else word & ~_ACTION_BYTE
         size += has(witnesses, seat) or word & SECRET == 0
     return size
+
+
+@entry
+def extend_key(key: int, entries: Integers, seat: int, sees_cards: bool) -> int:
+    """A hash of all that a seat has seen, after some more entries. Saved policies rely on it, so it must not change."""
+    for word in entries:
+        witnessed = has(shift_right(word, _WITNESSES), seat)
+        if witnessed or word & SECRET == 0:
+            known = word & (bit(_WITNESSES) - 1) & ~(0 if witnessed or sees_cards else _ACTION_BYTE)
+            key = scramble(advance(key) ^ known)
+    return key
 
 
 def as_bytes(rows: Integers) -> ByteRows:

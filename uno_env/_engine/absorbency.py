@@ -3,12 +3,12 @@
 from uno_env._engine import events
 from uno_env._engine.actions import COLOR
 from uno_env._engine.cards import NUM_KINDS, has
+from uno_env._engine.chance import random_card
 from uno_env._engine.events import report_between
 from uno_env._engine.hands import gain_face_down, remove_card
 from uno_env._engine.knowledge import everyone, forget, learn
 from uno_env._engine.piles import draw_penalty
 from uno_env._engine.questions import ask
-from uno_env._engine.rng import advance, any_card
 from uno_env._engine.table import MAX_CARDS, Table, hand_size, on_table
 from uno_env._jit.decorators import jit
 from uno_env._jit.intrinsics import bit
@@ -29,8 +29,7 @@ def _take_from(table: Table, taker: int, giver: int) -> None:
     """Only the two see the card. For the others, any card that they knew of may be the one that went."""
     if hand_size(table, giver) == 1:
         return
-    table.random = advance(table.random)
-    taken = any_card(table.random, table.hands[giver], hand_size(table, giver))
+    taken = random_card(table, table.hands[giver], hand_size(table, giver))
     for card in range(NUM_KINDS):
         if has(table.noted[giver], card):
             forget(table, everyone(table) & ~(0 if card == taken else bit(taker)), giver, card)

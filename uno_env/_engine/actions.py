@@ -6,7 +6,7 @@ A set of actions is two integers: the cards, and the others, whose bit 0 is acti
 from uno_env._engine.cards import CARD_NAMES, COLOR_NAMES, NUM_COLORS, NUM_KINDS, has
 from uno_env._engine.rng import below, nth
 from uno_env._jit.decorators import inline, jit
-from uno_env._jit.intrinsics import bit, count, lowest, widen
+from uno_env._jit.intrinsics import bit, count, lowest, widen, without_lowest
 
 MAX_PLAYERS = 16
 
@@ -60,6 +60,19 @@ def only_action(cards: int, others: int) -> int:
     if count(cards) + count(others) != 1:
         return NO_ACTION
     return lowest(cards) if cards else NUM_KINDS + lowest(others)
+
+
+@jit
+def single(action: int) -> Actions:
+    return (bit(action), 0) if action < NUM_KINDS else (0, only(action))
+
+
+@jit
+def pop_action(cards: int, others: int) -> tuple[int, Actions]:
+    """The lowest of a set of actions, and the rest."""
+    if cards:
+        return lowest(cards), (without_lowest(cards), others)
+    return NUM_KINDS + lowest(others), (0, without_lowest(others))
 
 
 @inline

@@ -3,11 +3,11 @@
 from uno_env._engine import events
 from uno_env._engine.actions import COLOR
 from uno_env._engine.cards import NUM_KINDS
+from uno_env._engine.chance import random_card
 from uno_env._engine.events import report_hand
 from uno_env._engine.hands import empty_hand, gain_face_down
 from uno_env._engine.knowledge import forget_everything, known_elsewhere, learn, show_hand, swap_notes
 from uno_env._engine.questions import ask
-from uno_env._engine.rng import advance, any_card
 from uno_env._engine.table import NOBODY, POINTED_AT, Table, next_seat, seat_after
 from uno_env._jit.decorators import Bytes, jit
 from uno_env._jit.intrinsics import bit, widen
@@ -49,8 +49,7 @@ def _pool_hands(table: Table) -> int:
 
 @jit
 def _take_from_pool(table: Table, size: int) -> int:
-    table.random = advance(table.random)
-    card = any_card(table.random, table.mini_pile, size)
+    card = random_card(table, table.mini_pile, size)
     table.mini_pile[card] -= 1
     return card
 

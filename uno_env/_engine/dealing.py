@@ -83,10 +83,14 @@ def _obey_first_card(table: Table) -> None:
 
 
 @jit
-def deal_round(table: Table) -> None:
+def prepare_round(table: Table) -> None:
     report(table, events.ROUND, table.dealer)
     clear_round(table)
     _shuffle_deck(table)
+
+
+@jit
+def deal_cards(table: Table) -> None:
     for seat in range(table.num_players):
         for _ in range(table.hand_size):
             gain_face_down(table, seat, take_card(table, seat))
@@ -99,11 +103,13 @@ def deal_round(table: Table) -> None:
 @jit
 def deal_game(table: Table, seed: int) -> None:
     clear_game(table, seed)
-    deal_round(table)
+    prepare_round(table)
+    deal_cards(table)
 
 
 @jit
 def deal_next_round(table: Table) -> None:
     """The deal passes to the left."""
     table.dealer = on_table(table, table.dealer + 1)
-    deal_round(table)
+    prepare_round(table)
+    deal_cards(table)

@@ -3,6 +3,7 @@
 from uno_env._engine import events
 from uno_env._engine.actions import MAX_PLAYERS
 from uno_env._engine.cards import NUM_KINDS
+from uno_env._engine.chance import steer_draw_pile
 from uno_env._engine.events import report, report_value
 from uno_env._engine.hands import gain_face_down
 from uno_env._engine.rng import shuffle
@@ -51,6 +52,8 @@ def take_card(table: Table, seen_by: int) -> int:
         if table.discard_size == 0:
             return NO_CARD
         _reshuffle_discards(table)
+    if table.steered:
+        steer_draw_pile(table)
     table.draw_size -= 1
     table.drawn_by[table.draw_size] = seen_by
     return widen(table.draw_pile[table.draw_size])

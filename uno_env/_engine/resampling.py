@@ -247,3 +247,11 @@ def resampled(tables: Tables, rows: Integers, seats: Integers, seeds: Integers) 
     worlds = empty_tables(len(rows))
     _resample_rows(tables, rows, seats, seeds, worlds, np.empty(SCRATCH_SHAPE, np.uint8))
     return worlds
+
+
+@entry
+def redraw_futures(tables: Tables, seeds: Integers) -> None:
+    """Redraw only what nobody knows: the order of the draw pile, and all later luck."""
+    for row in range(len(tables)):
+        tables[row].random = scramble(seeds[row])
+        shuffle_draw_pile(tables[row])

@@ -2,14 +2,14 @@
 
 from uno_env._engine import events
 from uno_env._engine.actions import PASS, TURN, Actions, only
+from uno_env._engine.chance import fastest_of
 from uno_env._engine.events import report_value
 from uno_env._engine.knowledge import show_card
 from uno_env._engine.piles import draw_penalty
 from uno_env._engine.questions import ask
-from uno_env._engine.rng import advance, any_of, fraction
 from uno_env._engine.table import NOBODY, SPEED_EVERYONE, Table, seat_after
 from uno_env._jit.decorators import inline, jit
-from uno_env._jit.intrinsics import bit, count, widen
+from uno_env._jit.intrinsics import bit, widen
 
 WRONG_CLAIM_DRAW = 1
 
@@ -32,17 +32,11 @@ def _punish_wrong_claims(table: Table) -> None:
 
 @inline
 def _race(table: Table) -> int:
-    """Each right claim weighs 1 against the turn player's speed, whatever that player holds."""
+    """The right claims race the turn player, whatever that player holds."""
     claimants = 0
     for seat in range(len(table.answers)):
         claimants |= bit(seat) if table.answers[seat] == table.top else 0
-    if not claimants:
-        return NOBODY
-    table.random = advance(table.random)
-    if fraction(table.random) * (count(claimants) + table.turn_player_speed) >= count(claimants):
-        return NOBODY
-    table.random = advance(table.random)
-    return any_of(table.random, claimants)
+    return fastest_of(table, claimants) if claimants else NOBODY
 
 
 @inline

@@ -14,6 +14,7 @@ from uno_env._jit.intrinsics import bit
 MAX_CARDS = 256
 NOBODY = -1
 LOG_SIZE = 144  # Holds a usual deal, and makes a table an odd number of cache lines, which spreads it over the cache.
+MAX_STEERED = 48
 CACHE_LINE = 64
 
 SPEED_PLAY_NAMES = ("off", "holders", "everyone")
@@ -79,6 +80,7 @@ class Table:
     stacking: Flag
     triforce_escape: Flag
     start_on_number: Flag  # Party turns cards until a number shows.
+    steered: Flag  # Not a rule: whether chance follows `picks`. See chance.py.
     target_score: Number  # 0 for a single round.
     max_turns: Number
     turn_player_speed: Annotated[float, np.float64, ()]
@@ -106,6 +108,12 @@ class Table:
     note_seats: Annotated[Array, np.int32, (MAX_CARDS,)]
     first_copy: Annotated[Array, np.int16, (NUM_KINDS + 1,)]  # How many cards in play are of a lower kind.
 
+    picks: Annotated[Array, np.uint8, (MAX_STEERED,)]
+    options: Annotated[Array, np.uint8, (MAX_STEERED,)]
+    chances_met: Number
+    chances_weighed: Small
+    outcome: Small
+    likelihood: Annotated[float, np.float64, ()]
     edition: Small
     hand_size: Small
     shuffled_size: Small  # The draw pile's size when it was last made.

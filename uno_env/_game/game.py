@@ -10,6 +10,7 @@ from uno_env._checks import IllegalMoveError, InputError, check_integer, check_s
 from uno_env._encoding.events import as_bytes
 from uno_env._encoding.layout import OBSERVATION_SIZE
 from uno_env._engine.actions import NUM_ACTIONS, PHASE_NAMES, TURN
+from uno_env._engine.cards import CARD_NAMES
 from uno_env._engine.questions import is_cut_off
 from uno_env._engine.resampling import resampled
 from uno_env._engine.table import NOBODY, Table, Tables, bytes_of, copy_of, tables_from
@@ -18,6 +19,7 @@ from uno_env._engine.visibility import own_question
 from uno_env._files import PathLike
 from uno_env._game import kernels, notation
 from uno_env._game.history import Event, check_history, resampled_entries, rows_of, run_logged, seen_by
+from uno_env._game.parsing import parse_move
 from uno_env._game.pickling import pack_tables, unpack_tables
 from uno_env._game.position import arrange, check_position, position_of, seat_or_none
 from uno_env._game.records import Record, read_record, write_record
@@ -147,8 +149,12 @@ class Game:
 
     def legal_moves(self) -> list[str]:
         """The moves open to the seat asked, such as "red-5", "color:blue" and "seat:3", in the order of actions."""
+        return self._moves_of(self._asked)
+
+    def _moves_of(self, seat: int) -> list[str]:
+        """Of any seat that has yet to answer the current question."""
         table = self._table
-        return [notation.move_of(table, self._asked, action) for action in self._legal(self._asked)]
+        return [notation.move_of(table, seat, action) for action in self._legal(seat)]
 
     def play(self, move: str) -> None:
         """Answer the current question.
@@ -165,6 +171,19 @@ class Game:
             raise self._refusal(self._asked, error) from None
         if not self._act(action):
             raise self._refusal(self._asked, action)
+
+    def parse(self, text: str) -> str:
+        """The legal move that a reply names, as language models write one. No move is made.
+
+        Args:
+            text: At most 200,000 characters, in any case, with Markdown or reasoning before the answer.
+
+        Raises:
+            IllegalMoveError: If it names no legal move, or leaves two open.
+        """
+        if self._asked == NOBODY:
+            raise self._refusal(NOBODY, 0)
+        return parse_move(text, self.legal_moves(), CARD_NAMES[self._table.top])
 
     def action_of(self, move: str) -> int:
         """A move's action number, from 0 to 88, for the seat now asked.

@@ -22,7 +22,9 @@ from uno_env._engine.cards import CARD_NAMES, POINTS, is_number
 from uno_env._engine.editions import EDITIONS
 from uno_env._engine.table import BLANK_RULE_NAMES, LINK_MIRRORS_NAMES, MAX_CARDS, SPEED_PLAY_NAMES, Table, bytes_of
 from uno_env._files import PathLike, read_toml
+from uno_env._game.describing import describe
 from uno_env._game.notation import check_card
+from uno_env._game.small_games import SMALL_GAMES
 
 MAX_SCORE = 1_000_000
 _BLANKS = 4
@@ -162,6 +164,15 @@ class Rules:
         except InputError as error:
             raise InputError(f"In the rules file {path}: {error}") from None
 
+    @classmethod
+    def small(cls, name: str) -> "Rules":
+        """The rules of a game that is small enough to solve exactly. See docs/solving.md.
+
+        Args:
+            name: "duel-small", "duel-large", "party-small" or "party-large". Any other raises `InputError`.
+        """
+        return cls(**SMALL_GAMES[check_choice("small game", name, list(SMALL_GAMES))].options)
+
     def options(self) -> dict[str, Any]:
         """Plain data, such that `Rules(**rules.options()) == rules`."""
         options = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
@@ -180,6 +191,10 @@ class Rules:
         copies = EDITIONS[self.edition].deck | {"wild-blank": _BLANKS if self.blank_rule else 0}
         copies |= self.deck or {}
         return {name: copies[name] for name in CARD_NAMES if copies.get(name)}
+
+    def describe(self) -> str:
+        """The rules in force, in words, with nothing about cards or options that this game does not have."""
+        return describe(self)
 
     def _check_cards(self) -> None:
         cards = self.cards()

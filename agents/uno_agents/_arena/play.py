@@ -1,16 +1,27 @@
 """Playing given deals with given agents in given seats. `evaluate` and `tournament` both play here."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from uno_agents._arena.scoring import score_of
 from uno_agents._policies.compiled import CompiledDriver
+from uno_agents._policies.text import TextAgent
 from uno_env import Rules
-from uno_env._toolkit import MAX_PLAYERS, IntegerRows, Integers, TableBatch, game_seeds
+from uno_env._toolkit import MAX_PLAYERS, NOBODY, Doubles, IntegerRows, Integers, TableBatch, game_seeds
 
 # Numbers that no table has, so that these streams of seeds are apart from those of any environment or training.
 _DEAL_STREAM, _AGENT_STREAM = -3, -4
+
+
+class Outcomes(NamedTuple):
+    """Plain data: each game's winner and the first agent's score in it, and what each text agent's calls came to."""
+
+    winners: list[int]
+    scores: list[float]
+    usage: list[dict[str, int]]
 
 
 class Games(NamedTuple):
@@ -59,5 +70,39 @@ def play_games(rules: Rules, agents: Sequence[Any], games: Games) -> TableBatch:
     return batch
 
 
-def winners_of(rules: Rules, agents: Sequence[Any], games: Games) -> Integers:
-    return play_games(rules, agents, games).winners
+def scores_of(played: TableBatch, agents: Sequence[Any], games: Games, playouts: int = 0, threads: int = 1) -> Doubles:
+    """Whether the first agent won, or with `playouts` its playout score among copies of the second."""
+    if not playouts:
+        return np.asarray((played.winners != NOBODY) & (games.lineups[played.rows, played.winners] == 0), np.float64)
+
+    def score(row: int) -> float:
+        return score_of(played.game(row), games.lineups[row].argmin(), agents[0], agents[1], playouts)
+
+    with ThreadPoolExecutor(threads) as pool:
+        return np.array(list(pool.map(score, range(played.size))))
+
+
+def play_and_score(rules: Rules, agents: Sequence[Any], games: Games, playouts: int) -> Outcomes:
+    before = [usage_of(agent) for agent in agents]
+    played = play_games(rules, agents, games)
+    usage = [
+        {name: now - old[name] for name, now in usage_of(agent).items()}
+        for agent, old in zip(agents, before, strict=True)
+    ]
+    return Outcomes(played.winners.tolist(), scores_of(played, agents, games, playouts).tolist(), usage)
+
+
+def usage_of(agent: Any) -> dict[str, int]:
+    """A text agent's counts, also through a wrapper that has it as `wrapped`."""
+    agent = getattr(agent, "wrapped", agent)
+    return dict(agent.usage) if isinstance(agent, TextAgent) else {}
+
+
+def games_for(seed: int, deals: range, lineup: Sequence[int], playouts: int) -> Games:
+    """A game from every seat for each of `deals`. For playout scoring, each game is dealt anew."""
+    players = len(lineup)
+    return (
+        one_each(seed, range(deals.start * players, deals.stop * players), lineup)
+        if playouts
+        else rotations(seed, deals, lineup)
+    )

@@ -9,7 +9,7 @@ import numpy as np
 
 from uno_agents._arena.lift import GAMES_AT_ONCE, MAX_GAMES
 from uno_agents._policies.scripted import HELD_OUT
-from uno_env import Rules
+from uno_env import InputError, Rules
 from uno_env._toolkit import check_choice, check_integer
 
 LEAST_DEALS = 30  # Fewer cannot tell the variance between deals.
@@ -60,11 +60,14 @@ class Suite:
     held_out: tuple[str, ...] = HELD_OUT
     alone_only: bool = False
     games_at_once: int = GAMES_AT_ONCE
+    playouts: int = 0
+    """The pairs of playouts that score a move, or 0 to count wins."""
 
     def data(self) -> dict[str, Any]:
         """As results files have it, where a setup is called a table."""
         fields = {"tables" if name == "setups" else name: value for name, value in vars(self).items()}
-        return fields | {"unchanged": self == SUITES[self.name]}
+        fields = {name: value for name, value in fields.items() if name != "playouts" or value}
+        return fields | {"unchanged": self in (SUITES[self.name], SCORED_SMALL)}
 
     def among(self, agent: str, opponents: Sequence[str]) -> list[Matchup]:
         return [alone(setup, agent, opponent) for setup in self.setups for opponent in opponents]
@@ -101,8 +104,14 @@ SUITES = {
 }
 
 
-def suite_named(name: str, games: int | None = None) -> Suite:
+SCORED_SMALL = dataclasses.replace(SUITES["small"], version=2, games=240, games_at_once=48, playouts=512)
+
+
+def suite_named(name: str, games: int | None = None, playouts: int = 0) -> Suite:
     suite = SUITES[check_choice("suite", name, list(SUITES))]
+    if playouts and suite.name != SCORED_SMALL.name:
+        raise InputError("Only the small suite can be scored by playouts. Add --suite small, or leave out --method.")
+    suite = dataclasses.replace(SCORED_SMALL, playouts=playouts) if playouts else suite
     if games is None:
         return suite
     least = LEAST_DEALS * max(SETUPS[setup].num_players for setup in suite.setups)

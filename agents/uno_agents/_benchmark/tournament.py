@@ -1,16 +1,18 @@
 """A tournament from its entrants to its files."""
 
+import collections
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from uno_agents._arena.lift import shards
+from uno_agents._arena.play import Outcomes
 from uno_agents._arena.progress import Progress
 from uno_agents._benchmark.report.writing import FILE_NAMES, write_results
 from uno_agents._benchmark.run.players import MAX_ENTRANTS, Player
 from uno_agents._benchmark.run.pools import Pool
 from uno_agents._benchmark.run.schedule import Schedule
-from uno_agents._benchmark.run.shards import Fault, Shard, Winners, package_version
+from uno_agents._benchmark.run.shards import Fault, Shard, package_version
 from uno_agents._benchmark.run.store import Store
 from uno_agents._benchmark.statistics.findings import Data, Findings
 from uno_agents._benchmark.statistics.tally import new_tallies
@@ -40,15 +42,16 @@ class Tournament:
             for deals in shards(self._suite.games, SETUPS[setup].num_players, self._suite.games_at_once):
                 for matchup in own:
                     players = tuple(self._players[name] for name in matchup.roles)
-                    yield Shard(matchup, players, seed, deals, package_version())
+                    yield Shard(matchup, players, seed, deals, package_version(), self._suite.playouts)
 
     def play(self, pool: Pool) -> Data:
         with claimed(self._out):
             return self._play(pool)
 
     def _play(self, pool: Pool) -> Data:
-        store, tallies = Store(self._out / "shards"), new_tallies(self._matchups)
+        store, tallies = Store(self._out / "shards"), new_tallies(self._matchups, self._suite.playouts > 0)
         faults: list[Data] = []
+        usage: dict[str, collections.Counter[str]] = collections.defaultdict(collections.Counter)
         records: dict[str, Game] = {}
         for shard, outcome in self._with_progress(Schedule(self.plan(), pool, store)):
             if isinstance(outcome, Fault):
@@ -56,8 +59,12 @@ class Tournament:
                 records[faults[-1]["record"]] = outcome.game
             else:
                 tallies[shard.matchup.setup].add(shard.matchup, shard.deals, outcome)
+                for name, own in zip(shard.matchup.roles, outcome.usage, strict=True):
+                    usage[name].update(own)
         finishers = [name for name in self._entrants if all(fault["agent"] != name for fault in faults)]
         results = self._setting() | Findings(self._suite, tallies, finishers).data() | {"faults": faults}
+        if used := {name: dict(usage[name]) for name in finishers if usage[name]}:
+            results["usage"] = used
         self._set_earlier_results_aside()
         for name, game in records.items():
             game.save(self._out / name)
@@ -73,7 +80,7 @@ class Tournament:
                 (self._out / name).rename(folder / name)
             print(f"The results that were in {self._out} are now in {folder}.", file=sys.stderr)
 
-    def _with_progress(self, schedule: Schedule) -> Iterator[tuple[Shard, Winners | Fault]]:
+    def _with_progress(self, schedule: Schedule) -> Iterator[tuple[Shard, Outcomes | Fault]]:
         progress, played = Progress(self._suite.games * len(self._matchups), "games"), 0
         for shard, outcome in schedule:
             played += shard.games

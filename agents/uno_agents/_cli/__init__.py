@@ -7,14 +7,14 @@ import re
 import sys
 from collections.abc import Sequence
 
-from uno_agents._cli import dataset, evaluate, exploit, play, replay, speed, tournament, train
+from uno_agents._cli import dataset, evaluate, exploit, llm, play, replay, solve, speed, tournament, train
 from uno_agents._cli.common import INTERRUPTED, REFUSED, Report
 from uno_agents._cli.streams import Stream
 from uno_env import InputError
 
 _COMMANDS = {
     module.__name__.rpartition(".")[2]: module
-    for module in (train, evaluate, tournament, exploit, dataset, play, replay, speed)
+    for module in (train, evaluate, tournament, exploit, solve, llm, dataset, play, replay, speed)
 }
 _ERROR_NUMBER = r"^\[Errno \w+\] "
 

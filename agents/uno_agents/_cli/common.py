@@ -3,7 +3,9 @@
 import argparse
 from typing import Any, NamedTuple
 
+from uno_agents._arena.scoring import PLAYOUTS
 from uno_env import Rules
+from uno_env._toolkit import SMALL_GAMES, check_path, plain_name
 
 REFUSED, INTERRUPTED = 2, 130
 
@@ -17,11 +19,24 @@ class Report(NamedTuple):
 
 
 def add_rules_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--rules", metavar="FILE", help="a TOML file of options; --edition and --players win over it")
+    parser.add_argument(
+        "--rules",
+        metavar="FILE",
+        help="a TOML file of options, or a small game's name; --edition and --players win over it",
+    )
     parser.add_argument(
         "--edition", help="party-2022 (the default), party-2025, classic, star-wars, zelda or spongebob"
     )
     parser.add_argument("--players", type=int, metavar="N", help="default: 8 in Party, else 4")
+
+
+def add_method_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--method",
+        default="wins",
+        help="count wins (the default), or score each move by playouts, which takes fewer games",
+    )
+    parser.add_argument("--playouts", type=int, metavar="N", help=f"pairs of them for a move (default: {PLAYOUTS})")
 
 
 def add_json_argument(parser: argparse.ArgumentParser) -> None:
@@ -37,4 +52,8 @@ def gives_rules(arguments: argparse.Namespace) -> bool:
 def rules_of(arguments: argparse.Namespace) -> Rules:
     flags = {"edition": arguments.edition, "num_players": arguments.players}
     options = {name: value for name, value in flags.items() if value is not None}
-    return Rules(**options) if arguments.rules is None else Rules.from_file(arguments.rules, **options)
+    if arguments.rules is None:
+        return Rules(**options)
+    if plain_name(arguments.rules) in SMALL_GAMES and not check_path(arguments.rules).is_file():
+        return Rules.small(arguments.rules).replace(**options)
+    return Rules.from_file(arguments.rules, **options)

@@ -1,4 +1,4 @@
-"""Take a seat in the terminal and play against agents."""
+"""Take a seat in the terminal or the browser, and play against agents."""
 
 import argparse
 import functools
@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from uno_agents._cli import web
 from uno_agents._cli.common import add_rules_arguments, gives_rules, rules_of
 from uno_agents._play.session import Session
 from uno_agents._play.terminal import Terminal
 from uno_agents._policies.loading import load
-from uno_env import Game, InputError
+from uno_env import Game, InputError, Rules
 from uno_env._toolkit import check_destination, check_integer, check_path, first_free, is_stream, say, wrapped
 
 _PRINTED_MATCH = 500
@@ -44,12 +45,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="let --save replace a file that is already there")
     parser.add_argument("--resume", metavar="RECORD", help="go on with a saved game")
     add_rules_arguments(parser)
+    web.add_arguments(parser)
+
+
+def _rules(arguments: argparse.Namespace) -> Rules:
+    rules = rules_of(arguments)
+    return rules if arguments.match is None else rules.replace(target_score=arguments.match)
 
 
 def _game(arguments: argparse.Namespace) -> Game:
     if arguments.resume is None:
-        rules = rules_of(arguments)
-        return Game(rules if arguments.match is None else rules.replace(target_score=arguments.match), arguments.seed)
+        return Game(_rules(arguments), arguments.seed)
     if gives_rules(arguments) or (arguments.seed, arguments.match) != (None, None):
         raise InputError(
             "A record has its own rules and deal. Leave out --rules, --edition, --players, --match and --seed."
@@ -103,6 +109,9 @@ def _destination(arguments: argparse.Namespace) -> Path:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if arguments.web:
+        web.run(arguments, _rules(arguments))
+        return
     game = _game(arguments)
     seat = check_integer("--seat", arguments.seat, 0, game.rules.num_players - 1)
     names = _names(arguments.against, seat, game.rules.num_players)

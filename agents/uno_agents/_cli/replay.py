@@ -2,11 +2,14 @@
 
 import argparse
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
+from uno_agents._arena.costs import MAX_COSTLIEST, Cost
+from uno_agents._arena.notes import Notes
 from uno_agents._play.replay.page import page_of
-from uno_agents._play.replay.steps import positions, steps_of
-from uno_agents._play.replay.story import story_of
+from uno_agents._play.replay.steps import costliest_in, positions, steps_of
+from uno_agents._play.replay.story import costs_told, story_of
 from uno_agents._policies.loading import load
 from uno_env import Game, InputError, Rules
 from uno_env._toolkit import (
@@ -35,6 +38,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seat", type=int, metavar="N", help="show only what this seat knew (default: everything)")
     parser.add_argument("--agent", help="show its view of each decision (default: ppo in a page, else none)")
     parser.add_argument("--moves", default=":", metavar="A:B", help="from the position after A moves to that after B")
+    parser.add_argument(
+        "--costliest",
+        type=int,
+        nargs="?",
+        const=5,
+        metavar="N",
+        help="list the N (%(const)s) moves that gave up most, by playouts",
+    )
     parser.add_argument("--width", type=int, default=900, help="of a GIF or picture, in pixels (default: %(default)s)")
     parser.add_argument("--pause", type=float, default=0.8, metavar="SECONDS", help="a move (default: %(default)s)")
     parser.add_argument("--rules", metavar="FILE", help="refuse a record that was not played under these rules")
@@ -95,20 +106,34 @@ def _write_image(path: Path, record: Game, span: range, arguments: argparse.Name
             raster.image_of(scene_of(game, arguments.seat), arguments.width).save(partial, "PNG")
 
 
+def _costs(record: Game, span: range, arguments: argparse.Namespace) -> list[Cost] | None:
+    return None if arguments.costliest is None else costliest_in(record, span, arguments.seat, arguments.costliest)
+
+
+def _notes(record: Game, arguments: argparse.Namespace) -> Notes | None:
+    return Notes.beside(check_path(arguments.record), record)
+
+
+def _story(record: Game, span: range, name: str | None, arguments: argparse.Namespace) -> Iterator[str]:
+    yield from story_of(
+        steps_of(record, span, arguments.seat, None if name is None else load(name)), name, _notes(record, arguments)
+    )
+    if (costs := _costs(record, span, arguments)) is not None:
+        yield from costs_told(costs, arguments.seat)
+
+
 def _write(path: Path, record: Game, span: range, name: str | None, arguments: argparse.Namespace) -> None:
-    suffix, agent = _suffix(str(path)), None if name is None else load(name)
+    suffix = _suffix(str(path))
     if suffix == ".txt":
-        write_text(path, "\n".join(story_of(steps_of(record, span, arguments.seat, agent), name)) + "\n")
+        write_text(path, "\n".join(_story(record, span, name, arguments)) + "\n")
     elif suffix == ".html":
-        names = Path(arguments.record).name, name
-        write_text(path, page_of(record, span, arguments.seat, agent, names, arguments.pause))
+        agent, names = None if name is None else load(name), (Path(arguments.record).name, name)
+        costs = _costs(record, span, arguments)
+        write_text(
+            path, page_of(record, span, arguments.seat, agent, names, arguments.pause, costs, _notes(record, arguments))
+        )
     else:
         _write_image(path, record, span, arguments)
-
-
-def _print(record: Game, span: range, name: str | None, seat: int | None) -> None:
-    for line in story_of(steps_of(record, span, seat, None if name is None else load(name)), name):
-        say(line)
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -116,6 +141,10 @@ def run(arguments: argparse.Namespace) -> None:
     name = _agent_name(arguments.agent, suffix)
     check_integer("--width", arguments.width, 300, 2400)
     check_number("--pause", arguments.pause, 0.02, 10)
+    if arguments.costliest is not None:
+        check_integer("--costliest", arguments.costliest, 1, MAX_COSTLIEST)
+        if suffix in (".gif", ".png"):
+            raise InputError(f"A {suffix} file has no room for a list. Leave out --costliest, or write a .html page.")
     record = Game.load(arguments.record)
     if arguments.rules is not None:
         _check_rules(record, arguments.rules)
@@ -123,7 +152,8 @@ def run(arguments: argparse.Namespace) -> None:
         check_integer("--seat", arguments.seat, 0, record.rules.num_players - 1)
     span = _span(arguments.moves, len(record._actions), suffix)
     if arguments.out is None:
-        _print(record, span, name, arguments.seat)
+        for line in _story(record, span, name, arguments):
+            say(line)
     else:
         out = check_destination(arguments.out)
         if out.is_file() and out.samefile(check_path(arguments.record)):

@@ -3,8 +3,9 @@
 import argparse
 from pathlib import Path
 
+from uno_agents._arena.lift import check_playouts
 from uno_agents._benchmark.suites import SUITES, suite_named
-from uno_agents._cli.common import Report, add_json_argument
+from uno_agents._cli.common import Report, add_json_argument, add_method_arguments
 from uno_agents._policies.naming import AGENT_HELP
 from uno_env import InputError
 from uno_env._toolkit import check_destination, check_integer, check_number, check_path, check_seed
@@ -30,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--timeout", type=float, default=60, metavar="SECONDS", help="for one call of an agent (default: %(default)s)"
     )
+    add_method_arguments(parser)
     add_json_argument(parser)
 
 
@@ -38,7 +40,8 @@ def run(arguments: argparse.Namespace) -> Report:
     from uno_agents._benchmark.report import wording, writing
     from uno_agents._benchmark.run import isolation, players, pools
 
-    suite, seed = suite_named(arguments.suite, arguments.games), check_seed(arguments.seed)
+    playouts = check_playouts(arguments.method, arguments.playouts)
+    suite, seed = suite_named(arguments.suite, arguments.games, playouts), check_seed(arguments.seed)
     timeout, out = (
         check_number("--timeout", arguments.timeout, 0.1, 86_400),
         check_destination(arguments.out, is_folder=True),

@@ -1,6 +1,7 @@
 """The rows of a dataset, from finished games."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,8 @@ class Played(NamedTuple):
     game: Game
     agents: Sequence[str]
     """The name of whoever sat in each seat."""
+    notes: Mapping[int, Mapping[str, Any]] = MappingProxyType({})
+    """By the number of moves before it: the `seconds` that a move took, or the `agent` that stood in for a person."""
 
 
 def schema_of(history: int) -> pa.Schema:
@@ -34,6 +37,7 @@ def schema_of(history: int) -> pa.Schema:
             **events,
             "action": pa.int8(),
             "move": pa.string(),
+            "seconds": pa.float32(),
             "reward": pa.float32(),
             "winner": pa.int8(),
             "cut_off": pa.bool_(),
@@ -59,6 +63,7 @@ def _choices(batch: TableBatch, games: Sequence[Game], history: int, paid: NDArr
             where = {
                 "row": rows,
                 "place": moves,
+                "number": 0 * rows + number,
                 "seat": seats,
                 "decision": made[rows, seats],
                 "action": actions[moves],
@@ -78,9 +83,14 @@ def _table(group: Sequence[Played], history: int) -> pa.Table:
     columns = {name: np.concatenate([step[name] for step in steps])[order] for name in steps[0]}
     rows, seats = columns["row"], columns["seat"]
     moves = [before.move_of(action) for game in games for before, action in game._replay()]
+    notes = [
+        group[row].notes.get(number, {}) for row, number in zip(rows.tolist(), columns["number"].tolist(), strict=True)
+    ]
+    names = [str(own.get("agent", group[row].agents[seat])) for own, row, seat in zip(notes, rows, seats, strict=True)]
     columns |= {
+        "seconds": np.array([own.get("seconds") for own in notes], object),
         "game": np.array([one.number for one in group])[rows],
-        "agent": np.array([group[row].agents[seat] for row, seat in zip(rows, seats, strict=True)], object),
+        "agent": np.array(names, object),
         "move": np.array(moves, object)[columns["place"]],
         "reward": paid[rows, seats].astype(np.float32),
         "winner": batch.winners[rows],

@@ -4,32 +4,94 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from uno_agents._policies.playouts import choose
-from uno_env import Event, Game, InputError
+from uno_env import Event, Game, IllegalMoveError, InputError
+from uno_env._toolkit import is_number
 
 
 class Session:
-    """A seat that has no agent is a person's. `save` is called after a person moves, and before one is asked."""
+    """A seat that has no agent is a person's. People may answer a sealed question in any order.
 
-    def __init__(self, game: Game, agents: Mapping[int, Any], save: Callable[[], None] = lambda: None) -> None:
-        self.game, self._agents, self._save = game, agents, save
-        people = set(range(game.rules.num_players)) - agents.keys()
-        self._told = {seat: len(game.history(seat)) if game._actions else 0 for seat in people}
+    With several people, how long the table waits would tell each something of the others' cards. So nobody's forced
+    move is made for them, and wherever a secret Speed Play could happen the table is held in a *window*, whether or not
+    anyone is asked. The caller ends it after a fixed time.
+
+    `save` is called after a person moves and before one is asked, and `watch` after every move, with its seat.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        agents: Mapping[int, Any],
+        save: Callable[[], None] = lambda: None,
+        watch: Callable[[int], None] = lambda seat: None,
+    ) -> None:
+        self.game, self.agents, self._save, self._watch = game, dict(agents), save, watch
+        self.answers: dict[int, str] = {}
+        """Of people whom the question has yet to reach."""
+        self._told = {seat: len(game.history(seat)) if game._actions else 0 for seat in self._people()}
+        self._window_closed: tuple[int, int] | None = None
+
+    def _people(self) -> list[int]:
+        return [seat for seat in range(self.game.rules.num_players) if seat not in self.agents]
+
+    def _this_turn(self) -> tuple[int, int]:
+        return int(self.game._table.rounds_won), int(self.game._table.turns)
+
+    @property
+    def in_window(self) -> bool:
+        game = self.game
+        may_be_secret = game.rules.speed_play == "holders" and len(self._people()) > 1
+        return (
+            may_be_secret
+            and game.phase in ("speed", "turn")
+            and is_number(game._table.top)
+            and self._window_closed != self._this_turn()
+        )
+
+    def close_window(self) -> None:
+        """Whoever has not claimed by now lets the chance go."""
+        self.answers = {seat: "pass" for seat in self._people() if self.moves_of(seat)} | self.answers
+        self._window_closed = self._this_turn()
+
+    def moves_of(self, seat: int) -> list[str]:
+        """What a person may answer now."""
+        if seat in self.agents or seat in self.answers or (self.in_window and self.game.phase == "turn"):
+            return []
+        return self.game._moves_of(seat)
+
+    def answer(self, seat: int, move: str) -> None:
+        if move not in self.moves_of(seat):
+            raise IllegalMoveError("That move is not open to you now.")
+        self.answers[seat] = move
+
+    def play(self, move: str) -> None:
+        """For the person whom `advance` has stopped at."""
+        self._play(move)
+        self._save()
 
     def advance(self) -> int | None:
-        """Play until a person has more to do than pass. Returns that seat, or None at the end of the game."""
+        """Play until a person must answer, or a window opens. Returns the seat asked, or None at the end of the game."""
         game = self.game
-        while (seat := game.seat) is not None and (seat in self._agents or game.legal_moves() == ["pass"]):
-            try:
-                game.play(choose(self._agents[seat], game) if seat in self._agents else "pass")
-            except InputError:  # Its text lists that seat's legal moves, which are its cards.
-                advice = "Try it with uno-party evaluate."
-                raise InputError(f"The agent in seat {seat} gave no legal move. {advice}") from None
+        while (seat := game.seat) is not None and not self.in_window:
+            if seat in self.answers:
+                self._play(self.answers.pop(seat))
+            elif seat in self.agents:
+                try:
+                    self._play(choose(self.agents[seat], game))
+                except InputError:  # Its text lists that seat's legal moves, which are its cards.
+                    advice = "Try it with uno-party evaluate."
+                    raise InputError(f"The agent in seat {seat} gave no legal move. {advice}") from None
+            elif len(self._people()) == 1 and game.legal_moves() == ["pass"]:
+                self._play("pass")
+            else:
+                break
         self._save()
         return game.seat
 
-    def play(self, move: str) -> None:
+    def _play(self, move: str) -> None:
+        seat = self.game._asked
         self.game.play(move)
-        self._save()
+        self._watch(seat)
 
     def news(self, seat: int) -> list[Event]:
         """What a person has seen happen since they last asked."""

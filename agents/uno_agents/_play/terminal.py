@@ -7,9 +7,9 @@ from typing import Any
 
 from uno_agents._play.opinions import opinion_of
 from uno_agents._play.session import Session
-from uno_agents._play.typed import menu_of, move_typed, squeezed
+from uno_agents._play.typed import menu_of, move_typed
 from uno_env import Event, InputError
-from uno_env._toolkit import CARD_NAMES, TableView, say, scene_of, status_of, table_text, tell, wrapped
+from uno_env._toolkit import CARD_NAMES, TableView, say, scene_of, squeezed, status_of, table_text, tell, wrapped
 
 _HELP = """\
 Type a number from the menu, or the move itself. Case and spaces do not matter.

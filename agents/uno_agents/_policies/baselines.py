@@ -1,6 +1,6 @@
 """The three baselines: `random`, `casual` and `heuristic`. Published figures rest on them, so they are frozen.
 
-A style is a function from a random state, an observation and the legal actions to one of those actions.
+A style is a function from an observation and the legal actions to those that it likes best. It plays one uniformly.
 """
 
 from uno_agents._policies.features import hand_size_at, held_of_color
@@ -11,8 +11,6 @@ from uno_env._toolkit import (
     CATCH_PLAYER,
     CHALLENGE,
     DRAW_FOUR,
-    FIRST_COLOR,
-    FIRST_SEAT,
     NO_COLOR,
     NUM_COLORS,
     PASS,
@@ -20,9 +18,8 @@ from uno_env._toolkit import (
     PILE_UP,
     SPEED,
     TURN,
+    Actions,
     Bytes,
-    any_action,
-    any_of,
     bit,
     color_of,
     has,
@@ -30,7 +27,8 @@ from uno_env._toolkit import (
     jit,
     lowest,
     only,
-    widen,
+    seat_actions,
+    single,
     without_lowest,
 )
 from uno_env._toolkit import layout as at
@@ -47,25 +45,25 @@ def keep_best(best: int, best_score: int, member: int, score: int) -> tuple[int,
 
 
 @jit
-def casual(rng: int, observation: Bytes, cards: int, others: int) -> int:
+def casual(observation: Bytes, cards: int, others: int) -> Actions:
     if observation[at.QUESTION] == SPEED and has(cards, observation[at.TOP]):
-        return widen(observation[at.TOP])
+        return single(observation[at.TOP])
     if observation[at.QUESTION] == SPEED and others & only(PASS):
-        return PASS
+        return single(PASS)
     if cards:
-        return any_of(rng, cards)
+        return cards, 0
     if others & (only(CALL_UNO) | only(CATCH_PLAYER)):
         others &= ~only(PASS)
-    return any_action(rng, 0, others & ~only(CHALLENGE) or others)
+    return 0, others & ~only(CHALLENGE) or others
 
 
 @jit
-def most_held_color(rng: int, observation: Bytes, colors: int) -> int:
+def _most_held_colors(observation: Bytes, colors: int) -> int:
     best, most = 0, 0
     for color in range(NUM_COLORS):
         if has(colors, color):
             best, most = keep_best(best, most, color, held_of_color(observation, color))
-    return FIRST_COLOR + any_of(rng, best)
+    return best
 
 
 @jit
@@ -93,20 +91,20 @@ def card_score(observation: Bytes, card: int) -> int:
 
 
 @jit
-def _best_card(rng: int, observation: Bytes, cards: int) -> int:
+def _best_cards(observation: Bytes, cards: int) -> int:
     best, score = 0, LOWEST_SCORE
     while cards:
         best, score = keep_best(best, score, lowest(cards), card_score(observation, lowest(cards)))
         cards = without_lowest(cards)
-    return any_of(rng, best)
+    return best
 
 
 @jit
-def heuristic(rng: int, observation: Bytes, cards: int, others: int) -> int:
+def heuristic(observation: Bytes, cards: int, others: int) -> Actions:
     if others & ANY_COLOR:
-        return most_held_color(rng, observation, others)
+        return 0, _most_held_colors(observation, others)
     if others & ANY_SEAT:
-        return FIRST_SEAT + any_of(rng, smallest_hands(observation, opponents_in(others)))
+        return 0, seat_actions(smallest_hands(observation, opponents_in(others)))
     if cards and (observation[at.QUESTION] == TURN or observation[at.QUESTION] == PILE):
-        return _best_card(rng, observation, cards)
-    return casual(rng, observation, cards, others)
+        return _best_cards(observation, cards), 0
+    return casual(observation, cards, others)

@@ -1,13 +1,13 @@
 """The driver with built-in agents, which play inside one compiled call, from their observations."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from uno_agents._policies.network.agent import NetworkAgent, new_scratch
 from uno_agents._policies.network.forward import network_action
-from uno_agents._policies.scripted import ScriptedAgent, decide
+from uno_agents._policies.scripted import ScriptedAgent, decide, probability_of
 from uno_env._toolkit import (
     NO_ACTION,
     NO_AGENT,
@@ -26,6 +26,7 @@ from uno_env._toolkit import (
     advance,
     cpu,
     entry,
+    jit,
     write_observation,
 )
 
@@ -33,6 +34,28 @@ from uno_env._toolkit import (
 _STYLE, _START, _STOP = range(3)
 _NETWORK, _PYTHON_AGENT = -1, -2
 _CHOICES_PER_CALL = 256
+
+
+class BuiltIn(NamedTuple):
+    """An agent that compiled code can play. It has no memory."""
+
+    style: int
+    weights: Floats
+
+
+def built_in(agent: Any) -> BuiltIn | None:
+    if type(agent) is ScriptedAgent:
+        return BuiltIn(agent._style, np.zeros(0, np.float32))
+    return BuiltIn(_NETWORK, agent._weights) if type(agent) is NetworkAgent else None
+
+
+@jit
+def built_in_probability(
+    style: int, weights: Floats, observation: Bytes, cards: int, others: int, action: int, scratch: FloatRows
+) -> float:
+    if style == _NETWORK:
+        return 1.0 if network_action(weights, 0, observation, cards, others, scratch) == action else 0.0
+    return probability_of(style, observation, cards, others, action)
 
 
 @entry
@@ -84,15 +107,11 @@ class CompiledDriver(Driver):
         self._roster = np.full((len(agents), 3), _PYTHON_AGENT, np.int64)
         weights = [np.zeros(0, np.float32)]
         for number, agent in enumerate(agents):
-            if type(agent) is ScriptedAgent:
-                self._roster[number, _STYLE] = agent._style
-            elif type(agent) is NetworkAgent:
+            if (own := built_in(agent)) is not None:
                 start = sum(map(len, weights))
-                self._roster[number] = _NETWORK, start, start + len(agent._weights)
-                weights += [agent._weights, np.zeros(-len(agent._weights) % 16, np.float32)]
-            else:
-                continue
-            del self.python_agents[number]
+                self._roster[number] = own.style, start, start + len(own.weights)
+                weights += [own.weights, np.zeros(-len(own.weights) % 16, np.float32)]
+                del self.python_agents[number]
         self._weights = np.concatenate(weights)
 
     def _advance(self, rows: Integers) -> None:

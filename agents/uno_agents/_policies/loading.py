@@ -8,6 +8,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from uno_agents._policies import tabular
+from uno_agents._policies.archives import format_of
 from uno_agents._policies.network.agent import NetworkAgent
 from uno_agents._policies.network.model import Model
 from uno_agents._policies.scripted import STYLE_NAMES, ScriptedAgent
@@ -15,7 +17,7 @@ from uno_env import InputError
 from uno_env._toolkit import brief, check_path, check_seed, is_agent, needs_extra, plain_name, unknown
 
 BUILT_IN = (*STYLE_NAMES, "ppo", "search")
-MODEL_NAME = "model.npz"
+MODEL_NAME, POLICY_NAME = "model.npz", "policy.npz"
 SHIPPED_MODEL = Path(__file__).parents[1] / "ppo.npz"
 
 
@@ -43,10 +45,13 @@ def _built_in(name: str, seed: int, options: dict[str, Any]) -> Any:
     return NetworkAgent(load_model(name)) if name == "ppo" else ScriptedAgent(name, seed)
 
 
-def _from_file(path: Path, options: dict[str, Any]) -> Any:
+def _from_file(path: Path, seed: int, options: dict[str, Any]) -> Any:
     is_stock = path.suffix.lower() == ".zip"
     if extra := options.keys() - ({"statistics"} if is_stock else set()):
         raise InputError(f"A saved model takes no such settings, so leave out {', '.join(sorted(extra))}.")
+    path = path / POLICY_NAME if (path / POLICY_NAME).is_file() else path
+    if format_of(path) == tabular.FORMAT:
+        return tabular.TabularAgent.load(path, seed)
     if not is_stock:
         return NetworkAgent(load_model(path))
     try:
@@ -104,7 +109,7 @@ def load(name: str | os.PathLike[str], seed: int | None = 0, **options: Any) -> 
     """Make an agent.
 
     Args:
-        name: A built-in name such as "heuristic" or "ppo", the path of a model or of its run's folder, or
+        name: A built-in name such as "heuristic" or "ppo", the path of a model, a solved policy or its folder, or
             "module:object". A class or function found there is called to make the agent.
         seed: For the agent's random numbers. A class or function is given it if it takes a `seed`.
         **options: Settings for "search" (`budget`, `prior`), the `statistics` file of a Stable-Baselines3 model that
@@ -123,5 +128,5 @@ def load(name: str | os.PathLike[str], seed: int | None = 0, **options: Any) -> 
         return _imported(text, seed, options)
     path = check_path(text)
     if isinstance(name, os.PathLike) or path.suffix or len(path.parts) > 1 or os.path.exists(path):  # noqa: PTH110
-        return _from_file(path, options)
+        return _from_file(path, seed, options)
     raise InputError(f"{unknown('agent', name, BUILT_IN)} A model's path or 'module:object' works too.")

@@ -8,17 +8,26 @@ from uno_agents._policies.baselines import casual, heuristic
 from uno_agents._policies.inputs import actions_in, check_inputs
 from uno_agents._policies.styles import bloc, bluffer, counter, grudge
 from uno_env._toolkit import (
+    NUM_ACTIONS,
     PASS,
+    Actions,
     ByteRows,
     Bytes,
+    DoubleRows,
     Integers,
     Masks,
+    Views,
     advance,
+    allows,
     any_action,
+    below,
     check_seed,
+    count,
     entry,
     game_seed,
+    inline,
     jit,
+    scramble,
     signed,
 )
 
@@ -29,21 +38,45 @@ RANDOM, CASUAL, HEURISTIC, COUNTER, BLUFFER, GRUDGE, BLOC = range(len(STYLE_NAME
 _AGENT_STREAM = -2
 
 
+@inline
+def _liked(style: int, observation: Bytes, cards: int, others: int, coin: bool) -> Actions:
+    if style == HEURISTIC:
+        return heuristic(observation, cards, others)
+    if style == CASUAL:
+        return casual(observation, cards, others)
+    if style == COUNTER:
+        return counter(observation, cards, others)
+    if style == BLUFFER:
+        return bluffer(observation, cards, others, coin)
+    if style == GRUDGE:
+        return grudge(observation, cards, others)
+    if style == BLOC:
+        return bloc(observation, cards, others)
+    return cards, others
+
+
 @jit
 def decide(style: int, rng: int, observation: Bytes, cards: int, others: int) -> int:
-    if style == HEURISTIC:
-        return heuristic(rng, observation, cards, others)
-    if style == CASUAL:
-        return casual(rng, observation, cards, others)
-    if style == COUNTER:
-        return counter(rng, observation, cards, others)
-    if style == BLUFFER:
-        return bluffer(rng, observation, cards, others)
-    if style == GRUDGE:
-        return grudge(rng, observation, cards, others)
-    if style == BLOC:
-        return bloc(rng, observation, cards, others)
+    cards, others = _liked(style, observation, cards, others, style == BLUFFER and below(scramble(rng), 2) == 0)
     return any_action(rng, cards, others)
+
+
+@jit
+def probability_of(style: int, observation: Bytes, cards: int, others: int, action: int) -> float:
+    sides, total = 2 if style == BLUFFER else 1, 0.0
+    for side in range(sides):
+        liked_cards, liked_others = _liked(style, observation, cards, others, side == 1)
+        total += allows(liked_cards, liked_others, action) / (count(liked_cards) + count(liked_others))
+    return total / sides
+
+
+@entry
+def _write_probabilities(style: int, observations: ByteRows, masks: Masks, out: DoubleRows) -> None:
+    for row in range(len(out)):
+        cards, others = actions_in(masks[row])
+        for action in range(NUM_ACTIONS):
+            if masks[row, action]:
+                out[row, action] = probability_of(style, observations[row], cards, others, action)
 
 
 @entry
@@ -96,6 +129,16 @@ class ScriptedAgent:
         actions = np.empty(len(rows), np.int64)
         self._rng = _decide_rows(self._style, self._rng, rows, masks, actions)
         return actions
+
+    def probabilities(self, views: Views) -> DoubleRows:
+        """The exact probability that it plays each action, as `float64` of shape `(views, 89)`.
+
+        Args:
+            views: The decisions, or anything else with `observation` and `action_mask`.
+        """
+        rows, masks = check_inputs(views.observation, views.action_mask)
+        _write_probabilities(self._style, rows, masks, out := np.zeros(masks.shape))
+        return out
 
     def __repr__(self) -> str:
         return f"<{STYLE_NAMES[self._style]} agent>"

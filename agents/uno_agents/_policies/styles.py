@@ -9,15 +9,13 @@ from uno_env._toolkit import (
     COLOR,
     DRAW_FOUR,
     DRAW_TWO,
-    FIRST_COLOR,
     FIRST_SEAT,
     NO_COLOR,
     NUM_COLORS,
     SKIP,
     TURN,
+    Actions,
     Bytes,
-    any_of,
-    below,
     bit,
     cards_of_face,
     color_of,
@@ -26,7 +24,8 @@ from uno_env._toolkit import (
     jit,
     lowest,
     only,
-    scramble,
+    seat_actions,
+    single,
     widen,
     without_lowest,
 )
@@ -56,7 +55,7 @@ def _counted_score(observation: Bytes, card: int) -> int:
 
 
 @jit
-def counter(rng: int, observation: Bytes, cards: int, others: int) -> int:
+def counter(observation: Bytes, cards: int, others: int) -> Actions:
     """Counts cards and remembers draws, and leads with twins that it can jump in on."""
     best, score = 0, LOWEST_SCORE
     if observation[at.QUESTION] == COLOR and others & ANY_COLOR:
@@ -64,49 +63,48 @@ def counter(rng: int, observation: Bytes, cards: int, others: int) -> int:
             if has(others, color):
                 merit = 10 * held_of_color(observation, color) + _color_merit(observation, color)
                 best, score = keep_best(best, score, color, merit)
-        return FIRST_COLOR + any_of(rng, best)
+        return 0, best
     if observation[at.QUESTION] == TURN and cards:
         while cards:
             best, score = keep_best(best, score, lowest(cards), _counted_score(observation, lowest(cards)))
             cards = without_lowest(cards)
-        return any_of(rng, best)
-    return heuristic(rng, observation, cards, others)
+        return best, 0
+    return heuristic(observation, cards, others)
 
 
 @jit
-def bluffer(rng: int, observation: Bytes, cards: int, others: int) -> int:
+def bluffer(observation: Bytes, cards: int, others: int, coin: bool) -> Actions:
     """Plays a Wild Draw Four half the time, and always on a small hand. Challenges one from a large hand."""
-    coin = below(scramble(rng), 2) == 0
     if (
         observation[at.QUESTION] == TURN
         and has(cards, DRAW_FOUR)
         and (coin or hand_size_at(observation, 1) <= _CLOSE_TO_OUT)
     ):
-        return DRAW_FOUR
+        return single(DRAW_FOUR)
     if others & only(CHALLENGE) and not cards and hand_size_at(observation, observation[at.TURN]) >= _SUSPICIOUS_HAND:
-        return CHALLENGE
-    return heuristic(rng, observation, cards, others)
+        return single(CHALLENGE)
+    return heuristic(observation, cards, others)
 
 
 @jit
-def grudge(rng: int, observation: Bytes, cards: int, others: int) -> int:
+def grudge(observation: Bytes, cards: int, others: int) -> Actions:
     """Aims its finger, targets, Skips and Draw Twos at whoever last pointed at it."""
     enemies = 0
     for place in range(1, players_in(observation)):
         enemies |= bit(place) if seat_fact(observation, place, at.POINTED_AT) == _AT_POINTER else 0
     if opponents_in(others) & enemies:
-        return FIRST_SEAT + any_of(rng, opponents_in(others) & enemies)
+        return 0, seat_actions(opponents_in(others) & enemies)
     attacks = cards & (cards_of_face(SKIP) | cards_of_face(DRAW_TWO))
     if observation[at.QUESTION] == TURN and attacks and has(enemies, 1):
-        return any_of(rng, attacks)
-    return heuristic(rng, observation, cards, others)
+        return attacks, 0
+    return heuristic(observation, cards, others)
 
 
 @jit
-def bloc(rng: int, observation: Bytes, cards: int, others: int) -> int:
+def bloc(observation: Bytes, cards: int, others: int) -> Actions:
     """Of the smallest hands, picks the first from the card's player on, so that its copies all agree."""
     if others & ANY_SEAT:
         smallest = smallest_hands(observation, opponents_in(others))
         from_player = smallest & -bit(widen(observation[at.TURN]))
-        return FIRST_SEAT + lowest(from_player or smallest)
-    return heuristic(rng, observation, cards, others)
+        return single(FIRST_SEAT + lowest(from_player or smallest))
+    return heuristic(observation, cards, others)

@@ -8,7 +8,8 @@ from typing import Any
 
 import torch
 
-from uno_agents._policies.network.model import Model, check_versions, unzipped
+from uno_agents._policies.archives import check_versions, unzipped
+from uno_agents._policies.network.model import Model
 from uno_agents._training.settings import Settings
 from uno_env import InputError
 from uno_env._toolkit import read_bytes, replacing

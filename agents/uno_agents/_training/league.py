@@ -3,7 +3,7 @@
 import numpy as np
 
 from uno_agents._policies.compiled import CompiledDriver
-from uno_agents._policies.loading import load
+from uno_agents._policies.naming import load_named
 from uno_agents._policies.network.agent import NetworkAgent
 from uno_agents._policies.network.model import Model
 from uno_agents._training.settings import PAST, SELF, Settings
@@ -18,7 +18,7 @@ class League(Learners):
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         fixed = [name for name in settings.opponents if name not in (SELF, PAST)]
-        self._fixed = [load(name) for name in fixed]
+        self._fixed = [load_named(name) for name in fixed]
         self.names = [*fixed, SELF, *[PAST] * settings.snapshots, MIXED]
         weights = np.array([settings.opponents.get(name, 0) / self.names.count(name) for name in self.names[:-1]])
         self._chances = weights / weights.sum()

@@ -35,7 +35,7 @@ class SharedPolicy(MaskableActorCriticPolicy):
     def __init__(
         self, *arguments: Any, widths: tuple[int, int, int] = (64, 64, 128), soap: bool = False, **keywords: Any
     ) -> None:
-        self.widths, self._soap = widths, soap
+        self.widths, self._soap, self.critic_only = widths, soap, False
         super().__init__(*arguments, **keywords)
 
     def _build(self, lr_schedule: Schedule) -> None:
@@ -110,7 +110,8 @@ class SharedPolicy(MaskableActorCriticPolicy):
 
     def evaluate_actions(self, obs: Tensor, actions: Tensor, action_masks: Any = None) -> tuple[Tensor, Tensor, Tensor]:
         tables, candidates, owners, numbers = self._inputs(obs, action_masks)
-        log_probabilities = self._log_probabilities(tables, candidates, owners)
+        with torch.set_grad_enabled(not self.critic_only):
+            log_probabilities = self._log_probabilities(tables, candidates, owners)
         entropy = tables.new_zeros(len(tables)).index_add_(0, owners, -log_probabilities.exp() * log_probabilities)
         return self._values(tables, obs), log_probabilities[numbers == actions[owners]], entropy
 

@@ -37,6 +37,7 @@ _INTEGERS = {
     "snapshots": (1, 100),
     "snapshot_steps": (1, 10**12),
     "threads": (1, 256),
+    "warm_up_steps": (0, 10**12),
 }
 _NUMBERS = {
     "minutes": (0, 1e6),
@@ -45,6 +46,7 @@ _NUMBERS = {
     "entropy": (0, 1),
     "gae_lambda": (0, 1),
     "clip": (0, 1),
+    "discount": (0, 1),
 }
 
 
@@ -74,6 +76,8 @@ class Settings:
     clip: float = 0.2
     threads: int = 1
     precision: str = "medium"
+    discount: float = 1.0
+    warm_up_steps: int = 0
 
     def __post_init__(self) -> None:
         values = vars(self)

@@ -56,7 +56,7 @@ class Soap(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
-            for parameter in group["params"]:
+            for parameter in (own for own in group["params"] if own.grad is not None):
                 weights, gradient = torch.atleast_2d(parameter, parameter.grad)
                 state = self.state[parameter] = self.state[parameter] or _new_state(weights)
                 weights.sub_(_direction(state, gradient, rotate=parameter.ndim == 2), alpha=group["lr"])

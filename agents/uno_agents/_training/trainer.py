@@ -79,7 +79,7 @@ class Trainer:
         # A resumed run deals new games, rather than the first ones again.
         deals, weights = np.random.SeedSequence([settings.seed, progress.steps]).generate_state(2).tolist()
         self._league = League(settings)
-        self._env = LeagueVecEnv(self._league, deals, settings.critic_sees_cards)
+        self._env = LeagueVecEnv(self._league, deals, settings.critic_sees_cards, settings.discount)
         self.ppo = MaskablePPO(
             SharedPolicy,
             self._env,
@@ -87,7 +87,7 @@ class Trainer:
             n_steps=settings.rollout,
             batch_size=settings.minibatch,
             n_epochs=settings.epochs,
-            gamma=1.0,
+            gamma=settings.discount,
             gae_lambda=settings.gae_lambda,
             clip_range=settings.clip,
             ent_coef=settings.entropy,
@@ -111,6 +111,7 @@ class Trainer:
     def update(self) -> None:
         progress, settings, started = self.progress, self.progress.settings, time.monotonic()
         compiling: list[float] = []
+        self.policy.critic_only = progress.steps < settings.warm_up_steps
         self._league.enlist(self.policy.export(), progress.past)
         with _torch_set_to(settings), compiling_left_out(compiling.append):
             self.ppo.learn(settings.num_envs * settings.rollout, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
@@ -132,6 +133,9 @@ class Trainer:
         progress.privileged_weights = self.policy.privileged_weights
         progress.save(out / CHECKPOINT_NAME)
         progress.model.save(out / MODEL_NAME)
+
+
+Watcher = Callable[[Trainer, Path], None]
 
 
 @contextlib.contextmanager
@@ -162,7 +166,7 @@ def _recent_lift(progress: Progress) -> str:
     return f"lift {sum(total for _, total in results) / sum(games for games, _ in results):.2f}" if results else ""
 
 
-def _run(trainer: Trainer, out: Path) -> Trained:
+def _run(trainer: Trainer, out: Path, watch: Watcher | None = None) -> Trained:
     progress, settings = trainer.progress, trainer.progress.settings
     trainer.save(out)
     write_text(out / _SETTINGS_NAME, settings.toml())
@@ -177,6 +181,8 @@ def _run(trainer: Trainer, out: Path) -> Trained:
     with _deferred_interrupts() as stop, bar, contextlib.closing(logger):
         while progress.steps < settings.steps and not stop.is_set() and progress.seconds < enough:
             trainer.update()
+            if watch is not None:
+                watch(trainer, out)
             bar.set_postfix_str(_recent_lift(progress), refresh=False)
             bar.update(min(progress.steps, settings.steps) - bar.n)
             if time.monotonic() - saved > _CHECKPOINT_SECONDS:
@@ -194,14 +200,16 @@ def _check_unused(out: Path, settings: Settings) -> None:
         raise InputError(f"The run would replace {own} with its own full settings. Rename it, or give another --out.")
 
 
-def train(settings: Settings, out: Path | None, device: str = "cpu", name: str = "run") -> Trained:
-    """Start a run in a folder that holds none, by default a new one in `runs`."""
+def train(
+    settings: Settings, out: Path | None, device: str = "cpu", name: str = "run", watch: Watcher | None = None
+) -> Trained:
+    """Start a run in a folder that holds none, by default a new one in `runs`. `watch` is called after each update."""
     if out is not None:
         _check_unused(check_destination(out, is_folder=True), settings)
     trainer = Trainer(Progress(settings), device)
     with claimed(out := out or first_free(Path("runs", f"{name}-{{}}"), is_folder=True)):
         _check_unused(out, settings)
-        return _run(trainer, out)
+        return _run(trainer, out, watch)
 
 
 def resume(out: Path, revised: Callable[[Settings], Settings], device: str = "cpu") -> Trained:

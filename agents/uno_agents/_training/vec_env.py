@@ -20,12 +20,12 @@ class LeagueVecEnv(MaskedVecEnv):
     With `privileged`, each observation is followed by the hidden cards that the critic is told of.
     """
 
-    def __init__(self, league: League, seed: int, privileged: bool = False) -> None:
+    def __init__(self, league: League, seed: int, privileged: bool = False, discount: float = 1.0) -> None:
         self._extra = PRIVILEGED_INPUTS if privileged else 0
         highest = np.pad(HIGHEST, (0, self._extra), constant_values=MOST)
         space = gymnasium.spaces.Box(0, highest, dtype=np.uint8)
         super().__init__(league.batch.size, space, gymnasium.spaces.Discrete(NUM_ACTIONS))
-        self._league, self._seed = league, seed
+        self._league, self._seed, self._discount = league, seed, discount
         self.losses = -1 / (league.batch.num_players - 1)
         self._results = np.zeros((2, len(league.names)))
 
@@ -51,6 +51,8 @@ class LeagueVecEnv(MaskedVecEnv):
         infos: list[dict[str, Any]] = [{}] * self.num_envs
         # Lift counts a game that is cut off as not won. Paying it 0, or a value estimate, would reward stalling.
         outcome.rewards[outcome.truncated] = self.losses[outcome.truncated]
+        # What is discounted away counts as a loss too, so a discount hurries a winner and does not slow a loser.
+        outcome.rewards[:] += (1 - self._discount) * self.losses * ~(outcome.terminated | outcome.truncated)
         for row, final in zip(outcome.ended.tolist(), self._padded(outcome.final_observations), strict=True):
             infos[row] = {"terminal_observation": final, "TimeLimit.truncated": False}
         np.add.at(self._results[0], company[outcome.ended], 1)

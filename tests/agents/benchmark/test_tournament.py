@@ -73,6 +73,20 @@ def test_verdicts(play):
     assert verdicts == ["cannot tell; their scores are equal", "heuristic is ahead", "twin is ahead"]
 
 
+def test_the_report_leads_with_who_is_best_and_explains_its_columns(play):
+    for agents, words in (
+        (["heuristic", "random"], "heuristic is the best"),
+        (["heuristic", "bloc"], "No agent is clearly"),
+    ):
+        page = report_of(play(*agents))
+        assert (
+            page.index(words)
+            < page.index("Leaderboard")
+            < page.index("<dt>Reverse</dt>")
+            < page.index("<dt>Rating</dt>")
+        )
+
+
 def test_names_stay_text(play, tmp_path):
     names = ["<b>x", "=1+1", '@a,"b"', "</style><script>"]
     play("casual", "heuristic", "counter", "bloc", "--names", *names)

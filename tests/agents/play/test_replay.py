@@ -1,12 +1,13 @@
-import os
+import re
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
 from PIL import Image, ImageChops, ImageSequence, ImageStat
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from support.browsers import chromium
 from support.games import play
 from support.scenes import cards_named, command, finished, twins_for_seat_0
 from uno_agents._cli import replay
@@ -15,7 +16,6 @@ from uno_env._render.drawing.raster import image_of
 from uno_env._render.scene import scene_of
 
 AGENT = ("--agent", "support.scenes:Assessor")
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
 @pytest.fixture(autouse=True)
@@ -128,11 +128,8 @@ def test_a_game_with_no_moves_or_a_forfeit_can_be_replayed(out):
 
 @pytest.fixture(scope="module")
 def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("The page's tests need chromium on PATH.")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture
@@ -200,3 +197,47 @@ def test_the_page_has_ppo_by_default_and_a_records_name_stays_text(visit):
     page = visit(name, "--moves", ":9")
     assert (page.title(), page.inner_text("h1"), page.locator("img").count()) == (name, name, 0)
     assert page.text_content("#agent") == "What ppo would do"
+
+
+def test_a_reply_is_shown_as_text_and_only_in_its_own_seats_view(visit):
+    assert (
+        command(
+            "evaluate",
+            "support.talkers:agent,how=shy",
+            "--games",
+            2,
+            "--players",
+            2,
+            "--against",
+            "casual",
+            "--records",
+            "games",
+        )
+        == 0
+    )
+    page = visit("games/game-0000-seat-0.json", "--agent", "none")
+    while not page.locator("#replies p").count():
+        page.keyboard.press("ArrowRight")
+    expect(page.locator("#replies")).to_contain_text("<img src=x onerror=alert(1)></script>")
+    assert not page.locator("img").count()
+    page.get_by_label("Seat 1", exact=True).click()
+    expect(page.locator("#replies")).to_be_empty()
+
+
+def test_a_match_shows_its_rounds_and_its_events_can_be_filtered_and_clicked(visit):
+    match = finished(Rules(num_players=4, hand_size=3, target_score=150), 4)
+    match.save("match.json")
+    outs = [event for event in match.history(0) if event.kind == "out"]
+    page = visit("match.json", "--agent", "none", "--costliest", 2, "--moves", ":")
+    expect(page.locator("#round")).to_be_hidden()
+    assert page.locator("#marks .round").count() == len(outs) > 1 and page.locator("#marks .party").count()
+    page.get_by_label("Events").select_option("round")
+    expect(page.locator("#events button")).to_have_count(len(outs))
+    page.locator("#events button").first.click()
+    expect(page.locator("#winner")).to_have_text(f"Seat {outs[0].seat} wins the round, and scores {outs[0].value}")
+    expect(page.locator("#scores .won")).to_have_text(f"Seat {outs[0].seat}: {outs[0].value} of 150")
+    page.locator("#marks .round").last.click()
+    expect(page.locator("#winner")).to_contain_text(f"Seat {match.winner} wins the round and the match")
+    text = page.locator("#costs button").first.inner_text()
+    page.locator("#costs button").first.click()
+    expect(page.locator("#move")).to_have_text(": ".join(re.match(r"(Seat \d) chose (\S+)", text).groups()))

@@ -3,7 +3,8 @@
 import base64
 import html
 
-from uno_env._render.drawing.picture import picture_of
+from uno_env._render.drawing import cards
+from uno_env._render.drawing.picture import picture_of, table_of
 from uno_env._render.drawing.seating import HEIGHT, WIDTH
 from uno_env._render.drawing.shapes import BOLD_STROKE, Box, Figure, Label, Line, Placed, Point, Polygon, Shape, font_of
 from uno_env._render.scene import Scene
@@ -48,14 +49,18 @@ class Album:
         self._figures: dict[Figure, int] = {}
         self._parts: dict[Placed, int] = {}
 
-    def add(self, scene: Scene) -> list[int]:
+    def add(self, scene: Scene, panels: bool = True) -> list[int]:
         """The scene's picture, as numbers in `parts`."""
-        parts = picture_of(scene).values()
+        parts = (picture_of if panels else table_of)(scene).values()
         for part in parts:
             if part not in self._parts:
                 self._parts[part] = len(self.parts)
                 self.parts.append(self._markup(part))
         return [self._parts[part] for part in parts]
+
+    def card(self, name: str) -> int:
+        """The number of a card's figure."""
+        return self._number(cards.card(name, captioned=True))
 
     def _number(self, figure: Figure) -> int:
         if figure not in self._figures:

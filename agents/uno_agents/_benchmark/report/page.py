@@ -76,19 +76,16 @@ def _section(title: str, note: str, *content: Element) -> Element:
 
 def _leaderboard(results: Data) -> list[Element]:
     board, suite = results["leaderboard"], results["suite"]
-    note = (
-        f"Score is the mean lift alone among {', '.join(suite['references'])}, over all setups; 1.0 is an equal share. "
-    )
-    if not suite["alone_only"]:
-        note += (
-            f"Held out is the same among {', '.join(suite['held_out'])}, and Mixed among a mixture of the references. "
-            "Reverse is a reference's lift among copies of the agent, so lower is better. "
-        )
-    note += "Rating is on the Elo scale, with heuristic at 0. ± gives the 95% interval."
+    terms = [
+        _tag(name, text)
+        for pair in wording.meanings(results).items()
+        for name, text in zip(("dt", "dd"), pair, strict=True)
+    ]
+    figures = _table(wording.leaderboard_rows(results)), _tag("dl", terms)
     plots = [_plot("All setups", {row["agent"]: row["score"] for row in board})]
     plots += [_plot(table, {row["agent"]: row["tables"][table] for row in board}) for table in suite["tables"]]
     return [
-        _section("Leaderboard", note, _table(wording.leaderboard_rows(results))),
+        _section("Leaderboard", "± gives the 95% interval.", *figures),
         _section(
             "Score by setup", "With 95% intervals. Each plot has its own scale.", _tag("div", plots, class_="plots")
         ),
@@ -125,16 +122,19 @@ def _method(results: Data) -> Element:
     ]
     entrants = [[name, entrant["source"], entrant["digest"]] for name, entrant in results["entrants"].items()]
     games, cut_off = (sum(matchup[name] for matchup in results["matchups"]) for name in ("games", "cut_off"))
-    note = (
-        f"{games:,} games, of which {cut_off:,} were cut off, on env version {results['env_version']}. "
-        "Every deal is played from every seat, and intervals take deals as the independent unit."
-    )
+    note = f"{games:,} games, of which {cut_off:,} were cut off, on env version {results['env_version']}. "
+    if "playouts" in results["suite"]:
+        note += "Each move is scored by playouts, and an agent takes every seat equally often."
+    else:
+        note += "Every deal is played from every seat, and intervals take deals as the independent unit."
     parts = ([["Entrant", "Loaded from", "Digest"], *entrants], [["Setup", "Seed", "Rules"], *tables])
     return _section("How it was played", note, *(_table(rows, "words") for rows in parts))
 
 
 def report_of(results: Data) -> str:
-    body = [_tag("h1", _TITLE), _tag("p", wording.setting_line(results))]
+    lead = [_tag("p", wording.verdict(results), class_="lead")] if results["leaderboard"] else []
+    body = [_tag("h1", _TITLE), *lead, _tag("p", wording.setting_line(results))]
+    body += [_tag("p", line) for line in wording.usage_lines(results)]
     for fault in results["faults"]:
         body.append(_tag("p", f"{wording.fault_line(fault)} Its game is in {fault['record']}.", class_="fault"))
     if results["leaderboard"]:

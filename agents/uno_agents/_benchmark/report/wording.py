@@ -4,6 +4,8 @@ from typing import Any
 
 from tabulate import tabulate
 
+from uno_agents._policies.text import usage_line
+
 Data = dict[str, Any]
 COLUMNS = {"score": "Score", "held_out": "Held out", "mixed": "Mixed", "reverse": "Reverse", "rating": "Rating"}
 
@@ -34,11 +36,45 @@ def neighbours(results: Data) -> list[Data]:
 
 def setting_line(results: Data) -> str:
     suite = results["suite"]
-    changed = "" if suite["unchanged"] else " (not the suite's own number)"
+    changed = f", scored by {suite['playouts']:,} playouts" if "playouts" in suite else ""
+    changed += "" if suite["unchanged"] else " (not the suite's own number)"
     return (
         f"Suite {suite['name']}, version {suite['version']}: {suite['games']:,} games per matchup{changed}, "
         f"seed {results['seed']}, uno-env {results['package_version']}."
     )
+
+
+def verdict(results: Data) -> str:
+    """Who is best, by how much, and whether that is real."""
+    best, among = results["leaderboard"][0], ", ".join(results["suite"]["references"])
+    share = f"wins {best['score']['value']:.2f} times an equal share of its games among {among}"
+    if not (gaps := neighbours(results)):
+        return f"{best['agent']} {share} (95% interval {_span(best['score'])})."
+    gap = gaps[0]
+    lead = f"{gap['value']:.2f} more than {gap['second']} (95% interval {_span(gap)})"
+    if gap["ahead"]:
+        return f"{best['agent']} is the best. It {share}, which is {lead}. That lead is real: luck does not explain it."
+    more = "" if gap["more_games"] is None else f" About {gap['more_games']:,} more games would settle it."
+    return f"No agent is clearly the best. {best['agent']} {share}, which is {lead}. That lead may be luck.{more}"
+
+
+def _span(figure: Data) -> str:
+    return " to ".join(f"{end:.2f}" for end in figure["interval"])
+
+
+def meanings(results: Data) -> dict[str, str]:
+    """Of each column of the leaderboard."""
+    suite = results["suite"]
+    told = {
+        "Score": f"Its share of the wins when it sits alone among copies of {', '.join(suite['references'])}, "
+        "averaged over all setups. 1 is an equal share, and 2 is twice that. Compare this figure.",
+        "Held out": f"The same among {', '.join(suite['held_out'])}, which nobody should train against.",
+        "Mixed": "The same at tables with a mixture of opponents.",
+        "Reverse": "The share that one of those opponents wins alone among copies of the agent. Lower is better.",
+        "Rating": "Strength on the Elo scale, from all games, with heuristic at 0. A seat that is 120 points above "
+        "another wins twice as often.",
+    }
+    return {name: told[name] for name in leaderboard_rows(results)[0][1:]}
 
 
 def gap_line(gap: Data) -> str:
@@ -53,10 +89,15 @@ def fault_line(fault: Data) -> str:
     return f"{fault['agent']} is out. At {fault['table']}, in seat {fault['seat']}, it {fault['reason']}"
 
 
+def usage_lines(results: Data) -> list[str]:
+    return [f"{name}: {usage_line(usage)}" for name, usage in results.get("usage", {}).items()]
+
+
 def summary(results: Data) -> list[str]:
-    rows, lines = leaderboard_rows(results), [setting_line(results)]
+    lines = [setting_line(results)]
     if results["leaderboard"]:
-        lines += ["Score is the mean lift alone among the reference opponents. ± gives the 95% interval.", ""]
-        lines += [text_table(rows, "plain"), ""]
+        lines = [verdict(results), "", text_table(leaderboard_rows(results), "plain"), ""]
+        lines += [f"{name}: {meaning}" for name, meaning in meanings(results).items()]
+        lines += [f"± gives the 95% interval. {setting_line(results)}", ""]
     lines += [gap_line(gap) for gap in neighbours(results)]
-    return lines + [f"A cycle. {cycle_line(cycle)}" for cycle in results["cycles"]]
+    return lines + usage_lines(results) + [f"A cycle. {cycle_line(cycle)}" for cycle in results["cycles"]]

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from uno_agents._arena.play import Games, winners_of
+from uno_agents._arena.play import Games, Outcomes, play_and_score
 from uno_agents._policies.naming import afresh, digest_of, load_named
 from uno_env import InputError, Rules
 from uno_env._toolkit import Integers, Views, as_actions, compiling_left_out, has_act
@@ -61,7 +61,7 @@ class _Watched:
     """A loaded agent for one shard. Its calls are timed, and its answers are written to a journal."""
 
     def __init__(self, agent: Any, timeout: float, status: Any, journal: IO[bytes] | None = None) -> None:
-        self._agent, self._timeout, self._status, self._journal = agent, timeout, status, journal
+        self.wrapped, self._timeout, self._status, self._journal = agent, timeout, status, journal
         self._seed: int | None = 0
         setattr(self, "act" if has_act(agent) else "decide", self._answer)
 
@@ -72,11 +72,11 @@ class _Watched:
     def _answer(self, *given: Any) -> Integers:
         with _timed(self._status, self._timeout):
             if self._seed is not None:
-                self._agent, self._seed = afresh(self._agent, self._seed), None
-            if has_act(self._agent):
-                actions = as_actions(self._agent.act(*given), len(given[0]))
+                self.wrapped, self._seed = afresh(self.wrapped, self._seed), None
+            if has_act(self.wrapped):
+                actions = as_actions(self.wrapped.act(*given), len(given[0]))
             else:
-                actions = given[0]._actions(self._agent.decide(*given))
+                actions = given[0]._actions(self.wrapped.decide(*given))
         if self._journal is not None:
             self._journal.write(actions.tobytes())
         return actions
@@ -97,10 +97,10 @@ class Requests:
             self._loaded[user] = load_named(user.text)
         return digest_of(user.text, self._loaded[user])
 
-    def play(self, rules: Rules, agents: Sequence[Any], games: Games, journal: Path) -> Integers:
+    def play(self, rules: Rules, agents: Sequence[Any], games: Games, playouts: int, journal: Path) -> Outcomes:
         with journal.open("wb", buffering=0) as file:
             seated = [self._watched(agent, file) if isinstance(agent, UserAgent) else agent for agent in agents]
-            return winners_of(rules, seated, games)
+            return play_and_score(rules, seated, games, playouts)
 
     def ask_one_by_one(self, user: UserAgent, views: Views) -> None:
         agent = self._watched(user)

@@ -16,7 +16,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from uno_agents._arena.play import Games, winners_of
+from uno_agents._arena.play import Games, Outcomes, play_and_score
 from uno_agents._benchmark.run.host import DEADLINE, ROW, Requests, UserAgent, serve
 from uno_env import InputError, Rules
 from uno_env._toolkit import Integers, NoAnswerError, Views
@@ -48,20 +48,21 @@ class Host:
             self._digests[user] = digest
         return self._digests[user]
 
-    def winners_of(self, rules: Rules, agents: Sequence[Any], games: Games) -> Integers:
-        """As `winners_of`, with a `UserAgent` for each of the users' agents."""
+    def play_and_score(self, rules: Rules, agents: Sequence[Any], games: Games, playouts: int) -> Outcomes:
+        """As `play_and_score`, with a `UserAgent` for each of the users' agents."""
         users = [agent for agent in agents if isinstance(agent, UserAgent)]
         with tempfile.TemporaryDirectory(prefix="uno-party-") as folder:
             journal = Path(folder, "journal")
             journal.touch()
             try:
-                return self._ask_twice(lambda: self._ask_of(users, Requests.play, rules, agents, games, journal))  # type: ignore[no-any-return]
+                request = Requests.play, rules, agents, games, playouts, journal
+                return Outcomes(*self._ask_twice(lambda: self._ask_of(users, *request)))
             except NoAnswerError as error:
                 failure = str(error)
             with journal.open("rb") as file:
                 stand_ins = {user: _Playback(file, functools.partial(self._blame, user, failure)) for user in users}
                 seated = [stand_ins[agent] if isinstance(agent, UserAgent) else agent for agent in agents]
-                return winners_of(rules, seated, games)
+                return play_and_score(rules, seated, games, playouts)
 
     def stop(self) -> int | None:
         process, self._process, self._digests = self._process, None, {}

@@ -11,15 +11,16 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import NamedTuple
 
+from uno_agents._arena.play import Outcomes
 from uno_agents._benchmark.run.host import follow_parent
-from uno_agents._benchmark.run.shards import Fault, Shard, Winners, play_shard
+from uno_agents._benchmark.run.shards import Fault, Shard, play_shard
 from uno_env import InputError
 from uno_env._toolkit import brief, needs_extra
 
 MAX_WORKERS = 256
 RETRIES = 5
 _CONNECT_SECONDS = 5
-Playing = Future[Winners | Fault]
+Playing = Future[Outcomes | Fault]
 
 
 class Pool(NamedTuple):

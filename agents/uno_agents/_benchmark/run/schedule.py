@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, wait
 from concurrent.futures.process import BrokenProcessPool
 
+from uno_agents._arena.play import Outcomes
 from uno_agents._benchmark.run.pools import RETRIES, Playing, Pool
-from uno_agents._benchmark.run.shards import Fault, Shard, Winners
+from uno_agents._benchmark.run.shards import Fault, Shard
 from uno_agents._benchmark.run.store import Store
 from uno_env import InputError
 
@@ -17,7 +18,7 @@ _LOOK_AHEAD = 32  # Shards for each that the pool can hold. It bounds memory, an
 @dataclasses.dataclass
 class _Slot:
     shard: Shard
-    outcome: Winners | Fault | None
+    outcome: Outcomes | Fault | None
     lost: int = 0
 
 
@@ -32,7 +33,7 @@ class Schedule:
         self._unreported_faults = 0
         self.resumed = 0
 
-    def __iter__(self) -> Iterator[tuple[Shard, Winners | Fault]]:
+    def __iter__(self) -> Iterator[tuple[Shard, Outcomes | Fault]]:
         while self._fill():
             if self._slots[0].outcome is None:
                 self._collect()

@@ -6,10 +6,7 @@ import importlib.metadata
 import json
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from uno_agents._arena.play import rotations, winners_of
+from uno_agents._arena.play import Outcomes, games_for, play_and_score
 from uno_agents._benchmark.run.host import UserAgent
 from uno_agents._benchmark.run.isolation import host
 from uno_agents._benchmark.run.players import Player
@@ -18,8 +15,7 @@ from uno_env import Game, InputError
 from uno_env._toolkit import AgentFaultError
 from uno_env.encoding import ENV_VERSION
 
-FORMAT_VERSION = 2  # Of the results that a killed run leaves behind. Those of another version are played again.
-Winners = NDArray[np.int8]
+FORMAT_VERSION = 3  # Of the results that a killed run leaves behind. Those of another version are played again.
 
 
 @functools.cache
@@ -37,6 +33,7 @@ class Shard(NamedTuple):
     seed: int
     deals: range
     release: str
+    playouts: int
 
     @property
     def games(self) -> int:
@@ -46,7 +43,7 @@ class Shard(NamedTuple):
     def key(self) -> str:
         """Names all that the result depends on, so that a saved one is never taken for another's."""
         versions = FORMAT_VERSION, ENV_VERSION, self.release
-        games = SETUPS[self.matchup.setup].options(), self.seed, self.deals.start, self.deals.stop
+        games = SETUPS[self.matchup.setup].options(), self.seed, self.deals.start, self.deals.stop, self.playouts
         players = self.matchup, [(player.source, player.digest) for player in self.players]
         return hashlib.sha256(json.dumps([versions, games, players]).encode()).hexdigest()[:32]
 
@@ -66,12 +63,12 @@ def _check_worker(shard: Shard) -> None:
             raise InputError(f"A worker has another version of {player.source}. Keep it the same on every node.")
 
 
-def play_shard(shard: Shard) -> Winners | Fault:
+def play_shard(shard: Shard) -> Outcomes | Fault:
     _check_worker(shard)
     rules, agents = SETUPS[shard.matchup.setup], [player.agent for player in shard.players]
-    games = rotations(shard.seed, shard.deals, shard.matchup.lineup)
-    play = host().winners_of if any(isinstance(agent, UserAgent) for agent in agents) else winners_of
+    games = games_for(shard.seed, shard.deals, shard.matchup.lineup, shard.playouts)
+    play = host().play_and_score if any(isinstance(agent, UserAgent) for agent in agents) else play_and_score
     try:
-        return play(rules, agents, games).astype(np.int8)
+        return play(rules, agents, games, shard.playouts)
     except AgentFaultError as fault:
         return Fault(shard.matchup.roles[fault.number], fault.reason, fault.batch.game(fault.row))

@@ -1,13 +1,13 @@
-"""The finished shards of a run that is not over: a file each, with one signed byte for each game's winner."""
+"""The finished shards of a run that is not over: a file each, with each game's outcome."""
 
 import contextlib
+import json
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
-
-from uno_agents._benchmark.run.shards import Shard, Winners
+from uno_agents._arena.play import Outcomes
+from uno_agents._benchmark.run.shards import Shard
 from uno_env._toolkit import replacing
 
 
@@ -19,16 +19,16 @@ class Store:
     def _path(self, shard: Shard) -> Path:
         return self._folder / f"{shard.key}.shard"
 
-    def load(self, shard: Shard) -> Winners | None:
+    def load(self, shard: Shard) -> Outcomes | None:
         """None if it is missing or damaged, so that it is played again."""
-        with contextlib.suppress(FileNotFoundError, zlib.error):
-            winners = np.frombuffer(zlib.decompress(self._path(shard).read_bytes()), np.int8)
-            return winners if len(winners) == shard.games else None
+        with contextlib.suppress(FileNotFoundError, ValueError, zlib.error):
+            outcomes = Outcomes(*json.loads(zlib.decompress(self._path(shard).read_bytes())))
+            return outcomes if len(outcomes.winners) == shard.games else None
         return None
 
-    def save(self, shard: Shard, winners: Winners) -> None:
+    def save(self, shard: Shard, outcomes: Outcomes) -> None:
         with replacing(self._path(shard)) as partial:
-            partial.write_bytes(zlib.compress(winners.tobytes()))
+            partial.write_bytes(zlib.compress(json.dumps(outcomes).encode()))
 
     def remove(self, shards: Iterable[Shard]) -> None:
         """A finished run keeps none: an agent can change in ways that its digest does not show."""

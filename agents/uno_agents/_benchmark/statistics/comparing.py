@@ -50,7 +50,7 @@ def mean_lift(tallies: Mapping[str, Tally], matchups: Sequence[Matchup]) -> tupl
     mean = difference(tallies, matchups)
     if mean.value == 0:
         return 0.0, (0.0, Z_95**2 / len(matchups) / min(tallies[matchup.setup].deals for matchup in matchups))
-    return mean.value, (max(mean.interval[0], 0.0), mean.interval[1])
+    return mean.value, (max(mean.interval[0], min(mean.value, 0.0)), mean.interval[1])
 
 
 def more_games(gap: Estimate, games: int) -> int | None:

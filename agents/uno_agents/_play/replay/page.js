@@ -1,5 +1,3 @@
-const byId = (id) => document.getElementById(id);
-
 async function unpack(text) {
   const bytes = Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
@@ -7,36 +5,13 @@ async function unpack(text) {
 
 const data = await unpack(byId("data").textContent);
 const last = data.steps.length - 1;
-const state = { step: 0, view: 0, pause: data.pause, timer: null };
-const defined = new Set();
-
-function element(name, text) {
-  return Object.assign(document.createElement(name), { textContent: text });
-}
-
-// Figures join the page when first used: a long game has tens of thousands.
-function define(markup) {
-  for (const [, number] of markup.matchAll(/href="#f(\d+)"/g)) {
-    if (defined.has(number)) continue;
-    defined.add(number);
-    define(data.figures[number]);
-    byId("figures").insertAdjacentHTML("beforeend", `<g id="f${number}">${data.figures[number]}</g>`);
-  }
-}
+const state = { step: 0, view: 0, pause: data.pause, timer: null, listed: null };
+const MARKS = { party: "\u25c6", challenge: "\u25b2", round: "\u25a0" };
+const ROUND_PAUSES = 4;
+const moments = data.steps.flatMap((step, number) => (step.moment ? [{ number, ...step.moment }] : []));
 
 function showPicture(step) {
-  const picture = byId("picture");
-  const parts = step.pictures[state.view];
-  const old = new Map([...picture.children].map((node) => [Number(node.dataset.part), node]));
-  for (const [part, node] of old) if (!parts.includes(part)) node.remove();
-  parts.forEach((part, place) => {
-    if (old.has(part)) return;
-    define(data.parts[part]);
-    const node = document.createElementNS(picture.namespaceURI, "g");
-    node.dataset.part = part;
-    node.innerHTML = data.parts[part];
-    picture.insertBefore(node, picture.children[place] ?? null);
-  });
+  draw(data, step.pictures[state.view]);
   byId("table").setAttribute("aria-label", step.statuses[state.view]);
 }
 
@@ -60,16 +35,65 @@ function showDecision(step) {
   const decision = visibleDecision(step);
   const value = decision?.value ?? null;
   byId("move").textContent = decision ? `Seat ${decision.seat}: ${decision.move}` : step.statuses[state.view];
+  byId("replies").replaceChildren(...(decision ? step.replies : []).map((text) => element("p", `It ${text}`)));
   byId("opinion").hidden = !decision?.odds.length;
   byId("agent").textContent = `What ${data.agent} would do`;
   byId("odds").replaceChildren(...(decision?.odds ?? []).map((pair) => oddsRow(pair, decision)));
   byId("value").textContent = value === null ? "" : `Value estimate: ${value < 0 ? "" : "+"}${value.toFixed(2)}`;
 }
 
+function showRound(step) {
+  const round = step.moment?.round;
+  byId("round").hidden = !round;
+  if (!round) return;
+  showScores(round, data.target, (seat) => `Seat ${seat}`);
+}
+
+function jumpTo(number, text) {
+  const button = element("button", text);
+  button.dataset.step = number;
+  on(button, "click", () => goTo(number));
+  return button;
+}
+
+function listed(button) {
+  const row = document.createElement("li");
+  row.append(button);
+  return row;
+}
+
+function listEvents() {
+  const wanted = byId("filter").value;
+  const fits = (group) => wanted === "all" || group === wanted || (wanted === "notable" && group in MARKS);
+  const rows = moments.filter(({ group }) => fits(group));
+  byId("events").replaceChildren(...rows.map(({ number, group, text }) => listed(jumpTo(number, `${MARKS[group] ?? ""} ${text}`))));
+}
+
+// A move's cost tells of that seat's hand, so a seat's view lists only its own.
+function listCosts() {
+  const costly = [...data.steps.entries()].filter(([, step]) => step.cost && visibleDecision(step));
+  costly.sort(([, one], [, other]) => one.cost.rank - other.cost.rank);
+  const rows = costly.map(([number, step]) => listed(jumpTo(number, step.cost.text)));
+  byId("costs").replaceChildren(...(rows.length ? rows : [element("li", "None is clearly worse than another move.")]));
+}
+
+function followEvents() {
+  const list = byId("events");
+  const current = [...list.querySelectorAll("button")].findLast((button) => button.dataset.step <= state.step);
+  list.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  current?.setAttribute("aria-current", true);
+  const offset = (current?.offsetTop ?? 0) - list.scrollTop;
+  if (offset < 0 || offset > list.clientHeight - 30) list.scrollTop += offset - list.clientHeight / 2;
+}
+
 function show() {
   const step = data.steps[state.step];
   showPicture(step);
   showDecision(step);
+  showRound(step);
+  followEvents();
+  if (state.listed !== state.view) listCosts();
+  state.listed = state.view;
   byId("scrub").value = state.step;
   byId("count").textContent = `${data.first + state.step} / ${data.first + last}`;
   byId("back").disabled = state.step === 0;
@@ -81,7 +105,7 @@ function show() {
 // Of a run of positions that look the same from this view, only the last is stopped at.
 function isStop(number) {
   const [step, next] = [data.steps[number], data.steps[number + 1]];
-  return !next || visibleDecision(step) || String(step.pictures[state.view]) !== String(next.pictures[state.view]);
+  return !next || step.moment?.round || visibleDecision(step) || String(step.pictures[state.view]) !== String(next.pictures[state.view]);
 }
 
 function advance(steps) {
@@ -103,7 +127,7 @@ function schedule() {
     if (state.step === last) stop();
     else schedule();
     show();
-  }, state.pause);
+  }, state.pause * (data.steps[state.step].moment?.round ? ROUND_PAUSES : 1));
 }
 
 function togglePlay() {
@@ -147,13 +171,13 @@ function on(target, kind, change) {
 
 document.addEventListener("keydown", (event) => {
   const change = keys[event.key.toLowerCase()];
-  if (!change || event.altKey || event.ctrlKey || event.metaKey) return;
+  if (!change || event.target === byId("filter") || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   change(event);
   show();
 });
 // Some browsers click the focused button when Space comes up.
-document.addEventListener("keyup", (event) => event.key === " " && event.preventDefault());
+document.addEventListener("keyup", (event) => event.key === " " && event.target !== byId("filter") && event.preventDefault());
 on(byId("back"), "click", () => move(-1));
 on(byId("forward"), "click", () => move(1));
 on(byId("play"), "click", togglePlay);
@@ -166,5 +190,13 @@ data.viewers.forEach((viewer, view) => {
   on(button, "click", () => (state.view = view));
   byId("views").append(button);
 });
+for (const { number, group, text } of moments.filter(({ group }) => group in MARKS)) {
+  const mark = Object.assign(jumpTo(number, MARKS[group]), { className: group, title: text, tabIndex: -1 });
+  mark.style.left = `${(100 * number) / Math.max(last, 1)}%`;
+  byId("marks").append(mark);
+}
+on(byId("filter"), "change", listEvents);
+listEvents();
+byId("costliest").hidden = !data.scored;
 byId("scrub").max = last;
 show();

@@ -9,20 +9,23 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from uno_agents._play.replay.steps import Decision, decision_of, positions, steps_of
-from uno_env import Game
+from uno_agents._arena.costs import Cost
+from uno_agents._arena.notes import Notes
+from uno_agents._play.replay.moments import moment_of
+from uno_agents._play.replay.steps import Decision, decision_of, happenings, steps_of
+from uno_env import Event, Game
 from uno_env._toolkit import Scene, painter, scene_of
 
-_Frame = tuple[list[Scene], Decision | None]
+_Frame = tuple[list[Scene], list[Event], Decision | None]
 
 
 def _frames(record: Game, span: range, viewers: list[int | None], agent: Any) -> Iterator[_Frame]:
     if len(viewers) == 1:
         for step in steps_of(record, span, viewers[0], agent):
-            yield [step.scene], step.decision
+            yield [step.scene], step.events, step.decision
     else:
-        for _, game, move in positions(record, span):
-            yield [scene_of(game, viewer) for viewer in viewers], decision_of(game, move, agent)
+        for number, game, events, move in happenings(record, span, None):
+            yield [scene_of(game, viewer) for viewer in viewers], events, decision_of(number, game, move, agent)
 
 
 def _plain(decision: Decision | None) -> dict[str, Any] | None:
@@ -39,22 +42,33 @@ def _packed(data: dict[str, Any]) -> str:
 
 
 def page_of(
-    record: Game, span: range, seat: int | None, agent: Any, names: tuple[str, str | None], pause: float
+    record: Game,
+    span: range,
+    seat: int | None,
+    agent: Any,
+    names: tuple[str, str | None],
+    pause: float,
+    costs: list[Cost] | None = None,
+    notes: Notes | None = None,
 ) -> str:
     """With a seat, the page holds that seat's view and nothing else. `names` are the record's and the agent's."""
     viewers: list[int | None] = [None, *range(record.rules.num_players)] if seat is None else [seat]
     svg = painter("svg", "Writing a page")
-    album = svg.Album()
+    album, told = svg.Album(), {cost.number: {"rank": rank, "text": str(cost)} for rank, cost in enumerate(costs or [])}
     steps = [
         {
             "pictures": [album.add(scene) for scene in scenes],
             "statuses": [scene.status for scene in scenes],
             "decision": _plain(decision),
+            "replies": notes.told(decision.number) if notes and decision else [],
+            "moment": moment_of(events, scenes[0]),
+            "cost": told.get(decision.number) if decision else None,
         }
-        for scenes, decision in _frames(record, span, viewers, agent)
+        for scenes, events, decision in _frames(record, span, viewers, agent)
     ]
     drawn = {"viewers": viewers, "steps": steps, "figures": album.figures, "parts": album.parts}
     settings = {"agent": names[1], "first": span.start if seat is None else 0, "pause": 1000 * pause}
+    settings |= {"target": record.rules.target_score, "scored": costs is not None}
     template, style, script = (
         Path(__file__).with_suffix(suffix).read_text("utf-8") for suffix in (".html", ".css", ".js")
     )
@@ -64,6 +78,6 @@ def page_of(
         size=svg.VIEW_SIZE,
         font=svg.font_address(),
         style=style,
-        script=script,
+        script=Path(__file__).parents[1].joinpath("drawing.js").read_text("utf-8") + script,
         data=_packed(drawn | settings),
     )

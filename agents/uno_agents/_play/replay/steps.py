@@ -4,12 +4,15 @@ import itertools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from uno_agents._arena.costs import Cost, costliest
 from uno_agents._play.opinions import Opinion, opinion_of
 from uno_env import Event, Game
 from uno_env._toolkit import Scene, scene_of, seen_by
 
 
 class Decision(NamedTuple):
+    number: int
+    """The moves before it, which no seat is to be shown."""
     seat: int
     move: str
     opinion: Opinion | None
@@ -33,25 +36,38 @@ def positions(record: Game, span: range) -> Iterator[tuple[int, Game, str | None
             yield number, game, move
 
 
-def decision_of(game: Game, move: str | None, agent: Any) -> Decision | None:
+def happenings(record: Game, span: range, viewer: int | None) -> Iterator[tuple[int, Game, list[Event], str | None]]:
+    """As `positions`, with what the viewer saw happen since the one before."""
+    told = 0 if span.start == 0 else None
+    for number, game, move in positions(record, span):
+        entries = game._entries()
+        events, told = [] if told is None else seen_by(entries[told:], game.rules.num_players, viewer), len(entries)
+        yield number, game, events, move
+
+
+def decision_of(number: int, game: Game, move: str | None, agent: Any) -> Decision | None:
     if move is None or game.seat is None:
         return None
     has_choice = agent is not None and len(game.legal_moves()) > 1
-    return Decision(game.seat, move, opinion_of(agent, game) if has_choice else None)
+    return Decision(number, game.seat, move, opinion_of(agent, game) if has_choice else None)
 
 
 def steps_of(record: Game, span: range, viewer: int | None, agent: Any = None) -> Iterator[Step]:
     """Positions that the viewer cannot tell apart are one step."""
     held: Step | None = None
-    told = 0 if span.start == 0 else None
-    for number, game, move in positions(record, span):
-        entries, scene = game._entries(), scene_of(game, viewer)
-        events, told = [] if told is None else seen_by(entries[told:], game.rules.num_players, viewer), len(entries)
+    for number, game, events, move in happenings(record, span, viewer):
+        scene = scene_of(game, viewer)
         if held is not None and not events and held.decision is None and held.scene == scene:
             events = held.events
         elif held is not None:
             yield held
-        decision = decision_of(game, move, agent) if viewer in (None, game.seat) else None
+        decision = decision_of(number, game, move, agent) if viewer in (None, game.seat) else None
         held = Step(number if viewer is None else None, events, scene, decision)
     if held is not None:
         yield held
+
+
+def costliest_in(record: Game, span: range, viewer: int | None, most: int) -> list[Cost]:
+    """Of the viewer's own moves, or of everyone's."""
+    moves = ((number, game, move) for number, game, move in positions(record, span[:-1]) if move is not None)
+    return costliest((one for one in moves if viewer in (None, one[1].seat)), most)

@@ -7,7 +7,7 @@ import numpy as np
 from uno_agents._policies.inputs import actions_in, check_inputs
 from uno_agents._policies.network.forward import LOGITS, SCRATCH_SHAPE, network_action, value_of, write_logits
 from uno_agents._policies.network.model import Model
-from uno_env._toolkit import NUM_ACTIONS, PASS, ByteRows, FloatRows, Floats, Integers, Masks, entry
+from uno_env._toolkit import NUM_ACTIONS, PASS, ByteRows, DoubleRows, FloatRows, Floats, Integers, Masks, Views, entry
 
 
 @entry
@@ -82,6 +82,14 @@ class NetworkAgent:
         logits[masks == 0] = -1e30
         odds = np.exp(logits - logits.max(axis=1, keepdims=True)) * (masks != 0)
         return odds / np.maximum(odds.sum(axis=1, keepdims=True), 1), values
+
+    def probabilities(self, views: Views) -> DoubleRows:
+        """The probability that it plays each action, as `float64` of shape `(views, 89)`: 1 for its most likely one.
+
+        Args:
+            views: The decisions, or anything else with `observation` and `action_mask`.
+        """
+        return np.eye(NUM_ACTIONS)[self.act(views.observation, views.action_mask)]
 
     def __repr__(self) -> str:
         return "<trained agent>"

@@ -2,10 +2,9 @@
 
 from uno_agents._policies.inputs import actions_in
 from uno_agents._policies.network.action_inputs import write_action_inputs
-from uno_agents._policies.network.forward import pop_action
 from uno_agents._policies.network.survey import take_survey
 from uno_agents._policies.network.table_inputs import write_table_inputs
-from uno_env._toolkit import ByteRows, FloatRows, Floats, Integers, Masks, entry
+from uno_env._toolkit import ByteRows, FloatRows, Floats, Integers, Masks, entry, pop_action
 
 
 @entry

@@ -17,8 +17,6 @@ from uno_agents._policies.network.survey import SURVEY_SIZE, take_survey
 from uno_agents._policies.network.table_inputs import TABLE_INPUTS, write_table_inputs
 from uno_env._toolkit import (
     NUM_ACTIONS,
-    NUM_KINDS,
-    Actions,
     Bytes,
     FloatRows,
     Floats,
@@ -30,6 +28,7 @@ from uno_env._toolkit import (
     inline,
     jit,
     lowest,
+    pop_action,
     scramble,
     widen,
     without_lowest,
@@ -127,14 +126,6 @@ def _logit(weights: Floats, start: int, scratch: FloatRows) -> float:
     _rectify(first)
     _layer(weights, _hidden_layer(weights, start, first, second), second, first[:1])
     return float(first[0])
-
-
-@jit
-def pop_action(cards: int, others: int) -> tuple[int, Actions]:
-    """The lowest of a set of actions, and the rest."""
-    if cards:
-        return lowest(cards), (without_lowest(cards), others)
-    return NUM_KINDS + lowest(others), (0, without_lowest(others))
 
 
 @jit

@@ -1,18 +1,14 @@
 """A trained model and its file: a NumPy `.npz` of plain arrays, which runs no code when it is loaded."""
 
 import dataclasses
-import io
-import json
-import zipfile
-import zlib
 from typing import Any
 
 import numpy as np
 
+from uno_agents._policies.archives import read_arrays, write_arrays
 from uno_agents._policies.network.forward import HEADER, MAX_WIDTH, layer_shapes
 from uno_env import InputError
-from uno_env._toolkit import Floats, PathLike, brief, check_integer, read_bytes, replacing
-from uno_env.encoding import ENV_VERSION
+from uno_env._toolkit import Floats, PathLike, check_integer
 
 FORMAT = "uno-env-model"
 VERSION = 1
@@ -24,21 +20,6 @@ def check_width(name: str, width: Any) -> int:
     if check_integer(name, width, WIDTH_STEP, MAX_WIDTH) % WIDTH_STEP:
         raise InputError(f"{name} must be a multiple of {WIDTH_STEP}, not {width}.")
     return int(width)
-
-
-def check_versions(about: Any, kind: str, version: int) -> None:
-    """Refuse a stored model or checkpoint that this release cannot use."""
-    if not isinstance(about, dict) or about.get("format") != kind:
-        raise InputError(f"it is not a {kind} file. Use one that `uno-party train` wrote.")
-    if about.get("version") != version:
-        raise InputError(
-            f"its format version is {brief(about.get('version'))}, and this release reads {version}. Upgrade uno-env."
-        )
-    if about.get("env_version") != ENV_VERSION:
-        raise InputError(
-            f"it was trained on env version {brief(about.get('env_version'))}, and this is {ENV_VERSION}. "
-            "Train it again, or use the release that made it."
-        )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,38 +39,14 @@ class Model:
         return np.concatenate([header, *(part.ravel() for layer in layers for part in layer)], dtype=np.float32)
 
     def save(self, path: PathLike) -> None:
-        about = {"format": FORMAT, "version": VERSION, "env_version": ENV_VERSION}
-        about |= {"widths": self.widths, "notes": self.notes}
-        with replacing(path) as partial, partial.open("wb") as file:
-            np.savez(file, about=np.array(json.dumps(about)), **self.arrays)
+        write_arrays(path, FORMAT, VERSION, {"widths": self.widths, "notes": self.notes}, self.arrays)
 
     @classmethod
     def load(cls, path: PathLike) -> "Model":
-        data = read_bytes(path, "model", MAX_BYTES)
-        try:
-            stored = {
-                name.removesuffix(".npy"): np.lib.format.read_array(io.BytesIO(member), allow_pickle=False)
-                for name, member in unzipped(data, MAX_BYTES).items()
-            }
-            about = json.loads(str(stored["about"]))
-            check_versions(about, FORMAT, VERSION)
+        def made(about: dict[str, Any], stored: dict[str, Any]) -> Model:
             return cls.checked(about["widths"], stored, about["notes"])
-        except InputError as error:
-            raise InputError(f"Cannot load the model {path}: {error}") from None
-        except (
-            ValueError,
-            TypeError,
-            KeyError,
-            OSError,
-            EOFError,
-            RuntimeError,
-            MemoryError,
-            zipfile.BadZipFile,
-            zlib.error,
-        ) as error:
-            raise InputError(
-                f"The model {path} is damaged, or is not a model ({error}). Export or copy it again."
-            ) from None
+
+        return read_arrays(path, "model", FORMAT, VERSION, MAX_BYTES, made)
 
     @classmethod
     def checked(cls, widths: Any, stored: dict[str, Any], notes: dict[str, Any]) -> "Model":
@@ -101,11 +58,3 @@ class Model:
                 if arrays[name].shape != shape or not np.isfinite(arrays[name]).all():
                     raise ValueError(f"{name} is not {shape} finite numbers")
         return cls((summary, head, critic), arrays, notes)
-
-
-def unzipped(data: bytes, limit: int) -> dict[str, bytes]:
-    """Reading a member compares it with its checksum."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > limit:
-            raise InputError(f"it unpacks to more than {limit:,} bytes, which is the limit.")
-        return {name: archive.read(name) for name in archive.namelist()}

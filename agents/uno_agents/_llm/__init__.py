@@ -1,0 +1,1 @@
+"""Rating language models: a fixed set of positions, and the Inspect tasks."""

@@ -1,0 +1,42 @@
+"""Predictive CFR+ (Farina, Kroer and Sandholm, 2021), with alternating updates and quadratic averaging."""
+
+import numpy as np
+
+from uno_agents._solver.values import normalised, payoffs_of, reach_of, stop_of, write_reach
+from uno_env._toolkit import FIRST, PARENT, SEAT, Doubles, IntegerRows, Tree, entry
+
+
+@entry
+def _update(states: IntegerRows, seat: int, payoffs: Doubles, regrets: Doubles, policy: Doubles) -> None:
+    """From the leaves up. The new policy matches the regrets as they will be if this round's come again."""
+    for row in range(len(states) - 1, -1, -1):
+        if states[row, SEAT] == seat:
+            first, stop, value, total = states[row, FIRST], stop_of(states, row, len(policy)), 0.0, 0.0
+            for sequence in range(first, stop):
+                value += policy[sequence] * payoffs[sequence]
+            payoffs[states[row, PARENT]] += value
+            for sequence in range(first, stop):
+                regrets[sequence] = max(regrets[sequence] + payoffs[sequence] - value, 0.0)
+                policy[sequence] = max(regrets[sequence] + payoffs[sequence] - value, 0.0)
+                total += policy[sequence]
+            for sequence in range(first, stop):
+                policy[sequence] = policy[sequence] / total if total > 0 else 1 / (stop - first)
+
+
+class Solver:
+    def __init__(self, tree: Tree) -> None:
+        self._tree, self.iterations = tree, 0
+        self._regrets, self._totals = np.zeros(tree.sequences), np.zeros(tree.sequences)
+        self._policy = normalised(tree, self._totals)
+        self._reach = reach_of(tree, self._policy)
+
+    def iterate(self) -> None:
+        tree = self._tree
+        for seat in range(tree.rules.num_players):
+            _update(tree.states, seat, payoffs_of(tree, self._reach, seat), self._regrets, self._policy)
+            write_reach(tree.states, seat, self._policy, self._reach)
+        self.iterations += 1
+        self._totals += self.iterations**2 * self._reach
+
+    def average_policy(self) -> Doubles:
+        return normalised(self._tree, self._totals)

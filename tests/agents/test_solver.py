@@ -1,0 +1,171 @@
+import json
+import pickle
+
+import numpy as np
+import pytest
+
+import uno_agents
+from support.games import FIXTURES, moments
+from support.scenes import Assessor, command
+from uno_agents._policies.scripted import STYLE_NAMES
+from uno_agents._solver.policies import tree_with
+from uno_agents._solver.values import normalised, worth_of
+from uno_env import Game, InputError, Rules
+from uno_env._toolkit import SMALL_GAMES, tree_of
+from uno_env.encoding import CARD_NAMES
+
+SMALL = ["duel-small", "party-small"]
+
+
+def tiny(players, turns, deck, **options):
+    deck = dict.fromkeys(CARD_NAMES, 0) | deck
+    return Rules(num_players=players, max_turns=turns, deck=deck, **{"hand_size": 2, "uno_call": False} | options)
+
+
+@pytest.fixture
+def solve(capsys):
+    def run(*words):
+        assert command("solve", *words, "--json") == 0
+        return json.loads(capsys.readouterr().out)
+
+    return run
+
+
+@pytest.fixture
+def pyspiel():
+    pytest.importorskip("uno_env.openspiel")
+    return pytest.importorskip("pyspiel")
+
+
+@pytest.mark.parametrize("agent", ["random", pytest.param("support.scenes:Assessor", marks=pytest.mark.expensive)])
+@pytest.mark.parametrize("name", [SMALL[0], pytest.param(SMALL[1], marks=pytest.mark.expensive)])
+def test_nash_conv_is_openspiels(name, agent, solve, pyspiel):
+    from open_spiel.python import policy
+    from open_spiel.python.algorithms import exploitability
+
+    game, states = pyspiel.load_game("python_uno_mini", {"name": name}), {}
+
+    class Theirs(policy.Policy):
+        def action_probabilities(self, state, player_id=None):
+            key, legal = state.information_state_string(), state.legal_actions()
+            if key not in states:
+                states[key] = np.packbits(np.array(state.information_state_tensor(), bool)).tobytes()
+            weights = np.ones(len(legal)) if agent == "random" else np.add(legal, 1)
+            return dict(zip(legal, weights / weights.sum(), strict=True))
+
+    ours = solve(name, "--agent", agent)
+    assert ours["nash_conv"] == pytest.approx(exploitability.nash_conv(game, Theirs(game, None)), abs=1e-9)
+    assert ours["nash_conv"] > 0.2 and ours["information_states"] == len(states) == len(set(states.values()))
+
+
+@pytest.mark.parametrize("name", SMALL_GAMES)
+def test_openspiels_own_checks_pass(name, pyspiel):
+    game = pyspiel.load_game("python_uno_mini", {"name": name})
+    pyspiel.random_sim_test(game, num_sims=20, serialize=True, verbose=False)
+    state = pickle.loads(pickle.dumps(game)).new_initial_state()
+    assert {
+        state.action_to_string(card): round(odds * sum(game.rules.cards().values()))
+        for card, odds in state.chance_outcomes()
+    } == game.rules.cards()
+    with pytest.raises(InputError, match="not a chance outcome"):
+        state.apply_action(0)
+
+
+@pytest.mark.expensive
+def test_openspiels_cfr_and_deep_cfr_run_unchanged(pyspiel):
+    from open_spiel.python.algorithms import cfr, exploitability
+
+    game = pyspiel.load_game("python_uno_mini", {"name": "duel-small"})
+    solver = cfr.CFRPlusSolver(game)
+    for _ in range(2):
+        solver.evaluate_and_update_policy()
+    assert exploitability.nash_conv(game, solver.average_policy()) < 1
+    deep_cfr = pytest.importorskip("open_spiel.python.pytorch.deep_cfr")
+    sizes = {"policy_network_layers": (8,), "advantage_network_layers": (8,), "memory_capacity": 1000}
+    batches = {"batch_size_advantage": 8, "batch_size_strategy": 8}
+    assert deep_cfr.DeepCFRSolver(game, num_iterations=2, num_traversals=20, **sizes, **batches).solve()[1][0]
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        Rules.small("party-small"),
+        tiny(3, 3, {"red-1": 5, "blue-2": 2}, speed_play="holders", turn_player_speed=0.5, must_play=True),
+        tiny(2, 3, {"red-1": 3, "blue-2": 2, "wild-super-absorbency": 1}, speed_play="off", hand_size=2),
+        tiny(2, 3, {"red-1": 3, "blue-2": 2, "wild-blank": 1}, speed_play="off", blank_rule="shuffle-hands"),
+        tiny(2, 3, {"red-1": 3, "blue-1": 2, "wild-draw-four": 1}, speed_play="everyone", uno_call=True),
+    ],
+)
+def test_the_tree_gives_the_lifts_of_games_that_are_really_played(rules):
+    tree, (own, theirs) = tree_with(rules, [uno_agents.load("random"), uno_agents.load("bluffer")])
+    measured = uno_agents.evaluate("random", "bluffer", rules, 60_000)
+    exact = sum(worth_of(tree, own, wins_only=True, others=theirs).values)
+    assert abs(measured.lift - exact) < measured.interval[1] - measured.interval[0] < 0.1 * exact
+
+
+def test_a_solved_policy_loads_and_plays_as_solved(solve, tmp_path):
+    found = solve("duel-small", "--out", tmp_path)
+    assert found["nash_conv"] < 0.001 < found["curve"][0]["nash_conv"] and (tmp_path / "convergence.png").exists()
+    assert solve("Duel Small", "--agent", tmp_path)["nash_conv"] == pytest.approx(found["nash_conv"], abs=1e-6)
+    low, high = uno_agents.evaluate(tmp_path, tmp_path, Rules.small("duel-small"), 8000).interval
+    assert low - 0.01 < found["lift"] < high + 0.01
+    with pytest.raises(InputError, match="its own rules"):
+        uno_agents.choose(uno_agents.load(tmp_path), Game(seed=1))
+    assert command("solve", "duel-small", "--out", tmp_path) == 2
+
+
+def test_the_stored_policy_still_plays_and_the_games_have_not_changed(solve):
+    stored, found = (
+        json.loads((FIXTURES / "solution-v1.json").read_text()),
+        solve("party-small", "--agent", FIXTURES / "policy-v1.npz"),
+    )
+    assert found["best_responses"] == pytest.approx(stored["best_responses"], abs=1e-6)
+    for name, game in SMALL_GAMES.items():
+        published = json.loads((FIXTURES.parents[1] / f"experiments/results/small-games/{name}.json").read_text())
+        assert (published["rules"], published["longest"]) == (Rules.small(name).options(), game.longest)
+        if name in SMALL:
+            assert published["histories"] == tree_of(Rules.small(name)).histories
+
+
+def test_seeing_the_other_hand_is_worth_something():
+    rules = Rules.small("duel-small")
+    usual, peeking = tree_of(rules), tree_of(rules, peeker=0)
+    blind, seeing = (worth_of(tree, normalised(tree, np.zeros(tree.sequences))) for tree in (usual, peeking))
+    assert blind.values == pytest.approx(seeing.values) and blind.best_responses[0] < seeing.best_responses[0]
+    assert blind.best_responses[1] == pytest.approx(seeing.best_responses[1])
+
+
+@pytest.mark.parametrize("name", [*STYLE_NAMES, "ppo"])
+def test_built_in_agents_play_as_their_probabilities_say(name):
+    seen, agent = [game.observe(game.seat) for game in moments(2) if game.seat is not None], uno_agents.load(name)
+    views = type("Seen", (), {part: np.stack([one[part] for one in seen]) for part in seen[0]})
+    played = np.mean([np.eye(89)[agent.act(views.observation, views.action_mask)] for _ in range(600)], axis=0)
+    stated = agent.probabilities(views)
+    assert abs(played - stated).max() < 0.09 and not played[stated == 0].any()
+
+
+class Wrong(Assessor):
+    def assess(self, observations, masks):
+        return masks, None
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("duel-smal", "Did you mean 'duel-small'"),
+        (f"{FIXTURES / 'house.toml'}", "too large to solve"),
+        ("duel-small --agent search", "gives no probabilities"),
+        ("duel-small --agent random --out x", "saves nothing"),
+        ("duel-small --iterations 0", "--iterations"),
+    ],
+)
+def test_bad_input_is_named(words, message, refusal):
+    assert message in refusal(f"solve {words}")
+
+
+def test_wrong_probabilities_and_large_trees_are_refused():
+    with pytest.raises(InputError, match="sum to 1"):
+        tree_with(Rules.small("duel-small"), [Wrong()])
+    for turns, reason in ((2000, "too long"), (12, "seem to have")):
+        with pytest.raises(InputError, match=reason):
+            tree_of(Rules.small("duel-large").replace(max_turns=turns))

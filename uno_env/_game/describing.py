@@ -1,0 +1,135 @@
+"""The rules in force, in words. Only the cards and options of the game at hand are mentioned."""
+
+import itertools
+from typing import Any
+
+from uno_env._engine.editions import EDITIONS
+from uno_env._engine.force import FORCE_DRAW
+from uno_env._engine.penalties import WRONG_CHALLENGE_DRAW
+from uno_env._engine.point_taken import MAX_POINTED_DRAW
+
+_EFFECTS = {
+    "skip": "the next player loses their turn",
+    "reverse": "the direction of play flips",
+    "draw-two": "the next player draws 2 and loses their turn",
+    "point-taken": "everyone secretly points at another seat, and draws a card for each finger at them, up to "
+    f"{MAX_POINTED_DRAW}",
+    "wild": "you name the colour",
+    "wild-draw-four": "you name the colour, and the next player draws 4 and loses their turn, unless they challenge",
+    "wild-pile-up": "a mini-pile goes round until someone cannot add to it, and they take it",
+    "wild-drawn-together": "you link two seats, who then draw along with each other, and name the colour",
+    "wild-force": f"you pick an opponent and guess a colour; if they hold it they draw {FORCE_DRAW}; "
+    "you name the colour",
+    "wild-triforce": "you name the colour, and the next player draws 3 and loses their turn",
+    "wild-super-absorbency": "you pick an opponent with the fewest cards, who takes a random card from each neighbour "
+    "(never a last card) and draws 1; you name the colour",
+    "swap-hands": "you swap hands with an opponent, and name the colour",
+    "shuffle-hands": "all hands are shuffled together and dealt out again, and you name the colour",
+}
+_MIRRORED = {
+    "penalties": "a penalty",
+    "forced": "a penalty, or a card because they have nothing to play",
+    "all": "any card",
+}
+
+
+def face_named(card: str) -> str:
+    """A wild's whole name, or what follows a colour."""
+    return card if card.startswith("wild") else card.partition("-")[2]
+
+
+def effect_of(card: str, rules: Any) -> str | None:
+    """What playing it does, or None for a number."""
+    face = face_named(card)
+    if face == "reverse" and rules.num_players == 2:
+        return "you take another turn"
+    return _EFFECTS.get(rules.blank_rule if face == "wild-blank" else face)
+
+
+def _deck(cards: dict[str, int]) -> str:
+    """Faces that have the same copies in every colour are named together."""
+    by_face: dict[str, dict[str, int]] = {}
+    for card, copies in cards.items():
+        by_face.setdefault(face_named(card), {})[card] = copies
+    alike = {
+        face: set(own.values()).pop() for face, own in by_face.items() if len(own) == 4 and len(set(own.values())) == 1
+    }
+    runs = [f"{copies} each of {', '.join(faces)}" for copies, faces in itertools.groupby(alike, alike.__getitem__)]
+    parts = [f"in each of red, yellow, green and blue, {'; '.join(runs)}"] * bool(runs)
+    others = [f"{copies} {card}" for card, copies in cards.items() if face_named(card) not in alike]
+    return "; and ".join(parts + [", ".join(others)] * bool(others))
+
+
+def _basics(rules: Any, faces: set[str]) -> list[str]:
+    goal = "The first to play their last card wins."
+    if rules.target_score:
+        worth = ["a number its value", "other coloured cards 20", "wilds 50", "blanks 40"]
+        held = [
+            True,
+            any(not face.isdigit() and "wild" not in face for face in faces),
+            any("wild" in face for face in faces),
+            "wild-blank" in faces,
+        ]
+        goal = (
+            "The first to play their last card wins the round, and scores the cards in the other hands: "
+            f"{', '.join(itertools.compress(worth, held))}. The first to {rules.target_score:,} points wins."
+        )
+    start = "Cards are turned up until a number shows."
+    if not EDITIONS[rules.edition].is_party:
+        start = "One card is turned up to start, and if it affects turns it does so to the first player."
+    wilds = ", or any wild" * any("wild" in face for face in faces)
+    drawing = "If you can play, you must. Otherwise you draw one card, and must play it if it fits."
+    if not rules.must_play:
+        drawing = "Or draw one card, and then play that card if it fits, or pass."
+    return [
+        f"This is UNO ({rules.edition}) for {rules.num_players} players, with {rules.hand_size} cards each. {goal} "
+        f"After {rules.max_turns:,} turns in a round, the game ends and nobody wins.",
+        f"The deck has {sum(rules.cards().values())} cards: {_deck(rules.cards())}. {start} An empty draw pile is "
+        "refilled from the discards.",
+        f"On your turn, play a card that has the colour in force or the top card's number or symbol{wilds}. {drawing}",
+    ]
+
+
+def _particulars(rules: Any, faces: set[str]) -> list[str]:
+    stackable = [face for face in ("draw-two", "wild-draw-four") if face in faces and rules.stacking]
+    who = "whoever holds" if rules.speed_play == "holders" else "anyone who claims to hold"
+    lines = []
+    if "wild-draw-four" in faces:
+        lines.append(
+            "A challenger sees the hand of whoever played the wild-draw-four. If it had the colour that was in force, "
+            f"its owner draws instead. If not, the challenger draws {WRONG_CHALLENGE_DRAW} more. Bluffing is allowed."
+        )
+    if stackable:
+        lines.append(
+            f"Stacking: a {' or a '.join(stackable)} may be answered with another like it, which passes the total on."
+        )
+    if "wild-triforce" in faces and rules.triforce_escape:
+        lines.append("A wild-triforce may be escaped by playing a 3, 6 or 9 of the colour named.")
+    if "wild-pile-up" in faces:
+        lines.append(
+            "A mini-pile starts with a turned card, whose colour comes into force. Each player in turn must add a "
+            "card of that colour or a wild, which has no effect. Play goes on after whoever takes it."
+        )
+    if "wild-drawn-together" in faces:
+        ending = "a point-taken or a new link" if "point-taken" in faces else "a new link"
+        lines.append(
+            f"When a linked seat draws {_MIRRORED[rules.link_mirrors]}, its partner draws as many, until {ending}."
+        )
+    if rules.speed_play != "off":
+        lines.append(
+            f"Speed Play: before a turn on a number, {who} the very same card may race to lay it. Each of k right "
+            f"claims wins with chance 1/(k + {rules.turn_player_speed:g}), and play goes on from the winner."
+            + " A wrong claim is shown, and costs a drawn card."
+            * (rules.speed_play == "everyone")
+        )
+    if rules.uno_call:
+        lines.append(
+            f"When you play down to one card, call uno. If you do not and are caught, you draw {rules.uno_penalty}."
+        )
+    return lines
+
+
+def describe(rules: Any) -> str:
+    effects = {face_named(card): effect_of(card, rules) for card in rules.cards()}
+    cards = "\n".join(f"- {face}: {effect}." for face, effect in effects.items() if effect is not None)
+    return "\n\n".join([*_basics(rules, set(effects)), *filter(None, [cards]), *_particulars(rules, set(effects))])
