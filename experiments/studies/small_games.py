@@ -26,6 +26,7 @@ PARTS = 40  # A seat that sees the deal answers each deal by itself, so its much
 
 
 def uno_party(*words: Any) -> dict[str, Any]:
+    """The memory is an upper bound, as a child's peak starts from that of this process."""
     started, command = time.monotonic(), [sys.executable, "-m", "uno_agents", *map(str, words), "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         found, usage = json.load(process.stdout), os.wait4(process.pid, 0)[2]
@@ -47,7 +48,8 @@ def measure(name: str) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         found = uno_party("solve", name, "--out", folder) | {"policy": None}
         solved = uno_agents.load(folder)
-        shutil.copy(Path(folder, "convergence.png"), RESULTS / f"{name}.png")
+        if name.endswith("large"):
+            shutil.copy(Path(folder, "convergence.png"), RESULTS / f"{name}.png")
     tree, policies = tree_with(rules, [uno_agents.load(agent) for agent in BASELINES])
     found["baselines"] = {agent: worth_of(tree, own).nash_conv for agent, own in zip(BASELINES, policies, strict=True)}
     found["longest"] = tree.longest

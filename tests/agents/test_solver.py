@@ -37,8 +37,9 @@ def pyspiel():
     return pytest.importorskip("pyspiel")
 
 
-@pytest.mark.parametrize("agent", ["random", pytest.param("support.scenes:Assessor", marks=pytest.mark.expensive)])
-@pytest.mark.parametrize("name", [SMALL[0], pytest.param(SMALL[1], marks=pytest.mark.expensive)])
+@pytest.mark.expensive
+@pytest.mark.parametrize("agent", ["random", "support.scenes:Assessor"])
+@pytest.mark.parametrize("name", SMALL)
 def test_nash_conv_is_openspiels(name, agent, solve, pyspiel):
     from open_spiel.python import policy
     from open_spiel.python.algorithms import exploitability

@@ -65,6 +65,7 @@ def test_calls_for_different_games_run_at_once_and_change_nothing():
     assert together.is_set() and found[0] == found[1]
 
 
+@pytest.mark.expensive
 def test_faulty_replies_put_an_entrant_out_and_the_others_calls_are_reported(tmp_path, capfd):
     causes = {
         "raise": "raised ConnectionError",

@@ -28,7 +28,7 @@ SMALL_GAMES = {
         3,
         5,
         {"red-1": 3, "blue-1": 3, "blue-2": 2, "wild-drawn-together": 1} | _POINT_AND_PILE,
-        0,
+        66,
         must_play=True,
         speed_play="holders",
     ),

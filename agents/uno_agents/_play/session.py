@@ -70,7 +70,7 @@ class Session:
         self._save()
 
     def advance(self) -> int | None:
-        """Play until a person must answer, or a window opens. Returns the seat asked, or None at the end of the game."""
+        """Play until a person must answer, or a window opens. Returns the seat asked, or None at the end."""
         game = self.game
         while (seat := game.seat) is not None and not self.in_window:
             if seat in self.answers:

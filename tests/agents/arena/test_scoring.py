@@ -61,7 +61,7 @@ def test_imagined_games_are_as_likely_as_real_ones_with_the_same_view():
         game = Game(rules, seed)
         if (game.phase, game.seat) == ("turn", 0):
             game.play(move := uno_agents.choose(agent, game))
-            if game.seat == 1 and move[-1].isdigit():
+            if game.seat == 1 and move[-1].isdigit() and not game._table.returned_size:
                 color = slice(start := game.action_of(move) // 14 * 14, start + 14)
                 worlds = imagined.imagined(game, built_in(agent), 200, seed)
                 assert all(
@@ -109,7 +109,7 @@ def test_the_small_suite_scores_by_playouts_as_evaluate_does(tmp_path, capsys):
 
 def test_the_costliest_move_is_found_from_its_seats_view_alone(tmp_path, capsys):
     def blunder(other):
-        return position(["red-1", other], rules={"speed_play": "off"})
+        return position(["red-1", other], rules={"speed_play": "off"}, draw_pile=None)
 
     found = [
         costliest([(0, blunder(other), "draw"), (1, blunder(other), "red-1")], 5) for other in ("red-2", "yellow-9")

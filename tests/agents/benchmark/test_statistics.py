@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from uno_agents._arena.play import Outcomes
 from uno_agents._benchmark.statistics.comparing import difference, find_cycles, mean_lift
 from uno_agents._benchmark.statistics.findings import Findings
 from uno_agents._benchmark.statistics.rating import fit_ratings
@@ -28,7 +29,7 @@ def tallied(matchups, strength, deals, seed):
                 weights = np.array([strength(name, matchup) for name in (matchup.agent, *matchup.others)])
                 own = random.random((2, len(run), tally.players))
                 places = np.searchsorted(weights.cumsum() / weights.sum(), np.where(own[0] < 0.5, shared, own[1]))
-                tally.add(matchup, run, ((places + seats) % tally.players).ravel())
+                tally.add(matchup, run, Outcomes(((places + seats) % tally.players).ravel(), places.ravel() == 0, []))
     return tallies
 
 

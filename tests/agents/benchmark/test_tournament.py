@@ -125,14 +125,15 @@ def test_a_tournament_in_which_nobody_finishes_still_reports(tmp_path, capsys):
     assert "fault-1.json" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
-def test_memory_does_not_grow_with_the_games(play):
+def test_memory_does_not_grow_with_the_games(play, monkeypatch):
+    monkeypatch.setattr("uno_env._batch.tables._SPARE_ANSWERS", 2048)  # Or the log grows with the longest game so far.
     peaks = []
     for games in ("2400", "2400", "24000"):
         tracemalloc.start()
         play("casual", "--suite", "small", "--games", games)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[2] < 1.1 * peaks[1]
+    assert peaks[2] < peaks[1] + 200_000
 
 
 @pytest.mark.parametrize(

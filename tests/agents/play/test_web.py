@@ -1,5 +1,6 @@
 """The table in the browser, served on loopback by a process of the test's own."""
 
+import contextlib
 import http.client
 import json
 import re
@@ -47,10 +48,11 @@ class Server:
         self.process.kill()
         self.process.communicate()
 
+    @contextlib.contextmanager
     def seat(self, token, **options):
-        socket = connect(f"ws://127.0.0.1:{self.port}/socket", proxy=None, **options)
-        socket.send(json.dumps({"token": token}))
-        return socket
+        with connect(f"ws://127.0.0.1:{self.port}/socket", proxy=None, **options) as socket:
+            socket.send(json.dumps({"token": token}))
+            yield socket
 
     def planted(self, game, people):
         table = Table.create(self.folder, game, "casual", [""] * people)
@@ -152,7 +154,11 @@ def test_a_whole_game(device, players, server, open_page):
         moves += 1
     game = Game.load(record_of(server, token))
     notes = Notes.beside(record_of(server, token), game)
-    assert notes.seats == [MARKUP, *["heuristic"] * (players - 1)] and len(notes.moves) == moves > 5
+    assert notes.seats == [MARKUP, *["heuristic"] * (players - 1)]
+    asked = [
+        number for number, (past, _) in enumerate(game._replay()) if past.seat == 0 and past.legal_moves() != ["pass"]
+    ]
+    assert [*notes.moves] == asked and moves >= len(asked) > 0
     expect(page.locator("#winner")).to_contain_text(f"(seat {game.winner}) wins the game")
     expect(page.locator("#costs")).to_contain_text(re.compile("You chose|None of your moves"), timeout=60_000)
     with page.expect_popup() as opened:
@@ -160,6 +166,7 @@ def test_a_whole_game(device, players, server, open_page):
     expect(opened.value.locator("#views button")).to_have_text(["Seat 0"], timeout=60_000)
 
 
+@pytest.mark.expensive
 def test_two_people_through_a_reload_and_a_restart_and_into_a_dataset(tmp_path, open_page):
     server = Server(tmp_path / "web")
     try:
@@ -199,8 +206,9 @@ def test_two_people_through_a_reload_and_a_restart_and_into_a_dataset(tmp_path, 
     }
 
 
+@pytest.mark.expensive
 def test_a_seats_browser_is_sent_the_same_at_the_same_times_whatever_is_hidden(tmp_path, open_page):
-    """In the second game seat 2 holds the top card's twin, and lets the chance go at once. In the third it never answers."""
+    """In the second game seat 2 holds the top card's twin, and passes at once. In the third it never answers."""
     server = Server(tmp_path, window=1.0)
 
     def heard_by_seat_0(card, answers, mine="red-1"):
@@ -345,8 +353,8 @@ def test_a_socket_needs_its_token_its_origin_and_small_slow_messages(server):
     assert "Too many" in error_after(tokens[1], *[{"move": "draw"}] * 400)
     with pytest.raises(ConnectionClosed):
         error_after(tokens[1], {"move": "x" * 5000})
-    with pytest.raises(InvalidStatus):
-        server.seat(tokens[0], origin="http://other.example")
+    with pytest.raises(InvalidStatus), server.seat(tokens[0], origin="http://other.example"):
+        pass
 
 
 def test_the_open_tables_are_limited(tmp_path, monkeypatch):

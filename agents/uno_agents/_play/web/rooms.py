@@ -28,7 +28,7 @@ class Guest:
 
 
 class Room:
-    """Whatever touches the table runs in a thread, one thing at a time, so that a slow agent holds up no other table."""
+    """Whatever touches the table runs in a thread, one thing at a time, so a slow agent holds up no other table."""
 
     def __init__(self, table: Table, window: float) -> None:
         self.table, self._window, self.guests, self.users = table, window, list[Guest](), 0
@@ -72,7 +72,11 @@ class Room:
         return joined[0]
 
     async def leave(self, guest: Guest) -> None:
-        await self.do(lambda: (self.guests.remove(guest), self.table.watchers.remove(guest.feed.watch)))
+        def remove() -> None:
+            self.guests.remove(guest)
+            self.table.watchers.remove(guest.feed.watch)
+
+        await self.do(remove)
 
     def _once(self, name: str, seat: int, work: Callable[[], Any]) -> "asyncio.Future[Any]":
         if self.table.game.seat is not None:

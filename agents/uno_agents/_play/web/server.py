@@ -68,7 +68,7 @@ class Site:
         editions = {
             name: {"most": box.max_players, "usual": box.defaults["num_players"]} for name, box in EDITIONS.items()
         }
-        choices = {"editions": editions, "opponents": self._offer.opponents, "edition": rules.edition}
+        choices: dict[str, Any] = {"editions": editions, "opponents": self._offer.opponents, "edition": rules.edition}
         choices |= {
             "players": rules.num_players,
             "match": bool(rules.target_score),
