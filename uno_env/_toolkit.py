@@ -8,7 +8,7 @@ so these names can change; other programs should not use them.
 from uno_env._batch import cpu
 from uno_env._batch.cpu import NO_AGENT
 from uno_env._batch.driver import AgentFaultError, Driver, has_act, is_agent
-from uno_env._batch.learners import Learners
+from uno_env._batch.learners import NEVER_ASKED, Learners
 from uno_env._batch.tables import TableBatch, as_actions
 from uno_env._batch.tree import FIRST, KEY, PARENT, SEAT, Tree, tree_of
 from uno_env._batch.views import NoAnswerError, View, Views, views_of
@@ -27,10 +27,11 @@ from uno_env._checks import (
     unknown,
 )
 from uno_env._encoding import layout
-from uno_env._encoding.events import NO_WRAP, add_entries, extend_key, seat_space
+from uno_env._encoding.events import NO_WRAP, add_entries, extend_key, seat_space, write_rows
 from uno_env._encoding.layout import HIGHEST, MOST, OBSERVATION_SIZE
-from uno_env._encoding.observation import write_observation
+from uno_env._encoding.observation import write_mask, write_observation
 from uno_env._encoding.state import hands_of
+from uno_env._engine import events
 from uno_env._engine.actions import (
     ANY_COLOR,
     ANY_SEAT,
@@ -55,6 +56,7 @@ from uno_env._engine.actions import (
     allows,
     any_action,
     only,
+    only_action,
     pop_action,
     seat_actions,
     single,
@@ -141,7 +143,8 @@ from uno_env._jit.decorators import (
     inline,
     jit,
 )
-from uno_env._jit.intrinsics import bit, count, lowest, signed, unsigned, widen, without_lowest
+from uno_env._jit.devices import Cpu
+from uno_env._jit.intrinsics import bit, copy_bytes, count, lowest, signed, unsigned, widen, without_lowest
 from uno_env._render.ansi import say, scene_text, table_text, wrapped
 from uno_env._render.drawing import painter
 from uno_env._render.narration import tell

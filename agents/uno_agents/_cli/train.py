@@ -67,7 +67,7 @@ def _train(arguments: argparse.Namespace) -> Any:
 
     print("Loading torch, which takes some seconds.", file=sys.stderr)
     try:
-        from uno_agents._training import trainer as training
+        from uno_agents._training import runs as training
     except ImportError as error:
         raise InputError(f"Training {needs_extra('train')} ({error})") from None
     if arguments.resume:

@@ -33,9 +33,10 @@ def check_versions(about: Any, kind: str, version: int) -> None:
     """Refuse a stored model or checkpoint that this release cannot use."""
     if not isinstance(about, dict) or about.get("format") != kind:
         raise InputError(f"it is not a {kind} file. Use one that `uno-party train` wrote.")
-    if about.get("version") != version:
+    if about.get("version") not in range(1, version + 1):
         raise InputError(
-            f"its format version is {brief(about.get('version'))}, and this release reads {version}. Upgrade uno-env."
+            f"its format version is {brief(about.get('version'))}, and this release reads up to {version}. "
+            "Upgrade uno-env."
         )
     if about.get("env_version") != ENV_VERSION:
         raise InputError(

@@ -26,13 +26,14 @@ from uno_env._toolkit import (
     advance,
     cpu,
     entry,
+    inline,
     jit,
     write_observation,
 )
 
 # A roster has a row for each agent: its style, and for a network the span of its weights.
 _STYLE, _START, _STOP = range(3)
-_NETWORK, _PYTHON_AGENT = -1, -2
+NETWORK, _PYTHON_AGENT = -1, -2
 _CHOICES_PER_CALL = 256
 
 
@@ -46,14 +47,35 @@ class BuiltIn(NamedTuple):
 def built_in(agent: Any) -> BuiltIn | None:
     if type(agent) is ScriptedAgent:
         return BuiltIn(agent._style, np.zeros(0, np.float32))
-    return BuiltIn(_NETWORK, agent._weights) if type(agent) is NetworkAgent else None
+    return BuiltIn(NETWORK, agent._weights) if type(agent) is NetworkAgent else None
+
+
+def roster_of(agents: Sequence[BuiltIn | None]) -> tuple[IntegerRows, Floats]:
+    """A row for each agent, and all their weights. None is one that only Python can play."""
+    roster, weights = np.full((len(agents), 3), _PYTHON_AGENT, np.int64), [np.zeros(0, np.float32)]
+    for number, own in enumerate(agents):
+        if own is not None:
+            start = sum(map(len, weights))
+            roster[number] = own.style, start, start + len(own.weights)
+            weights += [own.weights, np.zeros(-len(own.weights) % 16, np.float32)]
+    return roster, np.concatenate(weights)
+
+
+@inline
+def built_in_action(
+    entrant: Integers, weights: Floats, rng: int, observation: Bytes, cards: int, others: int, scratch: FloatRows
+) -> int:
+    """`entrant` is a row of a roster."""
+    if entrant[_STYLE] == NETWORK:
+        return network_action(weights[entrant[_START] : entrant[_STOP]], rng, observation, cards, others, scratch)
+    return decide(entrant[_STYLE], rng, observation, cards, others)
 
 
 @jit
 def built_in_probability(
     style: int, weights: Floats, observation: Bytes, cards: int, others: int, action: int, scratch: FloatRows
 ) -> float:
-    if style == _NETWORK:
+    if style == NETWORK:
         return 1.0 if network_action(weights, 0, observation, cards, others, scratch) == action else 0.0
     return probability_of(style, observation, cards, others, action)
 
@@ -86,11 +108,7 @@ def _play_built_in(
                 write_observation(table, seat, observation)
                 rng[row] = advance(rng[row])
                 cards, others = question[cpu.LEGAL_CARDS], question[cpu.LEGAL_OTHERS]
-                if roster[agent, _STYLE] == _NETWORK:
-                    own = weights[roster[agent, _START] : roster[agent, _STOP]]
-                    action = network_action(own, rng[row], observation, cards, others, scratch)
-                else:
-                    action = decide(roster[agent, _STYLE], rng[row], observation, cards, others)
+                action = built_in_action(roster[agent], weights, rng[row], observation, cards, others, scratch)
                 cpu.log_answer(question, answers, row, action)
             cpu.play(table, question, potential[row], scheme, action, rewards[row])
 
@@ -104,15 +122,9 @@ class CompiledDriver(Driver):
 
     def seat(self, agents: Sequence[Any]) -> None:
         super().seat(agents)
-        self._roster = np.full((len(agents), 3), _PYTHON_AGENT, np.int64)
-        weights = [np.zeros(0, np.float32)]
-        for number, agent in enumerate(agents):
-            if (own := built_in(agent)) is not None:
-                start = sum(map(len, weights))
-                self._roster[number] = own.style, start, start + len(own.weights)
-                weights += [own.weights, np.zeros(-len(own.weights) % 16, np.float32)]
-                del self.python_agents[number]
-        self._weights = np.concatenate(weights)
+        compiled = [built_in(agent) for agent in agents]
+        self._roster, self._weights = roster_of(compiled)
+        self.python_agents = {number: agent for number, agent in enumerate(agents) if compiled[number] is None}
 
     def _advance(self, rows: Integers) -> None:
         seated = self.lineups, self.rng, self._roster, self._weights

@@ -10,20 +10,21 @@ from typing import Any
 
 from uno_agents._policies import tabular
 from uno_agents._policies.archives import format_of
-from uno_agents._policies.network.agent import NetworkAgent
+from uno_agents._policies.network.agent import NetworkAgent, agent_of
 from uno_agents._policies.network.model import Model
 from uno_agents._policies.scripted import STYLE_NAMES, ScriptedAgent
 from uno_env import InputError
 from uno_env._toolkit import brief, check_path, check_seed, is_agent, needs_extra, plain_name, unknown
 
-BUILT_IN = (*STYLE_NAMES, "ppo", "search")
+SHIPPED = ("ppo", "ppo-1")
+BUILT_IN = (*STYLE_NAMES, *SHIPPED, "search")
 MODEL_NAME, POLICY_NAME = "model.npz", "policy.npz"
-SHIPPED_MODEL = Path(__file__).parents[1] / "ppo.npz"
 
 
 def load_model(name: Any) -> Model:
-    """The shipped weights for "ppo", else a model's file or its run's folder."""
-    path = SHIPPED_MODEL if isinstance(name, str) and plain_name(name) == "ppo" else check_path(name)
+    """The shipped weights of that name, else a model's file or its run's folder."""
+    is_shipped = isinstance(name, str) and plain_name(name) in SHIPPED
+    path = Path(__file__).parents[1] / f"{plain_name(name)}.npz" if is_shipped else check_path(name)
     return Model.load(path / MODEL_NAME if path.is_dir() else path)
 
 
@@ -42,7 +43,7 @@ def _built_in(name: str, seed: int, options: dict[str, Any]) -> Any:
         return _searcher(seed, options)
     if options:
         raise InputError(f"{name} takes no settings, so leave out {', '.join(options)}.")
-    return NetworkAgent(load_model(name)) if name == "ppo" else ScriptedAgent(name, seed)
+    return agent_of(load_model(name)) if name in SHIPPED else ScriptedAgent(name, seed)
 
 
 def _from_file(path: Path, seed: int, options: dict[str, Any]) -> Any:
@@ -53,7 +54,7 @@ def _from_file(path: Path, seed: int, options: dict[str, Any]) -> Any:
     if format_of(path) == tabular.FORMAT:
         return tabular.TabularAgent.load(path, seed)
     if not is_stock:
-        return NetworkAgent(load_model(path))
+        return agent_of(load_model(path))
     try:
         from uno_agents._policies.stock import load_stock
     except ImportError as error:

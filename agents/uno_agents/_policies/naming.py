@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from uno_agents._policies.loading import load, names_an_object, object_named
-from uno_agents._policies.network.agent import NetworkAgent
+from uno_agents._policies.network.agent import NetworkAgent, RememberingAgent
 from uno_agents._policies.tabular import TabularAgent
 from uno_env._toolkit import check_path
 
@@ -69,7 +69,7 @@ def digest_of(text: str, agent: Any) -> str:
     """Of a loaded agent's weights, or else of its module or its file, if it has any."""
     name, network = split_settings(text)[0], getattr(agent, "model", agent)
     path = check_path(getattr(sys.modules.get(name.partition(":")[0]), "__file__", None) or name)
-    if isinstance(network, NetworkAgent | TabularAgent) and not is_users(name):
+    if isinstance(network, NetworkAgent | RememberingAgent | TabularAgent) and not is_users(name):
         data = network._weights.tobytes()
     elif is_users(name) and path.is_file():
         data = path.read_bytes()

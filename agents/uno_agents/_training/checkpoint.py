@@ -16,7 +16,7 @@ from uno_env._toolkit import read_bytes, replacing
 from uno_env.encoding import ENV_VERSION
 
 FORMAT = "uno-env-checkpoint"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 2_000_000_000
 _SAFE_TORCH = "2.10"
 
@@ -30,9 +30,11 @@ class Progress:
     optimizer: dict[str, Any] | None = None
     past: list[Model] = dataclasses.field(default_factory=list)
     curve: list[dict[str, Any]] = dataclasses.field(default_factory=list)
-    """For each update, its `steps` and the `results` of `LeagueVecEnv.take_results`."""
+    """For each update, its `steps` and the `results` of `Learned`."""
     privileged_weights: torch.Tensor | None = None
     """The critic's, for the hidden cards."""
+    belief_weights: torch.Tensor | None = None
+    responses: list[Model] = dataclasses.field(default_factory=list)
 
     def save(self, path: Path) -> None:
         assert self.model is not None
@@ -41,6 +43,7 @@ class Progress:
             "settings": self.settings.data(),
             "model": _tensors(self.model),
             "past": list(map(_tensors, self.past)),
+            "responses": list(map(_tensors, self.responses)),
         }
         stored["secret_weights"] = stored.pop("privileged_weights")
         torch.save(stored, data := io.BytesIO())  # To a full disk, torch raises no OSError.
@@ -58,7 +61,8 @@ class Progress:
             settings = Settings.from_data(stored["settings"])
             model, *past = (_model(settings, tensors) for tensors in (stored["model"], *stored["past"]))
             learned = model, stored["optimizer"], past, stored["curve"], stored.get("secret_weights")
-            return cls(settings, stored["steps"], stored["seconds"], *learned)
+            responses = [_model(settings, tensors) for tensors in stored.get("responses", ())]
+            return cls(settings, stored["steps"], stored["seconds"], *learned, stored.get("belief_weights"), responses)
         except InputError as error:
             raise InputError(f"Cannot resume from {path}: {error}") from None
         except Exception as error:  # torch has no one error for a damaged file.
@@ -82,4 +86,5 @@ def _tensors(model: Model) -> dict[str, torch.Tensor]:
 
 
 def _model(settings: Settings, tensors: dict[str, torch.Tensor]) -> Model:
-    return Model.checked(settings.widths, {name: values.numpy() for name, values in tensors.items()}, {})
+    arrays = {name: values.numpy() for name, values in tensors.items()}
+    return Model.checked(settings.widths, arrays, {}, settings.history)

@@ -1,24 +1,23 @@
 """The learner's tables, with opponents drawn from scripted players, its current self and its past selves."""
 
+from typing import Any
+
 import numpy as np
 
 from uno_agents._policies.compiled import CompiledDriver
-from uno_agents._policies.naming import load_named
 from uno_agents._policies.network.agent import NetworkAgent
 from uno_agents._policies.network.model import Model
+from uno_agents._training.loop import MIXED
 from uno_agents._training.settings import PAST, SELF, Settings
 from uno_env._toolkit import MAX_PLAYERS, NO_AGENT, IntegerRows, Integers, Learners, TableBatch
-
-MIXED = "mixed"
 
 
 class League(Learners):
     """Each game's opponents are copies of one agent, or at a mixed table a separate draw for each seat."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, fixed: dict[str, Any]) -> None:
         self._settings = settings
-        fixed = [name for name in settings.opponents if name not in (SELF, PAST)]
-        self._fixed = [load_named(name) for name in fixed]
+        self._fixed = list(fixed.values())
         self.names = [*fixed, SELF, *[PAST] * settings.snapshots, MIXED]
         weights = np.array([settings.opponents.get(name, 0) / self.names.count(name) for name in self.names[:-1]])
         self._chances = weights / weights.sum()
@@ -29,8 +28,7 @@ class League(Learners):
 
     def enlist(self, current: Model, past: list[Model]) -> None:
         """Seat these models from now on. They sample, as the learner does, which keeps their play varied."""
-        models = [current, *((past or [current]) * self._settings.snapshots)[: self._settings.snapshots]]
-        self.driver.seat([*self._fixed, *(NetworkAgent(model, temperature=1.0) for model in models)])
+        self.driver.seat([*self._fixed, *(NetworkAgent(model, temperature=1.0) for model in (current, *past))])
 
     def _draw_lineups(self, rows: Integers) -> IntegerRows:
         drawn = self.random.choice(len(self._chances), (len(rows), MAX_PLAYERS), p=self._chances)

@@ -1,4 +1,4 @@
-"""What a critic is told of the hidden cards in training. No policy reads these, and no model file has their weights."""
+"""What a critic is told of the hidden cards in training. No agent reads these, and no model file has their weights."""
 
 from uno_agents._policies.features import leaders
 from uno_env._toolkit import (
@@ -6,6 +6,7 @@ from uno_env._toolkit import (
     DRAW_TWO,
     DRAWN_TOGETHER,
     NUM_COLORS,
+    NUM_KINDS,
     OBSERVATION_SIZE,
     PILE_UP,
     POINT_TAKEN,
@@ -22,6 +23,7 @@ from uno_env._toolkit import (
     bit,
     cards_of_color,
     cards_of_face,
+    color_of,
     count,
     cpu,
     entry,
@@ -30,11 +32,14 @@ from uno_env._toolkit import (
     holds_color,
     is_number,
     jit,
+    lowest,
     playable_cards,
     playable_on,
     seat_after,
     widen,
+    without_lowest,
 )
+from uno_env._toolkit import layout as at
 
 _HANDS, _NEARLY_OUT, _NEXT_CARDS = 6, 4, 3
 # The inputs for one hand. The last three are for a wild in a hand of one, two or three cards.
@@ -43,11 +48,12 @@ _HAND_INPUTS = _WILD_BY_SIZE + 3
 # Sums over all opponents. Three for each size of a hand that is nearly out come last.
 _POINTING, _POINTING_NOW, _PILING, _LINKING, _TWINS, _LEADERS_POINTING, _LEADERS_PILING, _BY_SIZE = range(8)
 _FIELD = _HAND_INPUTS * _HANDS
+HAND_FACTS = _FIELD  # The first inputs, which a belief head predicts.
 _PILE = _FIELD + _BY_SIZE + 3 * _NEARLY_OUT
 _BLUFF = _PILE + 2 * _NEXT_CARDS
 _TOLD = _BLUFF + 1
 PRIVILEGED_INPUTS = _TOLD + 1
-_BLIND_ONE_IN = 4  # In one game of these the critic is told nothing, so it also learns to do without.
+BLIND_ONE_IN = 4  # In one game of these the critic is told nothing, so it also learns to do without.
 
 
 @jit
@@ -84,7 +90,8 @@ def _add_to_field(table: Table, seat: int, out: Bytes) -> None:
 
 
 @jit
-def _write_privileged(table: Table, seat: int, observation: Bytes, out: Bytes) -> None:
+def write_hidden_cards(table: Table, seat: int, observation: Bytes, out: Bytes) -> None:
+    """`out` starts as zeros."""
     players, (leader, runner_up) = widen(table.num_players), leaders(observation)
     places = (1, 2 % players, 3 % players, players - 1, leader, runner_up)
     for index in range(_HANDS):
@@ -99,9 +106,25 @@ def _write_privileged(table: Table, seat: int, observation: Bytes, out: Bytes) -
     out[_TOLD] = 1
 
 
+@jit
+def show_all_hands(table: Table, seat: int, observation: Bytes) -> None:
+    """Make it the observation of a seat that knows of every card in every hand. It is for measuring the ceiling."""
+    for card in range(NUM_KINDS):
+        observation[at.KNOWN_CARDS + card] = 0
+    for place in range(1, table.num_players):
+        other, known = seat_after(table, seat, place), observation[at.SEATS + place * at.SEAT_WIDTH + at.KNOWN :]
+        for color in range(NUM_COLORS + 1):
+            known[color] = 0
+        kinds = widen(table.held[other])
+        while kinds:
+            card, kinds = lowest(kinds), without_lowest(kinds)
+            observation[at.KNOWN_CARDS + card] += table.hands[other, card]
+            known[color_of(card)] += table.hands[other, card]
+
+
 @entry
 def write_privileged(tables: Tables, pending: IntegerRows, seats: Integers, rows: ByteRows) -> None:
     """Fill in the zeros that follow each row's observation."""
     for row in range(len(rows)):
-        if pending[row, cpu.SEED] % _BLIND_ONE_IN:
-            _write_privileged(tables[row], seats[row], rows[row], rows[row][OBSERVATION_SIZE:])
+        if pending[row, cpu.SEED] % BLIND_ONE_IN:
+            write_hidden_cards(tables[row], seats[row], rows[row], rows[row][OBSERVATION_SIZE:])

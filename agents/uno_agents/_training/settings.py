@@ -6,6 +6,7 @@ from typing import Any
 
 import tomli_w
 
+from uno_agents._policies.network.memory import MAX_HISTORY
 from uno_agents._policies.network.model import check_width
 from uno_env import InputError, Rules
 from uno_env._toolkit import (
@@ -25,7 +26,8 @@ from uno_env._toolkit import (
 )
 
 VERSION = 1
-SELF, PAST = "self", "past"
+SELF, PAST, RESPONSES = OWN_OPPONENTS = "self", "past", "responses"
+COMPILED_ONLY = ("history", "belief", "turn_cost", "cut_off_cost", "response_steps", "policy_sees_cards")
 MAX_ROLLOUT = 2_000_000
 _INTEGERS = {
     "seed": (0, MAX_SEED),
@@ -38,6 +40,8 @@ _INTEGERS = {
     "snapshot_steps": (1, 10**12),
     "threads": (1, 256),
     "warm_up_steps": (0, 10**12),
+    "history": (0, MAX_HISTORY),
+    "response_steps": (0, 10**12),
 }
 _NUMBERS = {
     "minutes": (0, 1e6),
@@ -47,6 +51,10 @@ _NUMBERS = {
     "gae_lambda": (0, 1),
     "clip": (0, 1),
     "discount": (0, 1),
+    "entropy_decay": (0, 1),
+    "belief": (0, 100),
+    "turn_cost": (0, 1),
+    "cut_off_cost": (0, 100),
 }
 
 
@@ -78,6 +86,14 @@ class Settings:
     precision: str = "medium"
     discount: float = 1.0
     warm_up_steps: int = 0
+    loop: str = "auto"
+    entropy_decay: float = 0.0
+    turn_cost: float = 0.0
+    cut_off_cost: float = 0.0
+    response_steps: int = 0
+    history: int = 0
+    belief: float = 0.0
+    policy_sees_cards: bool = False
 
     def __post_init__(self) -> None:
         values = vars(self)
@@ -89,7 +105,12 @@ class Settings:
         )
         values.update(precision=check_choice("precision", self.precision, ("highest", "high", "medium")))
         values.update(optimizer=check_choice("optimizer", self.optimizer, ("adam", "soap")))
-        values.update(critic_sees_cards=check_flag("critic_sees_cards", self.critic_sees_cards))
+        values.update(loop=check_choice("loop", self.loop, ("auto", "sb3")))
+        values.update({name: check_flag(name, values[name]) for name in ("critic_sees_cards", "policy_sees_cards")})
+        if self.belief and not self.critic_sees_cards:
+            raise InputError("belief learns from the cards that the critic is told of. Set critic_sees_cards too.")
+        if bool(self.response_steps) != bool(self.opponents.get(RESPONSES)):
+            raise InputError("response_steps trains the opponents called responses. Give both, or neither.")
         if len(self.widths) != 3:
             raise InputError("widths must be three numbers: the summary's, the head's and the critic's.")
         if not isinstance(self.start_from, str):
@@ -142,7 +163,7 @@ def _check_opponents(opponents: Any) -> dict[str, float]:
         )
     weights = {}
     for name, weight in opponents.items():
-        own = plain_name(name) if plain_name(name) in (SELF, PAST) else name
+        own = plain_name(name) if plain_name(name) in OWN_OPPONENTS else name
         weights[own] = check_number(f"The weight of {name}", weight, 0, 1e9)
     if not any(weights.values()):
         raise InputError("Every opponent's weight is 0. Raise one.")

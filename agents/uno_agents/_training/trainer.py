@@ -1,44 +1,30 @@
-"""A training run: MaskablePPO against the league, with its log and checkpoints."""
+"""The learner and its league, one update at a time."""
 
 import contextlib
-import signal
-import sys
-import threading
+import dataclasses
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
-from sb3_contrib import MaskablePPO
-from stable_baselines3.common.logger import Logger, TensorBoardOutputFormat
-from tqdm import tqdm
 
+from uno_agents._policies.compiled import built_in
 from uno_agents._policies.loading import MODEL_NAME, load_model
+from uno_agents._policies.naming import load_named
+from uno_agents._policies.network.agent import NetworkAgent
 from uno_agents._policies.network.model import Model
 from uno_agents._training.checkpoint import Progress
-from uno_agents._training.curve import draw_curve
-from uno_agents._training.league import League
-from uno_agents._training.policy import SharedPolicy
-from uno_agents._training.settings import Settings
-from uno_agents._training.vec_env import LeagueVecEnv
+from uno_agents._training.compiled_loop import CompiledLoop
+from uno_agents._training.loop import Lesson, Loop
+from uno_agents._training.network import Network, mean_loss
+from uno_agents._training.settings import COMPILED_ONLY, OWN_OPPONENTS, Settings
 from uno_env import InputError
-from uno_env._toolkit import brief, check_destination, claimed, compiling_left_out, first_free, write_text
+from uno_env._toolkit import Cpu, brief, compiling_left_out
 
 CHECKPOINT_NAME = "checkpoint.pt"
-CURVE_NAME = "curve.png"
-_SETTINGS_NAME = "settings.toml"
-_CHECKPOINT_SECONDS = 30
-_RECENT_UPDATES = 10
-
-
-class Trained(NamedTuple):
-    model: Path
-    settings: Settings
-    steps: int
-    seconds: float
-    interrupted: bool
+_WITHOUT_MEMORY, _WITH_MEMORY = 1, 2  # Indices of TABLE_INPUTS.
 
 
 def _check_device(device: str) -> torch.device:
@@ -72,151 +58,89 @@ def _torch_set_to(settings: Settings) -> Iterator[None]:
 
 
 class Trainer:
-    """One rollout and update at a time. Nothing is written until `save`."""
+    """Nothing is written until `save`. `fixed` has the opponents that do not change, by default loaded by name."""
 
-    def __init__(self, progress: Progress, device: str = "cpu") -> None:
-        self.progress, settings = progress, progress.settings
+    def __init__(self, progress: Progress, device: str = "cpu", fixed: dict[str, Any] | None = None) -> None:
+        self.progress, settings, self._device = progress, progress.settings, device
         # A resumed run deals new games, rather than the first ones again.
         deals, weights = np.random.SeedSequence([settings.seed, progress.steps]).generate_state(2).tolist()
-        self._league = League(settings)
-        self._env = LeagueVecEnv(self._league, deals, settings.critic_sees_cards, settings.discount)
-        self.ppo = MaskablePPO(
-            SharedPolicy,
-            self._env,
-            learning_rate=lambda _: settings.learning_rate * max(1 - progress.steps / settings.steps, 0),
-            n_steps=settings.rollout,
-            batch_size=settings.minibatch,
-            n_epochs=settings.epochs,
-            gamma=settings.discount,
-            gae_lambda=settings.gae_lambda,
-            clip_range=settings.clip,
-            ent_coef=settings.entropy,
-            policy_kwargs={"widths": settings.widths, "soap": settings.optimizer == "soap"},
-            seed=weights,
-            device=_check_device(device),
-        )
-        self.ppo.set_logger(Logger(None, []))
-        assert isinstance(self.ppo.policy, SharedPolicy)
-        self.policy = self.ppo.policy
+        if fixed is None:
+            fixed = {name: load_named(name) for name in settings.opponents if name not in OWN_OPPONENTS}
+        torch.manual_seed(weights)
+        inputs = _WITH_MEMORY if settings.history else _WITHOUT_MEMORY
+        self.network = Network(settings, progress.model.inputs if progress.model else inputs).to(_check_device(device))
         if start := progress.model or _starting_model(settings):
-            self.policy.adopt(start)
+            self.network.adopt(start)
         else:
-            self.policy.expect(float(self._env.losses.mean()))
-        if progress.privileged_weights is not None:
-            self.policy.get_parameter("privileged_weights").data.copy_(progress.privileged_weights)
+            self.network.expect(mean_loss(settings))
+        for name in ("privileged_weights", "belief_weights"):
+            if (learned := getattr(progress, name)) is not None:
+                self.network.get_parameter(name).data.copy_(learned)
+        self._optimizer = self.network.new_optimizer(settings)
         if progress.optimizer:
-            self.policy.optimizer.load_state_dict(progress.optimizer)
-        self.ppo.num_timesteps = progress.steps
+            self._optimizer.load_state_dict(progress.optimizer)
+        self.loop = self._new_loop(fixed, deals)
 
-    def update(self) -> None:
+    def _new_loop(self, fixed: dict[str, Any], seed: int) -> Loop:
+        settings = self.progress.settings
+        compiled = {name: own for name, agent in fixed.items() if (own := built_in(agent)) is not None}
+        if settings.loop != "sb3" and len(compiled) == len(fixed):
+            return CompiledLoop(settings, self.network, self._optimizer, compiled, seed, Cpu(settings.threads))
+        if needing := [name for name in COMPILED_ONLY if getattr(settings, name)]:
+            raise InputError(
+                f"The SB3 loop cannot train with {', '.join(needing)}. Leave that out, or else leave out loop = 'sb3' "
+                "and every opponent that is not a scripted player or a model without a history."
+            )
+        from uno_agents._training.sb3_loop import Sb3Loop  # Stable-Baselines3 takes seconds to import.
+
+        return Sb3Loop(settings, self.network, self._optimizer, fixed, seed)
+
+    def lesson(self) -> Lesson:
+        """Until there are past selves or responses, the current self stands in for them."""
+        progress, settings = self.progress, self.progress.settings
+        done, current = min(progress.steps / settings.steps, 1), [self.network.export()]
+        past, responses = (
+            ((models or current) * settings.snapshots)[: settings.snapshots]
+            for models in (progress.past, progress.responses)
+        )
+        rates = settings.learning_rate * (1 - done), settings.entropy * (1 - settings.entropy_decay * done)
+        return Lesson(*rates, progress.steps < settings.warm_up_steps, past, responses)
+
+    def update(self) -> dict[str, float]:
+        """Returns the figures to log."""
         progress, settings, started = self.progress, self.progress.settings, time.monotonic()
         compiling: list[float] = []
-        self.policy.critic_only = progress.steps < settings.warm_up_steps
-        self._league.enlist(self.policy.export(), progress.past)
         with _torch_set_to(settings), compiling_left_out(compiling.append):
-            self.ppo.learn(settings.num_envs * settings.rollout, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
-        if self.ppo.num_timesteps // settings.snapshot_steps > progress.steps // settings.snapshot_steps:
-            progress.past = [self.policy.export(), *progress.past][: settings.snapshots]
-        progress.steps = self.ppo.num_timesteps
+            learned = self.loop.update(self.lesson())
+        before, progress.steps = progress.steps, progress.steps + learned.decisions
+        if progress.steps // settings.snapshot_steps > before // settings.snapshot_steps:
+            progress.past = [self.network.export(), *progress.past][: settings.snapshots]
+            if settings.response_steps and progress.steps < settings.steps:
+                progress.responses = [self._new_response(), *progress.responses][: settings.snapshots]
         progress.seconds += time.monotonic() - started - sum(compiling)
-        progress.curve.append({"steps": progress.steps, "results": self._env.take_results()})
-        for name, (games, total) in progress.curve[-1]["results"].items():
-            self.ppo.logger.record(f"lift/among {name}", total / games)
-        self.ppo.logger.dump(progress.steps)
+        progress.curve.append({"steps": progress.steps, "results": learned.results})
+        lifts = {f"lift/among {name}": total / games for name, (games, total) in learned.results.items()}
+        return lifts | {f"train/{name}": value for name, value in learned.figures.items()}
+
+    def _new_response(self) -> Model:
+        """A copy of the learner goes on alone among frozen copies, which play as the saved agent would."""
+        ours, model = self.progress.settings, self.network.export()
+        alone: dict[str, Any] = {"opponents": {"frozen": 1}, "mixed": 0, "response_steps": 0, "warm_up_steps": 0}
+        settings = dataclasses.replace(
+            ours, **alone, steps=ours.response_steps, seed=self.progress.steps, learning_rate=ours.learning_rate / 2
+        )
+        copy = Progress(settings, model=model, privileged_weights=self.network.privileged_weights)
+        trainer = Trainer(copy, self._device, {"frozen": NetworkAgent(model)})
+        while copy.steps < settings.steps:
+            trainer.update()
+        return trainer.network.export()
 
     def save(self, out: Path) -> None:
-        progress = self.progress
-        progress.model = self.policy.export({"steps": progress.steps, "settings": progress.settings.data()})
+        progress, network = self.progress, self.network
+        progress.model = network.export({"steps": progress.steps, "settings": progress.settings.data()})
         if not np.isfinite(progress.model.flat()).all():
             raise InputError(f"Training diverged, so {out} keeps its last good model. Lower learning_rate.")
-        progress.optimizer = self.policy.optimizer.state_dict()
-        progress.privileged_weights = self.policy.privileged_weights
+        progress.optimizer = self._optimizer.state_dict()
+        progress.privileged_weights, progress.belief_weights = network.privileged_weights, network.belief_weights
         progress.save(out / CHECKPOINT_NAME)
         progress.model.save(out / MODEL_NAME)
-
-
-Watcher = Callable[[Trainer, Path], None]
-
-
-@contextlib.contextmanager
-def _deferred_interrupts() -> Iterator[threading.Event]:
-    """Turn the first Ctrl-C or `kill` into a request to stop after this update. A second acts as usual."""
-    stop = threading.Event()
-    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    usual = {number: signal.getsignal(number) for number in signals}
-
-    def restore() -> None:
-        for number, handler in usual.items():
-            signal.signal(number, handler)
-
-    def request_stop(number: int, frame: object) -> None:
-        stop.set()
-        restore()
-
-    for number in signals:
-        signal.signal(number, request_stop)
-    try:
-        yield stop
-    finally:
-        restore()
-
-
-def _recent_lift(progress: Progress) -> str:
-    results = [result for update in progress.curve[-_RECENT_UPDATES:] for result in update["results"].values()]
-    return f"lift {sum(total for _, total in results) / sum(games for games, _ in results):.2f}" if results else ""
-
-
-def _run(trainer: Trainer, out: Path, watch: Watcher | None = None) -> Trained:
-    progress, settings = trainer.progress, trainer.progress.settings
-    trainer.save(out)
-    write_text(out / _SETTINGS_NAME, settings.toml())
-    limit = f", or {settings.minutes:g} minutes of training if that is sooner" if settings.minutes else ""
-    print(f"Training in {out} until {settings.steps:,} decisions{limit}.", file=sys.stderr)
-    print("The bar moves after the first update, which on a new install compiles for a minute.", file=sys.stderr)
-    logger = Logger(None, [TensorBoardOutputFormat(str(out / "tensorboard"))])
-    trainer.ppo.set_logger(logger)
-    saved, enough = time.monotonic(), progress.seconds + 60 * (settings.minutes or float("inf"))
-    refresh = 0.5 if sys.stderr.isatty() else 15
-    bar = tqdm(total=settings.steps, initial=progress.steps, unit=" decisions", unit_scale=True, mininterval=refresh)
-    with _deferred_interrupts() as stop, bar, contextlib.closing(logger):
-        while progress.steps < settings.steps and not stop.is_set() and progress.seconds < enough:
-            trainer.update()
-            if watch is not None:
-                watch(trainer, out)
-            bar.set_postfix_str(_recent_lift(progress), refresh=False)
-            bar.update(min(progress.steps, settings.steps) - bar.n)
-            if time.monotonic() - saved > _CHECKPOINT_SECONDS:
-                trainer.save(out)
-                saved = time.monotonic()
-        trainer.save(out)
-    draw_curve(progress.curve, out / CURVE_NAME)
-    return Trained(out / MODEL_NAME, settings, progress.steps, progress.seconds, stop.is_set())
-
-
-def _check_unused(out: Path, settings: Settings) -> None:
-    if any((out / name).exists() for name in (CHECKPOINT_NAME, MODEL_NAME)):
-        raise InputError(f"{out} already holds a run. Give another --out, or go on with it by train --resume.")
-    if (own := out / _SETTINGS_NAME).exists() and own.read_bytes() != settings.toml().encode():
-        raise InputError(f"The run would replace {own} with its own full settings. Rename it, or give another --out.")
-
-
-def train(
-    settings: Settings, out: Path | None, device: str = "cpu", name: str = "run", watch: Watcher | None = None
-) -> Trained:
-    """Start a run in a folder that holds none, by default a new one in `runs`. `watch` is called after each update."""
-    if out is not None:
-        _check_unused(check_destination(out, is_folder=True), settings)
-    trainer = Trainer(Progress(settings), device)
-    with claimed(out := out or first_free(Path("runs", f"{name}-{{}}"), is_folder=True)):
-        _check_unused(out, settings)
-        return _run(trainer, out, watch)
-
-
-def resume(out: Path, revised: Callable[[Settings], Settings], device: str = "cpu") -> Trained:
-    """Go on with a run, under the settings that `revised` makes of its own."""
-    if not (out / CHECKPOINT_NAME).is_file():
-        raise InputError(f"There is no checkpoint at {out / CHECKPOINT_NAME}. Check --out, or leave out --resume.")
-    with claimed(out):
-        progress = Progress.load(out / CHECKPOINT_NAME)
-        progress.settings = revised(progress.settings)
-        return _run(Trainer(progress, device), out)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from uno_agents._training.league import League
+from uno_agents._training.loop import results_by_name
 from uno_agents._training.masked_vec_env import MaskedVecEnv
 from uno_agents._training.privileged_features import PRIVILEGED_INPUTS, write_privileged
 from uno_env._toolkit import HIGHEST, MOST
@@ -61,8 +62,5 @@ class LeagueVecEnv(MaskedVecEnv):
 
     def take_results(self) -> dict[str, list[float]]:
         """For each sort of opponent, the games ended since the last call, and the sum of their lifts."""
-        names, results = np.array(self._league.names), self._results
-        self._results = np.zeros_like(results)
-        return {
-            str(name): results[:, names == name].sum(axis=1).tolist() for name in dict.fromkeys(names[results[0] > 0])
-        }
+        results, self._results = self._results, np.zeros_like(self._results)
+        return results_by_name(self._league.names, results.T)

@@ -1,6 +1,8 @@
 """The network's description of one legal action: its sort, and the card, colour and seat that it concerns."""
 
 from uno_agents._policies.features import hand_size_at, held, players_in, seat_fact
+from uno_agents._policies.network import memory
+from uno_agents._policies.network.memory import recalled, remembers
 from uno_agents._policies.network.survey import (
     ACTIONS,
     DANGER,
@@ -10,6 +12,7 @@ from uno_agents._policies.network.survey import (
     SHARE,
     TWINS,
     UNSEEN,
+    UNSEEN_TOTAL,
     color_in_force,
     holds,
     squash,
@@ -48,7 +51,10 @@ _CARD = _FIRST_WORD_SORT + len(WORD_NAMES)
 _COLOR = _CARD + 7
 _SEAT = _COLOR + 18
 _TARGET = _SEAT + SIZE_INPUTS + 3
-ACTION_INPUTS = _TARGET + 10
+_SCARCITY = _TARGET + 10
+_MEMORY = _SCARCITY + 4
+_ALL_INPUTS = _MEMORY + 10
+ACTION_INPUTS = (_SCARCITY, _MEMORY, _ALL_INPUTS)  # As TABLE_INPUTS.
 
 
 @jit
@@ -71,6 +77,7 @@ def _write_card(observation: Bytes, survey: Floats, card: int, out: Floats) -> N
     for color in range(NUM_COLORS):
         cousin = color * NUM_FACES + face_of(card)
         if cousin != card:
+            out[_SCARCITY] += observation[at.KNOWN_CARDS + cousin] > 0
             out[_CARD + 2] += held(observation, cousin) > 0
             out[_CARD + 3] += survey[UNSEEN + cousin] / 6 * (1 if survey[HELD + color] > 0 else 0)
             out[_CARD + 4] += survey[UNSEEN + cousin] / 6 * (0 if survey[HELD + color] > 0 else 1)
@@ -103,6 +110,13 @@ def _write_color(observation: Bytes, survey: Floats, color: int, spent: int, pla
     out[_COLOR + 16] = seat_fact(observation, players - 1, at.LAST_COLOR) == color + 1
     for other in range(1, players):
         out[_COLOR + 17] += 2 * holds(survey, other, color) / (players - 1)
+    out[_SCARCITY + 1] = max(1 - survey[SHARE + color] * survey[UNSEEN_TOTAL] / 6, 0)
+    out[_SCARCITY + 2] = max(left - 6, 0) / 6
+    out[_SCARCITY + 3] = squash(seat_fact(observation, place, at.KNOWN + color) / 2)
+    if remembers(observation):
+        out[_MEMORY] = squash(recalled(observation, place, memory.PLAYED + color) / 2)
+        out[_MEMORY + 1] = squash(recalled(observation, leader, memory.PLAYED + color) / 2)
+        out[_MEMORY + 2] = squash(recalled(observation, players - 1, memory.PLAYED + color) / 2)
 
 
 @jit
@@ -111,6 +125,14 @@ def _write_seat(observation: Bytes, survey: Floats, place: int, out: Floats) -> 
     out[index] = place == 0
     out[index + 1] = seat_fact(observation, place, at.LINKED)
     out[index + 2] = holds(survey, place, NO_COLOR)
+    if remembers(observation):
+        out[_MEMORY + 3] = squash(recalled(observation, place, memory.RUN) / 2)
+        out[_MEMORY + 4] = squash(recalled(observation, place, memory.FRESH) / 2)
+        out[_MEMORY + 5] = squash(recalled(observation, place, memory.DRAWS) / 3)
+        out[_MEMORY + 6] = squash(recalled(observation, place, memory.PLAYED + NO_COLOR))
+        out[_MEMORY + 7] = squash(recalled(observation, place, memory.AT_OBSERVER))
+        out[_MEMORY + 8] = squash(recalled(observation, place, memory.CHALLENGES))
+        out[_MEMORY + 9] = squash(recalled(observation, place, memory.BLUFFS))
 
 
 @jit
@@ -147,7 +169,7 @@ def _next_to_play(observation: Bytes, card: int) -> int:
 
 @jit
 def write_action_inputs(observation: Bytes, survey: Floats, action: int, out: Floats) -> None:
-    for index in range(ACTION_INPUTS):
+    for index in range(_ALL_INPUTS):
         out[index] = 0
     out[_sort_of(action)] = 1
     if action < NUM_KINDS:

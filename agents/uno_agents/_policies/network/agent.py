@@ -6,8 +6,21 @@ import numpy as np
 
 from uno_agents._policies.inputs import actions_in, check_inputs
 from uno_agents._policies.network.forward import LOGITS, SCRATCH_SHAPE, network_action, value_of, write_logits
+from uno_agents._policies.network.memory import REMEMBERING_SIZE, write_memory
 from uno_agents._policies.network.model import Model
-from uno_env._toolkit import NUM_ACTIONS, PASS, ByteRows, DoubleRows, FloatRows, Floats, Integers, Masks, Views, entry
+from uno_env._toolkit import (
+    NUM_ACTIONS,
+    PASS,
+    ByteRows,
+    DoubleRows,
+    FloatRows,
+    Floats,
+    IntegerRows,
+    Integers,
+    Masks,
+    Views,
+    entry,
+)
 
 
 @entry
@@ -27,6 +40,18 @@ def _assess(
         for action in range(NUM_ACTIONS):
             logits[row, action] = scratch[LOGITS, action]
         values[row] = value_of(weights, observations[row], scratch)
+
+
+@entry
+def _write_memories(histories: IntegerRows, rows: ByteRows) -> None:
+    for row in range(len(rows)):
+        write_memory(histories[row], rows[row])
+
+
+def _best_actions(weights: Floats, rows: ByteRows, masks: Masks) -> Integers:
+    actions = np.empty(len(rows), np.int64)
+    _act(weights, rows, masks, new_scratch(), actions)
+    return actions
 
 
 def new_scratch() -> FloatRows:
@@ -57,10 +82,7 @@ class NetworkAgent:
         Raises:
             InputError: If an array has another shape, or values outside the observation space.
         """
-        rows, masks = check_inputs(observations, action_masks)
-        actions = np.empty(len(rows), np.int64)
-        _act(self._weights, rows, masks, new_scratch(), actions)
-        return actions
+        return _best_actions(self._weights, *check_inputs(observations, action_masks))
 
     def assess(self, observations: Any, action_masks: Any) -> tuple[FloatRows, Floats]:
         """What the model makes of each row.
@@ -93,3 +115,39 @@ class NetworkAgent:
 
     def __repr__(self) -> str:
         return "<trained agent>"
+
+
+class RememberingAgent:
+    """What `load` returns for a model that was trained with a `history`. It plays the most likely action.
+
+    Args:
+        model: The weights.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self._weights, self._history = model.flat(), model.history
+
+    def decide(self, views: Views) -> Integers:
+        """Choose an action for each view, as `int64` of shape `(views,)`.
+
+        Args:
+            views: The decisions.
+        """
+        rows = np.pad(views.observation, ((0, 0), (0, REMEMBERING_SIZE - views.observation.shape[1])))
+        _write_memories(views.events(self._history).view(np.int64).reshape(len(rows), -1), rows)
+        return _best_actions(self._weights, rows, views.action_mask)
+
+    def probabilities(self, views: Views) -> DoubleRows:
+        """The probability that it plays each action, as `float64` of shape `(views, 89)`: 1 for its most likely one.
+
+        Args:
+            views: The decisions.
+        """
+        return np.eye(NUM_ACTIONS)[self.decide(views)]
+
+    def __repr__(self) -> str:
+        return "<trained agent with a memory>"
+
+
+def agent_of(model: Model) -> NetworkAgent | RememberingAgent:
+    return RememberingAgent(model) if model.history else NetworkAgent(model)

@@ -35,9 +35,9 @@ from uno_env._toolkit import (
 )
 
 MAX_WIDTH = 1024
-# A flat weight array starts with three widths and a temperature, padded to a cache line. Each layer follows
+# A flat weight array starts with the model's sizes and a temperature, padded to a cache line. Each layer follows
 # as its bias and then one row of weights for each input.
-SUMMARY_WIDTH, HEAD_WIDTH, CRITIC_WIDTH, TEMPERATURE = range(4)
+SUMMARY_WIDTH, HEAD_WIDTH, CRITIC_WIDTH, TEMPERATURE, TABLE_WIDTH, ACTION_WIDTH, HISTORY = range(7)
 HEADER = 16
 _INPUTS_PER_SET = 60  # A set of inputs is the bits of one integer.
 # The rows of the scratch array.
@@ -45,16 +45,16 @@ _SURVEY, _TABLE, _ACTION, _FIRST, _SECOND, _CONTEXT, LOGITS = range(7)
 SCRATCH_SHAPE = (LOGITS + 1, max(MAX_WIDTH, SURVEY_SIZE, NUM_ACTIONS))
 
 
-def layer_shapes(summary: int, head: int, critic: int) -> dict[str, tuple[int, int]]:
-    """Each layer's inputs and outputs, in the order of the flat array."""
+def layer_shapes(summary: int, head: int, critic: int, inputs: int) -> dict[str, tuple[int, int]]:
+    """Each layer's inputs and outputs, in the order of the flat array. `inputs` is an index of TABLE_INPUTS."""
     return {
-        "summary_1": (TABLE_INPUTS, summary),
+        "summary_1": (TABLE_INPUTS[inputs], summary),
         "summary_2": (summary, summary),
         "context": (summary, head),
-        "head_1": (ACTION_INPUTS, head),
+        "head_1": (ACTION_INPUTS[inputs], head),
         "head_2": (head, head // 2),
         "logit": (head // 2, 1),
-        "critic_1": (TABLE_INPUTS, critic),
+        "critic_1": (TABLE_INPUTS[inputs], critic),
         "critic_2": (critic, critic),
         "value": (critic, 1),
     }
@@ -112,7 +112,7 @@ def _hidden_layer(weights: Floats, start: int, inputs: Floats, outputs: Floats) 
 
 @jit
 def _two_layers(weights: Floats, start: int, width: int, scratch: FloatRows) -> int:
-    start = _hidden_layer(weights, start, scratch[_TABLE, :TABLE_INPUTS], scratch[_FIRST, :width])
+    start = _hidden_layer(weights, start, scratch[_TABLE, : int(weights[TABLE_WIDTH])], scratch[_FIRST, :width])
     return _hidden_layer(weights, start, scratch[_FIRST, :width], scratch[_SECOND, :width])
 
 
@@ -120,7 +120,7 @@ def _two_layers(weights: Floats, start: int, width: int, scratch: FloatRows) -> 
 def _logit(weights: Floats, start: int, scratch: FloatRows) -> float:
     width = int(weights[HEAD_WIDTH])
     first, second = scratch[_FIRST, :width], scratch[_SECOND, : width // 2]
-    start = _layer(weights, start, scratch[_ACTION, :ACTION_INPUTS], first)
+    start = _layer(weights, start, scratch[_ACTION, : int(weights[ACTION_WIDTH])], first)
     for unit in range(width):
         first[unit] += scratch[_CONTEXT, unit]
     _rectify(first)
@@ -147,9 +147,19 @@ def value_of(weights: Floats, observation: Bytes, scratch: FloatRows) -> float:
     take_survey(observation, scratch[_SURVEY])
     write_table_inputs(observation, scratch[_SURVEY], scratch[_TABLE])
     width = int(weights[CRITIC_WIDTH])
-    start = _two_layers(weights, len(weights) - (TABLE_INPUTS + width + 3) * width - 1, width, scratch)
+    start = _two_layers(weights, len(weights) - (int(weights[TABLE_WIDTH]) + width + 3) * width - 1, width, scratch)
     _layer(weights, start, scratch[_SECOND, :width], scratch[_FIRST, :1])
     return float(scratch[_FIRST, 0])
+
+
+@jit
+def log_probability(action: int, cards: int, others: int, temperature: float, scratch: FloatRows) -> float:
+    """Of a legal action, after `write_logits`."""
+    chosen, total = float(scratch[LOGITS, action]), 0.0
+    while cards | others:
+        action, (cards, others) = pop_action(cards, others)
+        total += math.exp(min((scratch[LOGITS, action] - chosen) / temperature, 50.0))
+    return -math.log(total)
 
 
 @jit

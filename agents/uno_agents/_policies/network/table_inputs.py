@@ -3,6 +3,8 @@
 import math
 
 from uno_agents._policies.features import hand_size_at, held, players_in, seat_fact
+from uno_agents._policies.network import memory
+from uno_agents._policies.network.memory import recalled, remembers
 from uno_agents._policies.network.survey import (
     ACTIONS,
     DANGER,
@@ -22,6 +24,7 @@ from uno_env._toolkit import (
     DRAW_FOUR,
     DRAWN_TOGETHER,
     FORCE,
+    MOST,
     NO_COLOR,
     NUM_COLORS,
     NUM_FACES,
@@ -41,7 +44,9 @@ from uno_env._toolkit import (
 )
 from uno_env._toolkit import layout as at
 
-TABLE_INPUTS = 160
+# A model reads the first of them: so many in a file of version 1, in a newer one, and with a memory.
+TABLE_INPUTS = (160, 168, 200)
+_ALL_INPUTS = TABLE_INPUTS[-1]
 _QUESTIONS = len(PHASE_NAMES)
 SIZE_INPUTS = 5
 
@@ -211,9 +216,57 @@ def _write_company(observation: Bytes, out: Floats, index: int) -> int:
 
 
 @jit
+def _write_long_game(observation: Bytes, survey: Floats, out: Floats, index: int) -> int:
+    """The turn limit, and what matters once hands are large and few cards are left to draw."""
+    left, own = widen(observation[at.TURNS_LEFT]), hand_size_at(observation, 0)
+    to_draw = widen(observation[at.DRAW_SIZE]) + widen(observation[at.DISCARD_SIZE])
+    out[index] = 1 - left / MOST
+    out[index + 1] = 1 - squash(left / (4 * players_in(observation))) if left < MOST else 0
+    out[index + 2] = max(1 - to_draw / 24, 0)
+    out[index + 3] = max(1 - observation[at.DRAW_SIZE] / 8, 0)
+    out[index + 4] = max(own - 12, 0) / 16
+    out[index + 5] = max(hand_size_at(observation, 1) - 12, 0) / 16
+    out[index + 6] = 12 * survey[SHARE + NO_COLOR] - 1
+    out[index + 7] = survey[SHARE + color_in_force(observation)] == 0
+    return index + 8
+
+
+@jit
+def _write_memories(row: Bytes, survey: Floats, out: Floats, index: int) -> int:
+    """What the neighbours, the leader and the observer have done lately, and then the opponents' habits."""
+    players = players_in(row)
+    for place in (1, players - 1, int(survey[LEADER]), 0):
+        out[index] = squash(recalled(row, place, memory.RUN) / 2)
+        out[index + 1] = squash(recalled(row, place, memory.FRESH) / 2)
+        out[index + 2] = squash(recalled(row, place, memory.DRAWS) / 3)
+        out[index + 3] = squash(recalled(row, place, memory.PLAYED + NO_COLOR))
+        out[index + 4] = squash(recalled(row, place, memory.PLAYED + color_in_force(row)) / 2)
+        out[index + 5] = squash(recalled(row, place, memory.POINTED_AT) / 2)
+        index += 6
+    fingers = at_leader = at_observer = challenges = bluffs = draws = wilds = 0
+    for place in range(1, players):
+        fingers += recalled(row, place, memory.FINGERS)
+        at_leader += recalled(row, place, memory.AT_LEADER)
+        at_observer += recalled(row, place, memory.AT_OBSERVER)
+        challenges += recalled(row, place, memory.CHALLENGES)
+        bluffs += recalled(row, place, memory.BLUFFS)
+        draws += recalled(row, place, memory.DRAWS)
+        wilds += recalled(row, place, memory.PLAYED + NO_COLOR)
+    out[index] = 2 * at_leader / (fingers + 2)
+    out[index + 1] = 2 * (fingers - at_leader) / (fingers + 2)
+    out[index + 2] = 2 * at_observer / (fingers + 2)
+    out[index + 3] = fingers > at_leader
+    out[index + 4] = squash(challenges)
+    out[index + 5] = squash(bluffs)
+    out[index + 6] = squash(draws / 16)
+    out[index + 7] = squash(wilds / 4)
+    return index + 8
+
+
+@jit
 def write_table_inputs(observation: Bytes, survey: Floats, out: Floats) -> int:
     """Returns how many inputs there are."""
-    for index in range(TABLE_INPUTS):
+    for index in range(_ALL_INPUTS):
         out[index] = 0
     index = _write_situation(observation, survey, out, 0)
     index = _write_hand(observation, survey, out, index)
@@ -221,4 +274,6 @@ def write_table_inputs(observation: Bytes, survey: Floats, out: Floats) -> int:
     index = _write_neighbors(observation, survey, out, index)
     index = _write_field(observation, out, index)
     index = _write_threats(survey, out, index)
-    return _write_company(observation, out, index)
+    index = _write_company(observation, out, index)
+    index = _write_long_game(observation, survey, out, index)
+    return _write_memories(observation, survey, out, index) if remembers(observation) else index
