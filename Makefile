@@ -4,10 +4,11 @@ BIN := .venv/bin
 READY := .venv/.ready
 # Tests and checks need more than training does.
 READY_ALL := .venv/.ready-all
+READY_CUDA := .venv/.ready-cuda
 # The tests to run, as a pytest marker expression. `make test MARKS=` runs all of them.
 MARKS ?= not expensive
 
-.PHONY: train test lint docs soak speed setup clean
+.PHONY: train test lint docs soak speed setup setup-cuda clean
 
 train: $(READY)
 	$(BIN)/uno-party train $(ARGS)
@@ -35,6 +36,8 @@ speed: $(READY_ALL)
 
 setup: $(READY_ALL)
 
+setup-cuda: $(READY_CUDA)
+
 clean:
 	rm -rf .venv build site uno_env/_jit/__pycache__
 
@@ -47,4 +50,9 @@ $(READY): pyproject.toml constraints.txt
 $(READY_ALL): $(READY)
 	@echo "Installing what the tests and checks need. This happens once, and takes about a minute."
 	@$(BIN)/pip install --quiet -c constraints.txt -e ".[all]"
+	@touch $@
+
+$(READY_CUDA): $(READY_ALL)
+	@echo "Installing the CUDA compiler and CuPy, about 700 MB. Their tests need no GPU."
+	@$(BIN)/pip install --quiet -c constraints.txt -e ".[cuda]"
 	@touch $@

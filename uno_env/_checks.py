@@ -14,6 +14,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from uno_env._jit.devices import CPU, Device
+
 MAX_SEED = 2**64 - 1
 NOT_RESET = "The environment has no game yet. Call reset() first."
 Choice = TypeVar("Choice", bound=str | None)
@@ -38,6 +40,18 @@ def brief(value: Any) -> str:
 
 def needs_extra(extra: str) -> str:
     return f"needs the {extra} extra. In the clone, run: pip install -c constraints.txt '.[{extra}]'"
+
+
+def check_device(name: Any) -> Device:
+    if check_choice("device", name, ("cpu", "cuda")) == "cpu":
+        return CPU
+    try:
+        from uno_env._jit import cuda
+    except ImportError as error:
+        raise InputError(f"The device cuda {needs_extra('cuda')} ({str(error).strip().splitlines()[0]})") from None
+    if not cuda.has_gpu():
+        raise InputError("The device cuda needs an NVIDIA GPU and its driver, and none was found. Use cpu.")
+    return cuda.GPU
 
 
 def plain_name(text: str) -> str:

@@ -5,9 +5,9 @@ The rest is the batch and its driver, input checks and files, and rendering. The
 so these names can change; other programs should not use them.
 """
 
-from uno_env._batch import cpu
-from uno_env._batch.cpu import NO_AGENT
+from uno_env._batch import kernels
 from uno_env._batch.driver import AgentFaultError, Driver, has_act, is_agent
+from uno_env._batch.kernels import NO_AGENT
 from uno_env._batch.learners import NEVER_ASKED, Learners
 from uno_env._batch.tables import TableBatch, as_actions
 from uno_env._batch.tree import FIRST, KEY, PARENT, SEAT, Tree, tree_of
@@ -16,6 +16,7 @@ from uno_env._checks import (
     MAX_SEED,
     brief,
     check_choice,
+    check_device,
     check_flag,
     check_indices,
     check_integer,
@@ -93,7 +94,7 @@ from uno_env._engine.editions import EDITIONS
 from uno_env._engine.flow import apply_action, legal_actions
 from uno_env._engine.hands import holds_color, playable_cards
 from uno_env._engine.resampling import redraw_futures
-from uno_env._engine.rng import advance, any_of, below, fraction, game_seed, game_seeds, scramble
+from uno_env._engine.rng import advance, advanced, any_of, below, fraction, game_seed, game_seeds, scramble
 from uno_env._engine.table import (
     LOG_SIZE,
     NOBODY,
@@ -132,6 +133,7 @@ from uno_env._jit.decorators import (
     Bytes,
     DoubleRows,
     Doubles,
+    Flags,
     FloatRows,
     Floats,
     IntegerRows,
@@ -143,7 +145,7 @@ from uno_env._jit.decorators import (
     inline,
     jit,
 )
-from uno_env._jit.devices import Cpu
+from uno_env._jit.devices import CPU, Device, is_on_gpu
 from uno_env._jit.intrinsics import bit, copy_bytes, count, lowest, signed, unsigned, widen, without_lowest
 from uno_env._render.ansi import say, scene_text, table_text, wrapped
 from uno_env._render.drawing import painter

@@ -1,4 +1,5 @@
-"""What an agent does differently from `heuristic`, asked the same questions among `heuristic` opponents.
+"""What an agent does differently from `heuristic`, asked the same questions among `heuristic` opponents,
+and how its games among its own copies go.
 
 python experiments/ppo/behaviour.py [AGENT]
 """
@@ -11,6 +12,7 @@ import gymnasium
 import numpy as np
 
 import uno_agents
+from uno_env import BatchEnv, Rules
 from uno_env.encoding import ACTION_NAMES, PHASE_NAMES, split
 
 DRAW, PASS, CHALLENGE, UNO, SELF, WILD, DRAW_FOUR, DRAWN_TOGETHER = map(
@@ -23,6 +25,7 @@ class Settings:
     players: int = 8
     tables: int = 2000
     steps: int = 200
+    own_games: int = 4000
     seed: int = 9001
 
 
@@ -57,6 +60,21 @@ def habits(observations: np.ndarray, masks: np.ndarray, actions: np.ndarray) -> 
     yield "Calls UNO", uno, actions == UNO
 
 
+def among_copies(name, rules: Rules, games: int) -> dict[str, float]:
+    agent, env = uno_agents.load(name), BatchEnv(games, Settings.seed, rules=rules)
+    env.reset()
+    going, rows, (choices, largest), cut_off = env.games(), np.arange(games), np.zeros((2, games)), 0
+    while len(rows):
+        observations, masks = going.observe()
+        choices[rows] += masks.sum(axis=1) > 1
+        largest[rows] = np.maximum(largest[rows], split(observations)["hand_size"].max(axis=1))
+        going.step(agent.act(observations, masks * (going.seat >= 0)[:, None]))
+        if (going.seat < 0).mean() > 0.2:
+            cut_off += ((going.seat < 0) & (going.winner < 0)).sum()
+            rows, going = rows[going.seat >= 0], going.take(np.flatnonzero(going.seat >= 0))
+    return {"cut off": int(cut_off), "median choices": np.median(choices), "median largest hand": np.median(largest)}
+
+
 def main(name: str, settings: Settings) -> None:
     agent, heuristic = uno_agents.load(name), uno_agents.load("heuristic")
     envs = gymnasium.make_vec(
@@ -74,6 +92,8 @@ def main(name: str, settings: Settings) -> None:
     print(f"| Habit | Decisions | `{name}` | `heuristic` |\n|---|--:|--:|--:|")
     for habit, ((chances, ours), (_, theirs)) in counts.items():
         print(f"| {habit} | {chances:,.0f} | {ours / chances:.1%} | {theirs / chances:.1%} |")
+    for rules in (Rules("classic", num_players=2), *(Rules(num_players=players) for players in (2, 3, 8, 16))):
+        print(rules.edition, rules.num_players, among_copies(name, rules, settings.own_games), flush=True)
 
 
 if __name__ == "__main__":

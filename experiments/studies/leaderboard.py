@@ -13,12 +13,22 @@ from uno_agents._benchmark.report import wording
 
 ROOT = Path(__file__).resolve().parents[2]
 RESULTS = "experiments/results"
-AGENTS = "ppo counter heuristic bloc grudge bluffer casual random"
+AGENTS = "ppo ppo-1 counter heuristic bloc grudge bluffer casual random"
 TOURNAMENTS = {
     "standard": f"tournament {AGENTS} --out {RESULTS}/standard",
     "small": f"tournament search {AGENTS} --suite small --out {RESULTS}/small",
 }
-FROZEN = ("casual", "heuristic", "ppo")
+DUEL = "--edition classic --players 2 --steps"
+RESPONSES = (
+    "casual --steps 2000000",
+    "heuristic --steps 2000000",
+    "ppo-1 --start-from ppo-1",
+    "ppo",
+    f"casual {DUEL} 1000000",
+    f"heuristic {DUEL} 1000000",
+    f"ppo-1 --start-from ppo-1 {DUEL} 3000000 --games 8000",
+    f"ppo {DUEL} 3000000 --games 8000",
+)
 PARTS = (*TOURNAMENTS, "exploit")
 
 
@@ -58,16 +68,23 @@ def exploit_section() -> list[str]:
         return wording.shown({"value": lift["lift"], "interval": lift["interval"]})
 
     found = json.loads((ROOT / RESULTS / "exploitability.json").read_text(encoding="utf-8"))
-    heading = ["Frozen agent", "Decisions trained", "Lift before", "Lift after", "Exploitability is at least"]
+    heading = ["Frozen agent", "Players", "Decisions", "Lift before", "Lift after", "Exploitability is at least"]
     rows = [
-        [own["agent"], f"{own['steps']:,}", shown(own["start"]), shown(own), f"{own['lower_bound']:.3f}"]
+        [
+            own["agent"],
+            own["players"],
+            f"{own['steps']:,}",
+            shown(own["start"]),
+            shown(own),
+            f"{own['lower_bound']:.3f}",
+        ]
         for own in found
     ]
     return [
         "## Exploitability",
         "\n".join(["```sh", *(f"uno-party {own['command']}" for own in found), "```"]),
-        "Eight players of `party-2022`, seed 0. Each response starts from `ppo`. A bound of 0 says only that this "
-        "budget found nothing.",
+        "Eight players of `party-2022`, or two of `classic`; seed 0. A response starts from `ppo` unless said. A bound "
+        "of 0 says only that this budget found nothing.",
         table([heading, *rows]),
     ]
 
@@ -85,14 +102,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="*", choices=PARTS, default=PARTS, help="keep the other parts' results")
     parser.add_argument("--workers", default="1")
-    parser.add_argument("--steps", type=int, default=1_000_000, help="for each best response")
-    parser.add_argument("--games", type=int, default=40_000, help="to measure each best response")
     arguments = parser.parse_args()
     for suite, command in TOURNAMENTS.items():
         if suite in arguments.only:
             uno_party(command, "--workers", arguments.workers)
     if "exploit" in arguments.only:
-        found = [exploit(f"exploit {name} --steps {arguments.steps} --games {arguments.games}") for name in FROZEN]
+        found = [exploit(f"exploit {words}") for words in RESPONSES]
         (ROOT / RESULTS / "exploitability.json").write_text(json.dumps(found, indent=2) + "\n", encoding="utf-8")
     (ROOT / "experiments" / "leaderboard.md").write_text(page(), encoding="utf-8")
 

@@ -1,6 +1,7 @@
 """The figures of docs/solving.md: each small game solved and measured, and `exploit` checked against exact answers."""
 
 import argparse
+import dataclasses
 import json
 import os
 import shutil
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import types
 from pathlib import Path
 from typing import Any
 
@@ -77,17 +79,39 @@ def calibrate(name: str, steps: int) -> dict[str, Any]:
     return found
 
 
+def self_play(name: str, steps: int) -> dict[str, float]:
+    """The NashConv of the shipped recipe's network and its sampled policy, trained among itself, by its entropy."""
+    from uno_agents._policies.network.agent import NetworkAgent
+    from uno_agents._training.checkpoint import Progress
+    from uno_agents._training.settings import Settings
+    from uno_agents._training.trainer import Trainer
+
+    recipe, found = Settings.from_file(RESULTS.parents[1] / "ppo" / "league.toml"), {}
+    changes = {"tables": [Rules.small(name)], "opponents": {"self": 1}, "response_steps": 0, "steps": steps}
+    # These games are meant to reach their turn limit, so that costs nothing here.
+    changes |= {"turn_cost": 0, "cut_off_cost": 0, "num_envs": 512, "minibatch": 2048}
+    for entropy in (0.0, recipe.entropy, 0.1):
+        trainer = Trainer(Progress(dataclasses.replace(recipe, **changes, entropy=entropy)))
+        while trainer.progress.steps < steps:
+            trainer.update()
+        sampling = types.SimpleNamespace(assess=NetworkAgent(trainer.network.export()).assess)
+        tree, (policy,) = tree_with(Rules.small(name), [sampling])
+        found[str(entropy)] = worth_of(tree, policy).nash_conv
+    return found
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", nargs="*", choices=SMALL_GAMES, default=list(SMALL_GAMES))
     parser.add_argument("--calibrate", nargs="*", choices=SMALL_GAMES, default=["duel-small", "party-small"])
-    parser.add_argument("--steps", type=int, default=1_000_000, help="for each best response")
+    parser.add_argument("--steps", type=int, default=500_000, help="for each best response or self-play run")
     arguments = parser.parse_args()
     RESULTS.mkdir(exist_ok=True)
     for name in arguments.games:
         (RESULTS / f"{name}.json").write_text(json.dumps(measure(name)) + "\n")
     for name in arguments.calibrate:
         (RESULTS / f"{name}-exploit.json").write_text(json.dumps(calibrate(name, arguments.steps)) + "\n")
+        (RESULTS / f"{name}-self-play.json").write_text(json.dumps(self_play(name, arguments.steps)) + "\n")
 
 
 if __name__ == "__main__":

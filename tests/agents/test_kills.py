@@ -103,7 +103,7 @@ def test_play(tmp_path, monkeypatch):
 
 @pytest.mark.expensive
 def test_train(tmp_path, monkeypatch):
-    monkeypatch.setattr("uno_agents._training.trainer._CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("uno_agents._training.runs._CHECKPOINT_SECONDS", 0)
 
     def train(folder, *more):
         assert command("train", "--settings", FIXTURES / "settings-v1.toml", "--games", 0, "--out", folder, *more) == 0

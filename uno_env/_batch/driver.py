@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from uno_env._batch.cpu import NO_AGENT, find_movers
+from uno_env._batch.kernels import NO_AGENT, find_movers
 from uno_env._batch.tables import TableBatch, as_actions
 from uno_env._batch.views import NoAnswerError, views_of
 from uno_env._checks import InputError, brief

@@ -5,6 +5,7 @@ more than the ring holds, or a log overflowed, the table's game is played again 
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -12,8 +13,9 @@ from uno_env._encoding.events import add_entries, as_bytes, keep_seen, write_row
 from uno_env._engine.events import NEW_GAME, logged_event
 from uno_env._engine.table import LOG_SIZE, Table, Tables
 from uno_env._game.game import Game
-from uno_env._jit.decorators import ByteRows, IntegerRows, Integers, entry, jit
-from uno_env._jit.intrinsics import bit, prefetch
+from uno_env._jit.decorators import ByteRows, Flags, IntegerRows, Integers, entry, jit
+from uno_env._jit.devices import Device
+from uno_env._jit.intrinsics import bit, prefetch, widen
 
 # For each table: the number of entries in its game, and the first that was ever put in its ring.
 _WRITTEN, _OLDEST = range(2)
@@ -35,8 +37,10 @@ def _catch_up(table: Table, ring: Integers, marks: Integers) -> None:
 
 
 @entry
-def _catch_up_rows(tables: Tables, rings: IntegerRows, marks: IntegerRows, rows: Integers) -> None:
-    for row in rows:
+def _catch_up_rows(
+    start: int, stop: int, tables: Tables, rings: IntegerRows, marks: IntegerRows, rows: Integers
+) -> None:
+    for row in rows[start:stop]:
         _catch_up(tables[row], rings[row], marks[row])
 
 
@@ -50,28 +54,27 @@ def _fetch(table: Table, ring: Integers, written: int) -> None:
 
 @entry
 def _write_latest(
+    start: int,
+    stop: int,
     tables: Tables,
     rings: IntegerRows,
     marks: IntegerRows,
     rows: Integers,
     seats: Integers,
-    start: int,
     out: IntegerRows,
-) -> int:
-    """Stops at, and returns the index of, the first row whose ring does not reach back far enough."""
+    short: Flags,
+) -> None:
+    """With no seats, it writes for the seats asked. `short` marks where a ring does not reach back far enough."""
     size = rings.shape[1]
-    for index in range(start, len(rows)):
-        row, seat, ahead = rows[index], seats[index], rows[min(index + _AHEAD, len(rows) - 1)]
+    for index in range(start, stop):
+        row, ahead = rows[index], rows[min(index + _AHEAD, stop - 1)]
         prefetch(tables, ahead, True)
         _fetch(tables[ahead], rings[ahead], marks[ahead, _WRITTEN])
         _catch_up(tables[row], rings[row], marks[row])
-        first, stop = max(marks[row, _OLDEST], marks[row, _WRITTEN] - size), marks[row, _WRITTEN]
-        if (
-            write_rows(rings[row], size - 1, first, stop, tables[row].num_players, seat, bit(seat), out[index])
-            and first
-        ):
-            return index
-    return len(rows)
+        seat, last = seats[index] if len(seats) else widen(tables[row].asked), marks[row, _WRITTEN]
+        first = max(marks[row, _OLDEST], last - size)
+        left = write_rows(rings[row], size - 1, first, last, tables[row].num_players, seat, bit(seat), out[index])
+        short[index] = left > 0 and first > 0
 
 
 @entry
@@ -89,9 +92,10 @@ def _write_seen(
 class Histories:
     """Each method is given the batch's tables, and those that read are given the way from a row to its game."""
 
-    def __init__(self, size: int) -> None:
-        self._rings = np.zeros((size, _SMALLEST_RING), np.int64)
-        self._marks = np.zeros((size, 2), np.int64)
+    def __init__(self, size: int, device: Device) -> None:
+        self._device = device
+        self._rings = device.shared(np.zeros((size, _SMALLEST_RING), np.int64))
+        self._marks = device.shared(np.zeros((size, 2), np.int64))
 
     def restart(self, tables: Tables) -> None:
         """Switch the log on in tables whose past is not in the rings."""
@@ -99,19 +103,24 @@ class Histories:
 
     def catch_up(self, tables: Tables, rows: Integers) -> None:
         """Empty the tables' logs into their rings. Reading does so too."""
-        _catch_up_rows(tables, self._rings, self._marks, rows)
+        self._device.run(_catch_up_rows, len(rows), tables, self._rings, self._marks, rows)
 
     def latest(
-        self, tables: Tables, game_at: Callable[[int], Game], rows: Integers, seats: Integers, length: int
+        self, tables: Tables, game_at: Callable[[int], Game], rows: Integers, seats: Integers | None, length: int
     ) -> ByteRows:
         """The last rows of events that each seat has seen."""
-        out, index = np.empty((len(rows), length), np.int64), 0
+        arrays = self._device.arrays
+        out, short = arrays.empty((len(rows), length), np.int64), arrays.empty(len(rows), np.bool_)
+        seats = arrays.empty(0, np.int64) if seats is None else seats
         self._grow(length + length // 2)
-        while (index := _write_latest(tables, self._rings, self._marks, rows, seats, index, out)) < len(rows):
-            if self._marks[rows[index], _OLDEST] <= self._marks[rows[index], _WRITTEN] - self._rings.shape[1]:
-                self._grow(2 * self._rings.shape[1])
-            self._refill(rows[index], game_at(rows[index])._entries())
-        return as_bytes(out)
+        while True:
+            self._device.run(_write_latest, len(rows), tables, self._rings, self._marks, rows, seats, out, short)
+            if not (unfinished := short.nonzero()[0].tolist()):
+                return as_bytes(out)
+            for row in rows[unfinished].tolist():
+                if self._marks[row, _OLDEST] <= self._marks[row, _WRITTEN] - self._rings.shape[1]:
+                    self._grow(2 * self._rings.shape[1])
+                self._refill(row, game_at(row)._entries())
 
     def seen(
         self, tables: Tables, game_at: Callable[[int], Game], rows: Integers, seats: Integers
@@ -132,13 +141,15 @@ class Histories:
     def _grow(self, least: int) -> None:
         while (size := self._rings.shape[1]) < least:
             self._marks[:, _OLDEST] = np.maximum(self._marks[:, _OLDEST], self._marks[:, _WRITTEN] - size)
-            self._rings = np.tile(self._rings, 2)  # Each entry is then also where the larger ring has it.
+            # Each entry is then also where the larger ring has it.
+            self._rings = self._device.shared(np.tile(self._rings, 2))
 
     def _refill(self, row: int, entries: Integers) -> None:
         numbers = np.arange(len(entries))[-self._rings.shape[1] :]
         self._rings[row, numbers % self._rings.shape[1]] = entries[numbers]
         self._marks[row] = len(entries), numbers[0]
 
-    def __setstate__(self, state: dict[str, IntegerRows]) -> None:
+    def __setstate__(self, state: dict[str, Any]) -> None:
         # Copied, because some unpicklers hand out arrays that cannot be written to.
-        vars(self).update({name: array.copy() for name, array in state.items()})
+        self._device = state["_device"]
+        self._rings, self._marks = (self._device.shared(state[name].copy()) for name in ("_rings", "_marks"))

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env._batch.cpu import NO_AGENT
 from uno_env._batch.driver import AgentFaultError, Driver, is_agent
+from uno_env._batch.kernels import NO_AGENT
 from uno_env._checks import InputError, brief
 from uno_env._engine.actions import MAX_PLAYERS
 from uno_env._engine.cards import NUM_KINDS

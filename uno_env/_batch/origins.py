@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env._batch.cpu import FORCED
+from uno_env._batch.kernels import FORCED
 from uno_env._game.game import Game
 from uno_env._jit.decorators import ByteRows, IntegerRows, Integers
 from uno_env._jit.intrinsics import unsigned

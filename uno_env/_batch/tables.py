@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env._batch import cpu as kernels
+from uno_env._batch import kernels
 from uno_env._batch.history import Histories
 from uno_env._batch.origins import Copied, Moves, Origin, RulesArray, copied, dealt, game_from
 from uno_env._batch.recycling import Recycler
@@ -23,6 +23,7 @@ from uno_env._game.notation import listed, refusal
 from uno_env._game.pickling import pack_tables, unpack_tables
 from uno_env._game.rules import Rules, empty_table
 from uno_env._jit.decorators import ByteRows, DoubleRows, IntegerRows, Integers, Masks
+from uno_env._jit.devices import CPU, Device
 from uno_env._jit.intrinsics import signed
 
 MAX_TABLES = 100_000_000
@@ -37,19 +38,17 @@ def check_tables(size: int, fix: str) -> int:
     return size
 
 
-def as_actions(actions: Any, size: int) -> Integers:
+def as_actions(actions: Any, size: int, device: Device = CPU) -> Integers:
     """One integer per table, as compiled code takes them."""
     try:
-        array = np.asarray(actions)
-    except (ValueError, TypeError, RuntimeError):
+        array = device.view(actions)
+    except (ValueError, TypeError, RuntimeError, BufferError):
         raise InputError(f"actions must be an array of {size} integers, not {brief(actions)}.") from None
     if array.shape != (size,):
         raise InputError(f"actions must have shape ({size},), one per table, not {array.shape}.")
     if array.dtype.kind not in "iu":
         raise IllegalMoveError(f"actions must be integers from 0 to {NUM_ACTIONS - 1}, not {array.dtype}.")
-    if array.dtype == np.int64 and array.flags.carray:
-        return array
-    return array.astype(np.int64, order="C")
+    return device.plain(array, np.int64)  # type: ignore[no-any-return]
 
 
 class TableBatch:
@@ -63,7 +62,7 @@ class TableBatch:
         self.pending = np.zeros((self.size, kernels.PENDING_COLUMNS), np.int64)
         self.potential = np.zeros((self.size, self.num_players.max(initial=0)))
         self.answers, self._room = np.zeros((1, self.size | _ODD_LINES), np.uint8), 0
-        self.rules = rules
+        self.rules, self.device = rules, CPU
         self.histories: Histories | None = None
         self._observations, self._masks, self.seed = Recycler(), Recycler(), 0
         if origin is not None:
@@ -92,6 +91,12 @@ class TableBatch:
         tables["logging"] = False
         moves = Moves(self.answers.take(rows, 1), self._moves().spans[rows])
         return TableBatch(tables, self.rules[rows], Copied(self._origins(), rows, moves, resampling))
+
+    def move_to(self, device: Device) -> None:
+        """Let that device's kernels use these tables. The methods here still run on the CPU, but for `events`."""
+        self.device = device
+        for name in ("tables", "rows", "pending", "potential", "answers"):
+            setattr(self, name, device.shared(getattr(self, name)))
 
     def restart(self, seed: int) -> None:
         """Begin the run of games that this seed names."""
@@ -136,7 +141,8 @@ class TableBatch:
         if self._room < answers:
             used = int((self.pending[:, kernels.LOGGED] - self.pending[:, kernels.FIRST_LOGGED]).max(initial=0))
             if (times := 1 << ((used + answers + _SPARE_ANSWERS) // len(self.answers)).bit_length()) > 1:
-                self.answers = np.tile(self.answers, (times, 1))  # Each entry is also where the larger ring has it.
+                # Each entry is also where the larger ring has it.
+                self.answers = self.device.shared(np.tile(self.answers, (times, 1)))
             self._room = len(self.answers) - used
         self._room -= answers
         return self.tables, self.pending, self.potential, self.answers, self.scheme
@@ -162,11 +168,12 @@ class TableBatch:
     def keep_events(self) -> Histories:
         """Log events from now on. Earlier ones can still be read, at the cost of playing their games again."""
         if self.histories is None:
-            self.histories = Histories(self.size)
+            self.histories = Histories(self.size, self.device)
             self.histories.restart(self.tables)
         return self.histories
 
-    def events(self, rows: Integers, seats: Integers, length: int) -> ByteRows:
+    def events(self, rows: Integers, seats: Integers | None, length: int) -> ByteRows:
+        """For these seats, or else the seats asked."""
         return self.keep_events().latest(self.tables, self.game, rows, seats, length)
 
     def first_refused(self, rows: Integers, actions: Integers) -> int:
@@ -197,6 +204,8 @@ class TableBatch:
         self.play(rows, rows[:0], True, rewards)
 
     def empty_outputs(self, size: int) -> tuple[ByteRows, Masks]:
+        if (arrays := self.device.arrays) is not np:
+            return arrays.empty((size, OBSERVATION_SIZE), np.uint8), arrays.empty((size, NUM_ACTIONS), np.int8)
         return self._observations.empty(size, OBSERVATION_SIZE, np.uint8), self._masks.empty(size, NUM_ACTIONS, np.int8)
 
     def observe(self, rows: Integers, seats: Integers | None = None) -> tuple[ByteRows, Masks]:
@@ -214,3 +223,4 @@ class TableBatch:
         arrays = {name: value.copy() for name, value in state.items() if isinstance(value, np.ndarray)}
         vars(self).update(state | arrays, tables=empty_tables(state["size"]))
         self.tables.view(np.uint8)[:] = unpack_tables(state["tables"]).view(np.uint8)
+        self.move_to(self.device)

@@ -7,7 +7,7 @@ from uno_env._engine.actions import OVER
 from uno_env._engine.scoring import hand_points
 from uno_env._engine.table import NOBODY, Table, hand_size
 from uno_env._jit.decorators import Doubles, jit
-from uno_env._jit.intrinsics import widen
+from uno_env._jit.intrinsics import product, widen
 
 REWARD_NAMES = ("win", "points", "dense")
 WIN, POINTS, DENSE = range(3)
@@ -59,7 +59,7 @@ def _pay_lead(table: Table, potential: Doubles, rewards: Doubles) -> None:
         total += hand_size(table, seat)
     for seat in range(table.num_players):
         lead = (total - hand_size(table, seat)) / (table.num_players - 1) - hand_size(table, seat)
-        worth = 0.0 if table.phase == OVER else _WORTH_OF_A_CARD * lead
+        worth = 0.0 if table.phase == OVER else product(_WORTH_OF_A_CARD, lead)
         rewards[seat] += worth - potential[seat]
         potential[seat] = worth
 

@@ -9,6 +9,7 @@ from uno_env._engine.cards import NUM_KINDS, has
 from uno_env._engine.questions import sealed_seats
 from uno_env._engine.table import MAX_CARDS, Tables, seat_after
 from uno_env._jit.decorators import ByteRows, Integers, entry
+from uno_env._jit.devices import CPU, Device
 from uno_env._jit.intrinsics import copy_bytes
 
 _SIZES = (at.OBSERVATION_SIZE, 1, 1, 1, MAX_PLAYERS, MAX_PLAYERS, MAX_PLAYERS * NUM_KINDS, MAX_CARDS)
@@ -18,8 +19,8 @@ STATE_HIGHEST = np.append(at.HIGHEST, np.repeat(_MOST, _SIZES[1:])).astype(np.ui
 
 
 @entry
-def _write_states(tables: Tables, states: ByteRows) -> None:
-    for row in range(len(tables)):
+def _write_states(start: int, stop: int, tables: Tables, states: ByteRows) -> None:
+    for row in range(start, stop):
         table, out = tables[row], states[row]
         write_observation(table, table.turn, out)
         out[_TURN], out[_PHASE], out[_BLUFF] = table.turn, table.phase, table.bluffed and out[at.BLUFF_COLOR] > 0
@@ -34,22 +35,22 @@ def _write_states(tables: Tables, states: ByteRows) -> None:
 
 
 @entry
-def _write_hands(tables: Tables, rows: Integers, hands: ByteRows) -> None:
-    for index in range(len(rows)):
+def _write_hands(start: int, stop: int, tables: Tables, rows: Integers, hands: ByteRows) -> None:
+    for index in range(start, stop):
         table = tables[rows[index]]
         for place in range(table.num_players):
             copy_bytes(hands[index], place * NUM_KINDS, table.hands[seat_after(table, table.asked, place)], NUM_KINDS)
 
 
-def hands_of(tables: Tables, rows: Integers) -> ByteRows:
+def hands_of(tables: Tables, rows: Integers, device: Device = CPU) -> ByteRows:
     """For these unfinished games, the copies of each card in every hand, by place from the seat asked."""
-    hands = np.zeros((len(rows), MAX_PLAYERS * NUM_KINDS), np.uint8)
-    _write_hands(tables, rows, hands)
+    hands: ByteRows = device.arrays.zeros((len(rows), MAX_PLAYERS * NUM_KINDS), np.uint8)
+    device.run(_write_hands, len(rows), tables, rows, hands)
     return hands.reshape(len(rows), MAX_PLAYERS, NUM_KINDS)
 
 
-def states_of(tables: Tables) -> ByteRows:
+def states_of(tables: Tables, device: Device = CPU) -> ByteRows:
     """For each table, the turn player's observation and then all that is hidden, with seats counted from them."""
-    states = np.zeros((len(tables), _STATE_SIZE), np.uint8)
-    _write_states(tables, states)
+    states: ByteRows = device.arrays.zeros((len(tables), _STATE_SIZE), np.uint8)
+    device.run(_write_states, len(tables), tables, states)
     return states

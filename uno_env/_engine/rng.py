@@ -25,6 +25,11 @@ def advance(state: int) -> int:
     return wrapping_add(state, _INCREMENT)
 
 
+@entry
+def advanced(state: int, steps: int) -> int:
+    return wrapping_add(state, wrapping_multiply(steps, _INCREMENT))
+
+
 @jit
 def scramble(state: int) -> int:
     """64 random-looking bits, different for every state. Zero gives zero."""

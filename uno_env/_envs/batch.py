@@ -1,27 +1,25 @@
 """`BatchEnv`: every seat of many tables, stepped, observed and dealt again in one compiled call."""
 
-import functools
 import itertools
-import os
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env._batch import cpu as kernels
+from uno_env._batch import kernels
 from uno_env._batch.games import GameBatch
-from uno_env._batch.tables import TableBatch
-from uno_env._checks import NOT_RESET, InputError, check_flag, check_integer, check_seed
+from uno_env._batch.tables import TableBatch, as_actions
+from uno_env._checks import NOT_RESET, InputError, check_device, check_flag, check_integer, check_seed
 from uno_env._encoding.layout import OBSERVATION_SIZE, observation_space
 from uno_env._encoding.rewards import check_lenient, check_reward
 from uno_env._encoding.state import hands_of, states_of
 from uno_env._engine.actions import NUM_ACTIONS
-from uno_env._engine.rng import game_seed
+from uno_env._engine.rng import advanced, game_seed
 from uno_env._game.history import check_history
 from uno_env._game.position import position_of
 from uno_env._game.rules import Rules, check_rules
+from uno_env._jit.devices import CPU, Device
 
 MAX_THREADS = 256
 _DTYPES = (np.uint8, np.int8, np.int64, np.float64, np.bool_, np.bool_)
@@ -47,12 +45,6 @@ class BatchStep(NamedTuple):
     truncated: NDArray[np.bool_]
 
 
-@functools.cache
-def _helpers(process: int, count: int) -> ThreadPoolExecutor:
-    """Kept by process, because a forked child inherits a pool without its threads."""
-    return ThreadPoolExecutor(count, "uno-env")
-
-
 class BatchEnv:
     """Every seat of many tables with the same rules. It deals again by itself.
 
@@ -66,10 +58,12 @@ class BatchEnv:
         history: The number of rows that `events` gives for each table. 0 keeps none, and costs nothing.
         skip_forced: Whether questions with one legal answer are answered without a step. The games are the same, and
             what those moves pay is added to a step of the same game.
+        device: "cpu", or "cuda" with the `cuda` extra. There the games are the same, `num_threads` does nothing, and
+            every array but `seeds` is a CuPy array, which `torch.from_dlpack` takes without a copy.
         **options: The options of `Rules`, such as `edition` and `num_players`.
 
     Raises:
-        InputError: If an argument or option is unknown or out of range.
+        InputError: If an argument or option is unknown or out of range, or the device is missing.
     """
 
     def __init__(
@@ -83,19 +77,24 @@ class BatchEnv:
         num_threads: int = 1,
         history: int = 0,
         skip_forced: bool = False,
+        device: str = "cpu",
         **options: Any,
     ) -> None:
         self._rules = check_rules(rules, options)
         self._lenient = check_lenient(illegal_action)
         threads = check_integer("num_threads", num_threads, 1, MAX_THREADS)
+        place = check_device(device)
+        # Threads pay only for the step itself.
+        self._stepper = Device(threads) if place is CPU else place
         self._batch = TableBatch.undealt([self._rules], num_envs, check_reward(reward))
         self._batch.restart(check_seed(seed))
+        self._batch.move_to(place)
         self._history, self._events_unread = check_history("history", history, self.num_envs), False
         if self._history:
             self._batch.keep_events()
         self._skip_forced = check_flag("skip_forced", skip_forced)
-        self._owed = np.zeros((0, 0))  # What each game's forced opening moves paid, until its first step.
-        self._spans = list(itertools.pairwise(self.num_envs * part // threads for part in range(threads + 1)))
+        # What each game's forced opening moves paid, until its first step.
+        self._owed = place.arrays.zeros(self._batch.potential.shape)
         self._rng: int | None = None
         self.single_observation_space = observation_space()
         self.single_action_space: gymnasium.spaces.Discrete[np.int64] = gymnasium.spaces.Discrete(NUM_ACTIONS)
@@ -138,12 +137,12 @@ class BatchEnv:
         if not self._history:
             raise InputError("This batch keeps no events. Make it with a history, as in BatchEnv(history=64).")
         self._events_unread = False
-        return self._batch.events(self._batch.rows, self._batch.asked.copy(), self._history)
+        return self._batch.events(self._batch.rows, None, self._history)
 
     def state(self) -> NDArray[np.uint8]:
         """One row per table, as the AEC environment's `state()`. This is privileged: never give it to a policy."""
         self._check_reset()
-        return states_of(self._batch.tables)
+        return states_of(self._batch.tables, self._batch.device)
 
     def hands(self) -> NDArray[np.uint8]:
         """Every hand. This is privileged: for critics and labels, never for a policy.
@@ -152,7 +151,7 @@ class BatchEnv:
             `uint8` of shape `(num_envs, 16, 64)`: the copies of each card, by place from the seat asked.
         """
         self._check_reset()
-        return hands_of(self._batch.tables, self._batch.rows)
+        return hands_of(self._batch.tables, self._batch.rows, self._batch.device)
 
     def games(self) -> GameBatch:
         """A copy of every table's game, with its history. This is privileged, until it is resampled."""
@@ -173,25 +172,24 @@ class BatchEnv:
             batch.restart(check_seed(seed))
         if seed is not None or self._rng is None:
             self._rng = game_seed(batch.seed, -1, 0)
-        batch.deal(batch.rows)
-        if self._skip_forced:
-            self._owed = batch.no_rewards()
-            kernels.skip_openings(batch.tables, batch.pending, batch.potential, batch.scheme, self._owed)
-        self._events_unread = True
-        observations, masks = batch.observe(batch.rows)
-        return self._new_step()._replace(observation=observations, action_mask=masks, seat=batch.asked.copy())
+        step, self._events_unread = self._new_step(batch.device.arrays.zeros), True
+        games = batch.tables, batch.pending, batch.potential, batch.scheme, batch.seed, self._skip_forced, self._owed
+        self._stepper.run(kernels.reset_tables, batch.size, *games, *step[:3])
+        return step
 
     def sample_actions(self) -> NDArray[np.int64]:
         """A uniformly random legal action per table, as `int64` of shape `(num_envs,)`."""
-        actions = np.empty(self.num_envs, np.int64)
-        self._rng = kernels.sample_actions(self._batch.pending, self._check_reset(), actions)
+        batch, rng = self._batch, self._check_reset()
+        actions: NDArray[np.int64] = batch.device.arrays.empty(batch.size, np.int64)
+        batch.device.run(kernels.sample_actions, batch.size, batch.pending, rng, actions)
+        self._rng = advanced(rng, batch.size)
         return actions
 
     def step(self, actions: Any, out: BatchStep | None = None) -> BatchStep:
         """Answer each table's question.
 
         Args:
-            actions: Integers of shape `(num_envs,)`.
+            actions: Integers of shape `(num_envs,)`. On a GPU, any array there that has DLPack is read in place.
             out: An earlier step of this batch, whose arrays are written over. By default the arrays are new.
 
         Returns:
@@ -202,42 +200,37 @@ class BatchEnv:
             RuntimeError: Before the first `reset`.
         """
         self._check_reset()
-        batch = self._batch
-        checked = batch.check(batch.rows, actions, self._lenient)
-        step = self._new_step() if out is None else self._cleared(out, checked)
-        owed = step.rewards  # Not written to without skip_forced.
-        if self._skip_forced:
-            step.rewards[:] = self._owed
-            owed = self._owed = batch.no_rewards()
+        batch, device = self._batch, self._batch.device
+        checked = as_actions(actions, batch.size, device)
+        if device.finds(kernels.find_refused, batch.size, batch.pending, checked, self._lenient):
+            batch.check(batch.rows, device.on_host(device.view(actions)), self._lenient)  # It says which, and why.
+        step = self._new_step(device.arrays.empty) if out is None else self._check_out(out, checked)
         if batch.histories is not None and self._events_unread:
             batch.histories.catch_up(batch.tables, batch.rows)
         self._events_unread = True
-        work: Any = *batch.for_play(), checked, batch.seed, self._skip_forced, owed, *step
-        own, *others = self._spans
-        running = [_helpers(os.getpid(), len(others)).submit(kernels.step_tables, *span, *work) for span in others]
-        kernels.step_tables(*own, *work)
-        for other in running:
-            other.result()
+        moves = checked, batch.seed, self._skip_forced, self._owed
+        self._stepper.run(kernels.step_tables, batch.size, *batch.for_play(), *moves, *step)
         return step
 
-    def _new_step(self) -> BatchStep:
-        batch, size = self._batch, self._batch.size
-        observations, masks = batch.empty_outputs(size)
-        endings = np.zeros(size, np.bool_), np.zeros(size, np.bool_)
-        return BatchStep(observations, masks, np.empty(size, np.int64), batch.no_rewards(), *endings)
+    def _new_step(self, make: Any) -> BatchStep:
+        size = self._batch.size
+        rest = make(size, np.int64), make(self._owed.shape), make(size, np.bool_), make(size, np.bool_)
+        return BatchStep(*self._batch.empty_outputs(size), *rest)
 
-    def _cleared(self, out: BatchStep, actions: NDArray[np.int64]) -> BatchStep:
-        size, players = self.num_envs, self._rules.num_players
-        shapes = [(size, OBSERVATION_SIZE), (size, NUM_ACTIONS), (size,), (size, players), (size,), (size,)]
+    def _check_out(self, out: BatchStep, actions: NDArray[np.int64]) -> BatchStep:
+        size, device = self.num_envs, self._batch.device
+        shapes = [(size, OBSERVATION_SIZE), (size, NUM_ACTIONS), (size,), self._owed.shape, (size,), (size,)]
         fits = isinstance(out, BatchStep) and all(
-            isinstance(array, np.ndarray) and array.shape == shape and array.dtype == dtype and array.flags.carray
+            isinstance(array, device.arrays.ndarray) and array.shape == shape and device.plain(array, dtype) is array
             for array, shape, dtype in zip(out, shapes, _DTYPES, strict=True)
         )
-        if not fits or any(np.may_share_memory(*pair) for pair in itertools.combinations((*out, actions), 2)):
+        if not fits or any(device.arrays.may_share_memory(*two) for two in itertools.combinations((*out, actions), 2)):
             raise InputError("out must be a step that this environment returned, with arrays of its own.")
-        for array in (out.rewards, out.terminated, out.truncated):
-            array.fill(0)
         return out
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Copied, because some unpicklers hand out arrays that cannot be written to.
+        vars(self).update(state, _owed=state["_owed"].copy())
 
     def _check_reset(self) -> int:
         if self._rng is None:

@@ -64,6 +64,12 @@ def _numba_type(annotation: Any) -> Any:
     return numba.from_dtype(annotation.dtype)
 
 
+def signature_of(function: Callable[..., Any]) -> Any:
+    declared = inspect.signature(function)
+    arguments = [_numba_type(parameter.annotation) for parameter in declared.parameters.values()]
+    return _numba_type(declared.return_annotation)(*arguments)
+
+
 @functools.cache
 def _announce_compiling() -> None:
     print("uno-env: compiling, which can take half a minute. The result is cached.", file=sys.stderr)
@@ -91,10 +97,8 @@ class _Entry(CPUDispatcher):  # type: ignore[misc]
                 return
             if self._folder is not None:
                 self._cache = CodeFile(self._folder, self.py_func)
-            declared = inspect.signature(self.py_func)
-            arguments = [_numba_type(parameter.annotation) for parameter in declared.parameters.values()]
             with event.install_listener("numba:compile", _Announcer()):
-                self.compile(_numba_type(declared.return_annotation)(*arguments))
+                self.compile(signature_of(self.py_func))
             self.disable_compile()
 
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
@@ -112,10 +116,10 @@ class _Inner(_Entry):
 
     @functools.cached_property
     def _interpreted(self) -> Callable[..., Any]:
-        return _interpret(self.py_func)  # type: ignore[no-any-return]
+        return interpret(self.py_func)  # type: ignore[no-any-return]
 
 
-def _interpret(function: Function) -> Function:
+def interpret(function: Function) -> Function:
     """Run as plain Python, widening integers as compiled code does, so that no 8-bit value overflows."""
     declared = inspect.signature(function)
     is_int = [parameter.annotation is int for parameter in declared.parameters.values()]
@@ -128,8 +132,12 @@ def _interpret(function: Function) -> Function:
     return cast(Function, interpreted)
 
 
+def is_compiled(value: Any) -> bool:
+    return isinstance(value, _Entry)
+
+
 def _compiled(kind: type, function: Function, **options: bool) -> Function:
-    return _interpret(function) if numba.config.DISABLE_JIT else cast(Function, kind(function, **options))
+    return interpret(function) if numba.config.DISABLE_JIT else cast(Function, kind(function, **options))
 
 
 def jit(function: Function) -> Function:

@@ -14,6 +14,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+Kernel = Callable[..., None]
+_DLPACK_CUDA = 2
+
 
 @functools.cache
 def _helpers(process: int, count: int) -> ThreadPoolExecutor:
@@ -21,21 +24,48 @@ def _helpers(process: int, count: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(count, "uno-env")
 
 
-class Cpu:
-    def __init__(self, threads: int = 1) -> None:
-        self.threads = threads
+class Device:
+    """The CPU. `cuda.py` has the only other."""
 
-    def put(self, array: NDArray[Any]) -> Any:
-        """The array on this device, which may be a copy."""
+    arrays: Any = np
+    """Makes arrays that only kernels and the user will read."""
+
+    def __init__(self, threads: int = 1) -> None:
+        self._threads = threads
+
+    def shared(self, array: NDArray[Any]) -> NDArray[Any]:
+        """This array or a copy of it, in memory that both kernels and NumPy can use."""
         return array
 
-    def view(self, tensor: Any) -> Any:
-        """Another library's array on this device, in the same memory."""
-        return np.from_dlpack(tensor)
+    def view(self, given: Any) -> Any:
+        """Another library's array as one of ours, in the same memory."""
+        return np.asarray(given)
 
-    def run(self, kernel: Callable[..., None], size: int, *arguments: Any) -> None:
-        own, *others = itertools.pairwise(size * part // self.threads for part in range(self.threads + 1))
+    def plain(self, array: Any, dtype: Any) -> Any:
+        """This array if a kernel can take it as that type, or else a copy that it can."""
+        return array if array.dtype == dtype and array.flags.carray else array.astype(dtype, order="C")
+
+    def on_host(self, array: Any) -> NDArray[Any]:
+        return array  # type: ignore[no-any-return]
+
+    def run(self, kernel: Kernel, size: int, *arguments: Any) -> None:
+        if self._threads == 1:
+            return kernel(0, size, *arguments)
+        own, *others = itertools.pairwise(size * part // self._threads for part in range(self._threads + 1))
         running = [_helpers(os.getpid(), len(others)).submit(kernel, *span, *arguments) for span in others]
         kernel(*own, *arguments)
         for other in running:
             other.result()
+        return None
+
+    def finds(self, kernel: Kernel, size: int, *arguments: Any) -> bool:
+        """Run a kernel whose last argument is one flag, and say whether any row raised it."""
+        self.run(kernel, size, *arguments, found := self.arrays.zeros(1, np.bool_))
+        return bool(found[0])
+
+
+CPU = Device()
+
+
+def is_on_gpu(given: Any) -> bool:
+    return hasattr(given, "__dlpack_device__") and given.__dlpack_device__()[0] == _DLPACK_CUDA

@@ -16,14 +16,17 @@ from uno_env._jit.decorators import Function
 
 _WORD = ir.IntType(64)
 _ALL_BITS = 2**64 - 1
+INSTRUCTIONS: dict[Any, tuple[Callable[..., Any], Any]] = {}
+"""How to emit each, and its signature."""
 
 
-def _instruction(emit: Callable[..., Any]) -> Callable[[Function], Function]:
+def _instruction(emit: Callable[..., Any], kind: Any = types.int64) -> Callable[[Function], Function]:
     """Have compiled code run `emit(builder, *words)` in place of the decorated function."""
 
     def register(function: Function) -> Function:
         unary = function.__code__.co_argcount == 1
-        signature = types.int64(types.int64) if unary else types.int64(types.int64, types.int64)
+        signature = kind(kind) if unary else kind(kind, kind)
+        INSTRUCTIONS[function] = emit, signature
         typer = (lambda first: signature) if unary else (lambda first, second: signature)
         type_callable(function)(lambda context: typer)
         lower_builtin(function, *signature.args)(lambda context, builder, _, words: emit(builder, *words))
@@ -83,6 +86,12 @@ def wrapping_add(first: int, second: int) -> int:
 @_instruction(lambda builder, first, second: builder.mul(first, second))
 def wrapping_multiply(first: int, second: int) -> int:
     return signed(int(first) * int(second))
+
+
+@_instruction(lambda builder, first, second: builder.fmul(first, second), types.float64)
+def product(first: float, second: float) -> float:
+    """Rounded by itself. A GPU would fuse a plain product with the next sum, and so differ in the last bit."""
+    return first * second
 
 
 def copy_bytes(target: NDArray[Any], start: int, source: NDArray[Any], size: int) -> None:

@@ -5,7 +5,7 @@ import argparse
 from uno_agents._cli.common import Report, add_json_argument, add_rules_arguments, rules_of
 from uno_env._toolkit import check_choice, check_integer, check_number
 
-_SLOW = ("train", "stock_ppo", "pgx_leduc", "pgx_sparrow")
+_SLOW = ("train", "stock_ppo", "pgx_leduc", "pgx_sparrow", "gpu_train", "gpu_pgx")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

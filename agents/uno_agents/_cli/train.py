@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--minutes", type=float, help=f"stop after training this long; 0 for never (default: {Settings.minutes})"
     )
-    parser.add_argument("--device", default="cpu", help="where torch learns, such as cuda (default: %(default)s)")
+    parser.add_argument("--device", default="cpu", help="where to train, such as cuda (default: %(default)s)")
     parser.add_argument(
         "--games", type=int, default=40_000, help="for each closing lift; 0 for none (default: %(default)s)"
     )

@@ -24,10 +24,10 @@ from uno_env._toolkit import (
     TableBatch,
     Tables,
     advance,
-    cpu,
     entry,
     inline,
     jit,
+    kernels,
     write_observation,
 )
 
@@ -98,19 +98,19 @@ def _play_built_in(
 ) -> None:
     for row in rows:
         table, question = tables[row], pending[row]
-        limit = question[cpu.LOGGED] + _CHOICES_PER_CALL
-        while question[cpu.ASKED] != NOBODY:
-            seat, action = question[cpu.ASKED], cpu.forced_action(question)
+        limit = question[kernels.LOGGED] + _CHOICES_PER_CALL
+        while question[kernels.ASKED] != NOBODY:
+            seat, action = question[kernels.ASKED], kernels.forced_action(question)
             if action == NO_ACTION:
                 agent = lineups[row, seat]
-                if agent == NO_AGENT or roster[agent, _STYLE] == _PYTHON_AGENT or question[cpu.LOGGED] == limit:
+                if agent == NO_AGENT or roster[agent, _STYLE] == _PYTHON_AGENT or question[kernels.LOGGED] == limit:
                     break
                 write_observation(table, seat, observation)
                 rng[row] = advance(rng[row])
-                cards, others = question[cpu.LEGAL_CARDS], question[cpu.LEGAL_OTHERS]
+                cards, others = question[kernels.LEGAL_CARDS], question[kernels.LEGAL_OTHERS]
                 action = built_in_action(roster[agent], weights, rng[row], observation, cards, others, scratch)
-                cpu.log_answer(question, answers, row, action)
-            cpu.play(table, question, potential[row], scheme, action, rewards[row])
+                kernels.log_answer(question, answers, row, action)
+            kernels.play(table, question, potential[row], scheme, action, rewards[row])
 
 
 class CompiledDriver(Driver):

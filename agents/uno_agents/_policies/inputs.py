@@ -5,41 +5,62 @@ from typing import Any
 import numpy as np
 
 from uno_env import InputError
-from uno_env._toolkit import NUM_ACTIONS, NUM_KINDS, Actions, ByteRows, Mask, Masks, entry, jit
+from uno_env._toolkit import (
+    CPU,
+    NUM_ACTIONS,
+    NUM_KINDS,
+    Actions,
+    ByteRows,
+    Device,
+    Flags,
+    Mask,
+    Masks,
+    check_device,
+    entry,
+    is_on_gpu,
+    jit,
+)
 from uno_env._toolkit import layout as at
 
 
 @entry
-def _in_space(observations: ByteRows) -> bool:
+def _find_excess(start: int, stop: int, observations: ByteRows, found: Flags) -> None:
     excess = False
-    for row in range(len(observations)):
+    for row in range(start, stop):
         for column in range(at.OBSERVATION_SIZE):
             excess |= observations[row, column] > at.HIGHEST[column]
-    return not excess
+    if excess:
+        found[0] = True
 
 
-def _as_rows(name: str, given: Any, width: int, dtype: type) -> Any:
-    array = np.asarray(given)
+def device_of(observations: Any) -> Device:
+    return check_device("cuda") if is_on_gpu(observations) else CPU
+
+
+def _as_rows(name: str, given: Any, width: int, dtype: type, device: Device) -> Any:
+    if device is CPU and is_on_gpu(given):
+        raise InputError(f"{name} are on a GPU, where only the scripted players can act. Copy them to the CPU.")
+    array = device.view(given)
     if array.ndim != 2 or array.shape[1] != width or array.dtype.kind not in "biuf":
         raise InputError(
             f"{name} must be numbers of shape (batch, {width}), not {array.dtype} of shape {array.shape}. "
             "For one decision, add an axis with array[None]."
         )
-    if array.dtype == dtype and array.flags.carray:
-        return array
+    if array.dtype == dtype:
+        return device.plain(array, dtype)
     with np.errstate(invalid="ignore"):
-        converted: Any = array.astype(dtype, order="C")
-    if not np.array_equal(converted, array):
+        converted = device.plain(array, dtype)
+    if not (converted == device.arrays.asarray(array)).all():
         raise InputError(f"{name} must be the environment's own small whole numbers, not scaled or normalised.")
     return converted
 
 
-def check_inputs(observations: Any, action_masks: Any) -> tuple[ByteRows, Masks]:
-    rows = _as_rows("observations", observations, at.OBSERVATION_SIZE, np.uint8)
-    masks = _as_rows("action_masks", action_masks, NUM_ACTIONS, np.int8)
+def check_inputs(observations: Any, action_masks: Any, device: Device = CPU) -> tuple[ByteRows, Masks]:
+    rows = _as_rows("observations", observations, at.OBSERVATION_SIZE, np.uint8, device)
+    masks = _as_rows("action_masks", action_masks, NUM_ACTIONS, np.int8, device)
     if len(rows) != len(masks):
         raise InputError(f"There are {len(rows)} observations and {len(masks)} masks. Give one mask for each.")
-    if not _in_space(rows):
+    if device.finds(_find_excess, len(rows), rows):
         raise InputError("An observation is outside the observation space. Pass the environment's own.")
     return rows, masks
 

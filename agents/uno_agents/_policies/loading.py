@@ -10,7 +10,7 @@ from typing import Any
 
 from uno_agents._policies import tabular
 from uno_agents._policies.archives import format_of
-from uno_agents._policies.network.agent import NetworkAgent, agent_of
+from uno_agents._policies.network.agent import RememberingAgent, agent_of
 from uno_agents._policies.network.model import Model
 from uno_agents._policies.scripted import STYLE_NAMES, ScriptedAgent
 from uno_env import InputError
@@ -31,11 +31,16 @@ def load_model(name: Any) -> Model:
 def _searcher(seed: int, options: dict[str, Any]) -> Any:
     from uno_agents._policies.search import SearchAgent  # It loads its own opponents.
 
-    for name in options.keys() - {"budget", "prior"}:
-        raise unknown("setting of search", name, ("budget", "prior"))
+    for name in options.keys() - {"budget", "prior", "opponents"}:
+        raise unknown("setting of search", name, ("budget", "prior", "opponents"))
     prior = options.pop("prior", "ppo")
     scripted = isinstance(prior, str) and plain_name(prior) == "heuristic"
-    return SearchAgent(None if scripted else NetworkAgent(load_model(prior)), seed, **options)
+    model = None if scripted else agent_of(load_model(prior))
+    if isinstance(model, RememberingAgent):
+        raise InputError(f"search cannot use {prior}, which was trained with a history. Give a prior without one.")
+    if "opponents" in options:
+        options["opponents"] = as_agent(options["opponents"])
+    return SearchAgent(model, seed, **options)
 
 
 def _built_in(name: str, seed: int, options: dict[str, Any]) -> Any:
@@ -113,8 +118,8 @@ def load(name: str | os.PathLike[str], seed: int | None = 0, **options: Any) -> 
         name: A built-in name such as "heuristic" or "ppo", the path of a model, a solved policy or its folder, or
             "module:object". A class or function found there is called to make the agent.
         seed: For the agent's random numbers. A class or function is given it if it takes a `seed`.
-        **options: Settings for "search" (`budget`, `prior`), the `statistics` file of a Stable-Baselines3 model that
-            was trained under `VecNormalize`, or arguments for the class or function.
+        **options: Settings for "search" (`budget`, `prior`, `opponents`), the `statistics` file of a
+            Stable-Baselines3 model that was trained under `VecNormalize`, or arguments for the class or function.
 
     Raises:
         InputError: If there is no such agent, or its file or settings are refused.

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from uno_agents._policies.baselines import casual, heuristic
-from uno_agents._policies.inputs import actions_in, check_inputs
+from uno_agents._policies.inputs import actions_in, check_inputs, device_of
 from uno_agents._policies.styles import bloc, bluffer, counter, grudge
 from uno_env._toolkit import (
     NUM_ACTIONS,
@@ -17,7 +17,7 @@ from uno_env._toolkit import (
     Integers,
     Masks,
     Views,
-    advance,
+    advanced,
     allows,
     any_action,
     below,
@@ -80,12 +80,13 @@ def _write_probabilities(style: int, observations: ByteRows, masks: Masks, out: 
 
 
 @entry
-def _decide_rows(style: int, rng: int, observations: ByteRows, masks: Masks, actions: Integers) -> int:
-    for row in range(len(actions)):
-        rng = advance(rng)
+def _decide_rows(
+    start: int, stop: int, style: int, rng: int, observations: ByteRows, masks: Masks, actions: Integers
+) -> None:
+    for row in range(start, stop):
         cards, others = actions_in(masks[row])
-        actions[row] = decide(style, rng, observations[row], cards, others) if cards | others else PASS
-    return rng
+        own = advanced(rng, row + 1)
+        actions[row] = decide(style, own, observations[row], cards, others) if cards | others else PASS
 
 
 def first_rng(seed: int | None) -> int:
@@ -113,7 +114,7 @@ class ScriptedAgent:
         self._rng = first_rng(seed)
 
     def act(self, observations: Any, action_masks: Any) -> Integers:
-        """Choose an action for each row.
+        """Choose an action for each row. Given arrays on a GPU, it runs there and returns a CuPy array.
 
         Args:
             observations: Whole numbers of shape `(batch, 500)`, as an environment gives them.
@@ -125,9 +126,10 @@ class ScriptedAgent:
         Raises:
             InputError: If an array has another shape, or values outside the observation space.
         """
-        rows, masks = check_inputs(observations, action_masks)
-        actions = np.empty(len(rows), np.int64)
-        self._rng = _decide_rows(self._style, self._rng, rows, masks, actions)
+        rows, masks = check_inputs(observations, action_masks, device := device_of(observations))
+        actions: Integers = device.arrays.empty(len(rows), np.int64)
+        device.run(_decide_rows, len(rows), self._style, self._rng, rows, masks, actions)
+        self._rng = advanced(self._rng, len(rows))
         return actions
 
     def probabilities(self, views: Views) -> DoubleRows:

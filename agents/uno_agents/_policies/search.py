@@ -2,7 +2,7 @@
 
 Every candidate move is played out in the same worlds with the same random numbers, and is compared with the prior's
 own move world by world. A candidate is dropped once it is clearly no better, and replaces the prior's move only on
-clear evidence. Opponents are played by `heuristic`.
+clear evidence. With a model, a playout stops at the seat's next choice, where the critic says what it is worth.
 """
 
 import math
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from uno_agents._policies.loading import load
 from uno_agents._policies.playouts import play_out
+from uno_agents._policies.worlds import likely_worlds
 from uno_env import GameBatch, encoding
 from uno_env._toolkit import Views, check_integer, check_seed
 
@@ -42,8 +43,9 @@ def _margins(gains: Array, squares: Array, worlds: Array, errors: float) -> Arra
 class SearchAgent:
     """`budget` is the most playouts for one decision, over all its moves. With no model, the prior is `heuristic`."""
 
-    def __init__(self, model: Any, seed: int | None = 0, budget: int = 256) -> None:
+    def __init__(self, model: Any, seed: int | None = 0, budget: int = 256, opponents: Any = None) -> None:
         self.model, self._heuristic = model, load("heuristic")
+        self._opponents = opponents or model or self._heuristic
         self._budget = check_integer("budget", budget, 1, MAX_BUDGET)
         self.reseed(seed)
 
@@ -86,7 +88,7 @@ class SearchAgent:
         view, copy, action = np.nonzero(wanted)
         world, worth = view * wanted.shape[1] + copy, np.zeros(wanted.shape)
         seeds = self._random.integers(2**62, size=len(views) * wanted.shape[1] + 1)
-        games = views.resample(wanted.shape[1], seeds[-1]).take(world)
+        games = likely_worlds(views, wanted.shape[1], seeds[-1]).take(world)
         games.step(action)
         worth[wanted] = self._worth(games, views.seat[view], views.observation[view], seeds[world])
         return worth
@@ -97,7 +99,7 @@ class SearchAgent:
         losses, scores = -1 / (facts["num_players"][:, 0] - 1), _scores(before)
         stops = self.model is not None or facts["target_hundreds"].any() or facts["target_units"].any()
         while len(rows):
-            winners = play_out(games, self._heuristic, seeds[rows], until=seats[rows] if stops else None)
+            winners = play_out(games, self._opponents, seeds[rows], until=seats[rows] if stops else None)
             observations, masks = games.observe(seats[rows])
             scored, anyone_scored = (_scores(observations) != scores[rows]).T
             ended = (winners >= 0) | anyone_scored

@@ -17,6 +17,7 @@ from uno_env._toolkit import (
     advance,
     any_action,
     apply_action,
+    check_device,
     deal_game,
     empty_table,
     entry,
@@ -28,8 +29,8 @@ TABLES = 1024
 _STEPS_PER_CALL = 200
 
 
-def batch(rules: Rules, tables: int = TABLES, threads: int = 1) -> Work:
-    env = uno_env.BatchEnv(tables, 0, rules=rules, num_threads=threads)
+def batch(rules: Rules, tables: int = TABLES, threads: int = 1, device: str = "cpu") -> Work:
+    env = uno_env.BatchEnv(tables, 0, rules=rules, num_threads=threads, device=device)
     env.reset()
 
     def work() -> int:
@@ -122,12 +123,13 @@ def game_copy(rules: Rules) -> Work:
     return work
 
 
-def training(rules: Rules) -> Work:
+def training(rules: Rules, device: str = "cpu", **sizes: Any) -> Work:
     from uno_agents._training.checkpoint import Progress
     from uno_agents._training.trainer import Trainer
 
-    settings = Settings(tables=[rules])
-    trainer = Trainer(Progress(settings))
+    check_device(device)
+    settings = Settings(tables=[rules], **sizes)
+    trainer = Trainer(Progress(settings), device)
 
     def work() -> int:
         trainer.update()

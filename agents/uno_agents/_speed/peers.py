@@ -13,7 +13,7 @@ from pettingzoo import AECEnv
 from uno_agents._policies.scripted import ScriptedAgent
 from uno_agents._speed.ours import TABLES, aec_loop
 from uno_agents._speed.timing import Work
-from uno_env import Rules
+from uno_env import InputError, Rules
 from uno_env.encoding import NUM_ACTIONS, OBSERVATION_SIZE
 
 _MOST_RLCARD_PLAYERS = 10  # Its deck runs out at larger tables.
@@ -107,30 +107,34 @@ def stock_ppo(rules: Rules) -> Work:
     return work
 
 
-def _pgx(name: str, rules: Rules) -> Work:
+def _pgx(name: str, rules: Rules, tables: int = TABLES, device: str = "cpu") -> Work:
     """A batch of the same size as ours, with sampling and resets inside one jitted call."""
     import jax
     import pgx
     from pgx.experimental import act_randomly, auto_reset
 
+    try:
+        place = jax.devices(device)[0]
+    except RuntimeError:
+        raise InputError(f"This build of JAX has no device {device}.") from None
     env, steps = pgx.make(name), 16
     step = jax.vmap(auto_reset(env.step, env.init))
 
     def advance(state: Any, key: Any) -> tuple[Any, Any]:
-        state = step(state, act_randomly(key, state.legal_action_mask), jax.random.split(key, TABLES))
+        state = step(state, act_randomly(key, state.legal_action_mask), jax.random.split(key, tables))
         return state, state.observation
 
     def play(state: Any, key: Any) -> Any:
         keys = jax.random.split(key, steps + 1)
         return jax.lax.scan(advance, state, keys[1:]), keys[0]
 
-    with jax.default_device(jax.devices("cpu")[0]):
+    with jax.default_device(place):
         key = jax.random.PRNGKey(0)
-        carried, compiled = [jax.jit(jax.vmap(env.init))(jax.random.split(key, TABLES)), key], jax.jit(play)
+        carried, compiled = [jax.jit(jax.vmap(env.init))(jax.random.split(key, tables)), key], jax.jit(play)
 
     def work() -> int:
         (carried[0], _), carried[1] = jax.block_until_ready(compiled(*carried))
-        return TABLES * steps
+        return tables * steps
 
     return work
 

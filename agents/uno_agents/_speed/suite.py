@@ -13,10 +13,12 @@ from tabulate import tabulate
 
 from uno_agents._speed import ours, peers
 from uno_agents._speed.timing import Workload, interleaved, median_ratio, on_cores
-from uno_env import Rules
+from uno_env import InputError, Rules
 
 VERSION = 1
 _LARGE = 8192
+_GPU_BATCH: dict[str, Any] = {"device": "cuda", "tables": 262_144}
+GPU_TRAINING: dict[str, Any] = {"device": "cuda", "num_envs": 65_536, "minibatch": 65_536}
 WORKLOADS = {
     "batch": Workload("BatchEnv, 1,024 tables", ours.batch),
     "events": Workload("BatchEnv, reading 64 events", ours.batch_with_events),
@@ -35,6 +37,9 @@ WORKLOADS = {
     "rlcard_copy": Workload("deepcopy of RLCard's env", peers.rlcard_copy),
     "train": Workload("uno-party train", ours.training),
     "stock_ppo": Workload("stock MaskablePPO", peers.stock_ppo),
+    "gpu_batch": Workload("BatchEnv on the GPU, 262,144 tables", functools.partial(ours.batch, **_GPU_BATCH)),
+    "gpu_train": Workload("uno-party train on the GPU", functools.partial(ours.training, **GPU_TRAINING)),
+    "gpu_pgx": Workload("Pgx's Leduc hold'em on the GPU", functools.partial(peers.pgx_leduc, **_GPU_BATCH)),
     "pgx_leduc": Workload("Pgx's Leduc hold'em", peers.pgx_leduc),
     "pgx_sparrow": Workload("Pgx's Sparrow Mahjong", peers.pgx_sparrow),
 }
@@ -51,6 +56,9 @@ COMPARISONS = (
     ("two_threads", "one_thread"),
     ("train", "stock_ppo"),
     ("copy", "rlcard_copy"),
+    ("gpu_batch", "batch"),
+    ("gpu_batch", "gpu_pgx"),
+    ("gpu_train", "train"),
 )
 
 
@@ -76,6 +84,8 @@ def measure(names: list[str], rules: Rules, repeats: int, seconds: float) -> dic
                 works[name] = WORKLOADS[name].make(rules), WORKLOADS[name].cores
         except ImportError as error:
             missing[name] = f"{error.name} is not installed"
+        except InputError as error:
+            missing[name] = str(error)[0].lower() + str(error)[1:].partition(". ")[0]
     rates = interleaved(works, repeats, seconds)
     pairs = [(one, other) for one, other in COMPARISONS if one in rates and other in rates]
     return {

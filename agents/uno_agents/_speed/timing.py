@@ -16,7 +16,7 @@ Work = Callable[[], int | tuple[int, float]]
 class Workload(NamedTuple):
     label: str
     make: Callable[[Rules], Work]
-    """Raises ImportError if its library is not installed."""
+    """Raises ImportError if its library is not installed, and InputError if its device is missing."""
     cores: int = 1
 
 

@@ -14,7 +14,7 @@ from uno_agents._training.loop import MIXED, Learned, Lesson, results_by_name
 from uno_agents._training.network import Inputs, Network
 from uno_agents._training.privileged_features import PRIVILEGED_INPUTS
 from uno_agents._training.settings import PAST, RESPONSES, SELF, Settings
-from uno_env._toolkit import NEVER_ASKED, NUM_ACTIONS, Cpu, TableBatch, game_seeds
+from uno_env._toolkit import NEVER_ASKED, NUM_ACTIONS, Device, TableBatch, game_seeds
 
 _VALUE_WEIGHT, _MAX_GRADIENT = 0.5, 0.5  # As in Stable-Baselines3.
 _CPU_CHUNK = 2048  # A minibatch goes through the network in parts that fit in the processor's cache.
@@ -31,10 +31,10 @@ class CompiledLoop:
         optimizer: torch.optim.Optimizer,
         fixed: dict[str, BuiltIn],
         seed: int,
-        device: Cpu,
+        device: Device,
     ) -> None:
         self._settings, self._network, self._optimizer, self._device = settings, network, optimizer, device
-        self._fixed, self._place = list(fixed.values()), next(network.parameters()).device
+        self._fixed, self._place = list(fixed.values()), network.place
         self._random = torch.Generator(self._place).manual_seed(seed)
         self._names = [SELF, *fixed, *[PAST] * settings.snapshots, *[RESPONSES] * settings.snapshots, MIXED]
         weights = np.array([settings.opponents.get(name, 0) / self._names.count(name) for name in self._names[:-1]])
@@ -42,7 +42,7 @@ class CompiledLoop:
         games = np.zeros((size, rollout.GAME_COLUMNS), np.int64)
         games[:, rollout.RNG] = game_seeds(seed, batch.rows, 0 * batch.rows)
         rings = np.zeros((size, rollout.RING_SIZE + settings.history if settings.history else 1), np.int64)
-        self._recipe = device.put(np.array([getattr(settings, name) for name in rollout.RECIPE], np.float64))
+        self._recipe = device.shared(np.array([getattr(settings, name) for name in rollout.RECIPE], np.float64))
         self._room = settings.rollout + int(batch.num_players.max())
         self._rows = self._zeros(network.seen + PRIVILEGED_INPUTS * settings.critic_sees_cards, torch.uint8)
         self._masks, self._notes = (
@@ -52,8 +52,8 @@ class CompiledLoop:
         self._results = self._notes.new_zeros(size, 2 * len(self._names), dtype=torch.float64)
         scratch = self._notes.new_empty(size * SCRATCH_SHAPE[0], SCRATCH_SHAPE[1])
         self._arguments = (
-            *map(device.put, (batch.tables, games, rings)),
-            *(self._recipe, device.put(weights / weights.sum()), network.seen),
+            *map(device.shared, (batch.tables, games, rings)),
+            *(self._recipe, device.shared(weights / weights.sum()), network.seen),
             *map(device.view, (self._rows, self._masks, self._notes, self._results, scratch)),
             self._names.index(RESPONSES),
         )
@@ -87,7 +87,7 @@ class CompiledLoop:
             [BuiltIn(NETWORK, model.flat(heat)) if name in self._settings.opponents else None for model in models]
             for name, models, heat in ((PAST, lesson.past, 1.0), (RESPONSES, lesson.responses, 0.0))
         )
-        agents = map(self._device.put, roster_of([own, *self._fixed, *past, *responses]))
+        agents = map(self._device.shared, roster_of([own, *self._fixed, *past, *responses]))
         self._results.zero_()
         self._device.run(rollout.play_rollout, self._settings.num_envs, *self._arguments, *agents)
         return results_by_name(self._names, self._results.sum(0).reshape(-1, 2).cpu().numpy())

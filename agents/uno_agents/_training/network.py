@@ -13,7 +13,7 @@ from uno_agents._policies.network.model import Model
 from uno_agents._training.privileged_features import HAND_FACTS, PRIVILEGED_INPUTS
 from uno_agents._training.settings import Settings
 from uno_agents._training.soap import Soap
-from uno_env._toolkit import OBSERVATION_SIZE, Cpu
+from uno_env._toolkit import OBSERVATION_SIZE, Device
 
 IMPOSSIBLE = -1e8
 _PRIVILEGED_SCALE = 0.5
@@ -47,6 +47,10 @@ class Network(nn.Module):
         self.privileged_weights = privileged if settings.critic_sees_cards else None
         self.belief_weights = nn.Parameter(torch.zeros(HAND_FACTS, self.widths[0])) if settings.belief else None
 
+    @property
+    def place(self) -> torch.device:
+        return next(self.parameters()).device
+
     def new_optimizer(self, settings: Settings) -> torch.optim.Optimizer:
         if settings.optimizer == "soap":
             return Soap(self.parameters(), settings.learning_rate)
@@ -66,7 +70,7 @@ class Network(nn.Module):
             given = torch.tensor(model.arrays[name])
             own.copy_(nn.functional.pad(given, (0, own.shape[-1] - given.shape[-1])))
 
-    def inputs(self, device: Cpu, rows: Tensor, masks: Tensor) -> Inputs:
+    def inputs(self, device: Device, rows: Tensor, masks: Tensor) -> Inputs:
         counts = masks.sum(1, dtype=torch.int32).long()
         firsts, legal = counts.cumsum(0) - counts, int(counts.sum())
 

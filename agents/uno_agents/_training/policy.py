@@ -10,7 +10,7 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor
 
 from uno_agents._training.network import IMPOSSIBLE, Inputs, Network
-from uno_env._toolkit import NUM_ACTIONS, Cpu
+from uno_env._toolkit import CPU, NUM_ACTIONS
 
 
 class SharedPolicy(MaskableActorCriticPolicy):
@@ -23,9 +23,7 @@ class SharedPolicy(MaskableActorCriticPolicy):
 
     def _inputs(self, rows: Tensor, action_masks: Any) -> Inputs:
         masks = torch.as_tensor(action_masks).reshape(len(rows), -1).to("cpu", torch.int8)
-        return Inputs(
-            *(part.to(self.device) for part in self.network.inputs(Cpu(), rows.to("cpu", torch.uint8), masks))
-        )
+        return Inputs(*(part.to(self.device) for part in self.network.inputs(CPU, rows.to("cpu", torch.uint8), masks)))
 
     def _log_probabilities(self, inputs: Inputs) -> Tensor:
         return self.network.log_probabilities(inputs, self.network.summary(inputs))

@@ -25,13 +25,13 @@ from uno_env._toolkit import (
     cards_of_face,
     color_of,
     count,
-    cpu,
     entry,
     hand_size,
     has,
     holds_color,
     is_number,
     jit,
+    kernels,
     lowest,
     playable_cards,
     playable_on,
@@ -126,5 +126,5 @@ def show_all_hands(table: Table, seat: int, observation: Bytes) -> None:
 def write_privileged(tables: Tables, pending: IntegerRows, seats: Integers, rows: ByteRows) -> None:
     """Fill in the zeros that follow each row's observation."""
     for row in range(len(rows)):
-        if pending[row, cpu.SEED] % BLIND_ONE_IN:
+        if pending[row, kernels.SEED] % BLIND_ONE_IN:
             write_hidden_cards(tables[row], seats[row], rows[row], rows[row][OBSERVATION_SIZE:])

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from uno_agents._arena.lift import measure_lift
-from uno_agents._policies.network.agent import NetworkAgent
+from uno_agents._policies.network.agent import agent_of
 from uno_agents._training.runs import train
 from uno_agents._training.settings import Settings
 from uno_agents._training.trainer import Trainer
@@ -55,7 +55,7 @@ def best_response(settings: Settings, frozen: Any, games: int, out: Path | None)
         steps, before = trainer.progress.steps, checks[-1]["steps"] if checks else 0
         if steps * _CHECKS // settings.steps > before * _CHECKS // settings.steps:
             model = trainer.network.export({"steps": steps, "settings": settings.data()})
-            lift = measure_lift(NetworkAgent(model), frozen, settings.tables[0], games, seed)
+            lift = measure_lift(agent_of(model), frozen, settings.tables[0], games, seed)
             print(f"\nAfter {steps:,} decisions, on validation deals: {lift}", file=sys.stderr)
             if all(lift.lift > earlier["lift"] for earlier in checks):
                 model.save(folder / BEST_NAME)

@@ -31,7 +31,7 @@ class Sb3Loop:
             clip_range=settings.clip,
             policy_kwargs={"network": network, "optimizer": optimizer},
             seed=seed,
-            device=next(network.parameters()).device,
+            device=network.place,
         )
         self._ppo.set_logger(Logger(None, []))
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,13 +22,13 @@ from uno_agents._training.loop import Lesson, Loop
 from uno_agents._training.network import Network, mean_loss
 from uno_agents._training.settings import COMPILED_ONLY, OWN_OPPONENTS, Settings
 from uno_env import InputError
-from uno_env._toolkit import Cpu, brief, compiling_left_out
+from uno_env._toolkit import Device, brief, check_device, compiling_left_out
 
 CHECKPOINT_NAME = "checkpoint.pt"
 _WITHOUT_MEMORY, _WITH_MEMORY = 1, 2  # Indices of TABLE_INPUTS.
 
 
-def _check_device(device: str) -> torch.device:
+def _torch_device(device: str) -> torch.device:
     try:
         return torch.zeros(1, device=device).add(1).cpu().to(device).device
     except (RuntimeError, AssertionError, ImportError) as error:
@@ -36,12 +37,27 @@ def _check_device(device: str) -> torch.device:
         ) from None
 
 
+def _games_device(place: torch.device, threads: int) -> Device | None:
+    """Where the games can run beside the network, if anywhere."""
+    if place.type == "cpu":
+        return Device(threads)
+    if place != torch.device("cuda", 0):
+        return None
+    try:
+        return check_device("cuda")
+    except InputError as error:
+        print(f"{error} Until then the games run on the CPU, in the SB3 loop.", file=sys.stderr)
+        return None
+
+
 def _starting_model(settings: Settings) -> Model | None:
     if not settings.start_from:
         return None
     model = load_model(settings.start_from)
     if model.widths != settings.widths:
         raise InputError(f"To start from {settings.start_from}, set widths to {list(model.widths)}.")
+    if model.history and not settings.history:
+        raise InputError(f"To start from {settings.start_from}, set history to {model.history}.")
     return model
 
 
@@ -68,7 +84,7 @@ class Trainer:
             fixed = {name: load_named(name) for name in settings.opponents if name not in OWN_OPPONENTS}
         torch.manual_seed(weights)
         inputs = _WITH_MEMORY if settings.history else _WITHOUT_MEMORY
-        self.network = Network(settings, progress.model.inputs if progress.model else inputs).to(_check_device(device))
+        self.network = Network(settings, progress.model.inputs if progress.model else inputs).to(_torch_device(device))
         if start := progress.model or _starting_model(settings):
             self.network.adopt(start)
         else:
@@ -84,12 +100,13 @@ class Trainer:
     def _new_loop(self, fixed: dict[str, Any], seed: int) -> Loop:
         settings = self.progress.settings
         compiled = {name: own for name, agent in fixed.items() if (own := built_in(agent)) is not None}
-        if settings.loop != "sb3" and len(compiled) == len(fixed):
-            return CompiledLoop(settings, self.network, self._optimizer, compiled, seed, Cpu(settings.threads))
+        can_compile, place = settings.loop != "sb3" and len(compiled) == len(fixed), self.network.place
+        if can_compile and (device := _games_device(place, settings.threads)):
+            return CompiledLoop(settings, self.network, self._optimizer, compiled, seed, device)
         if needing := [name for name in COMPILED_ONLY if getattr(settings, name)]:
             raise InputError(
                 f"The SB3 loop cannot train with {', '.join(needing)}. Leave that out, or else leave out loop = 'sb3' "
-                "and every opponent that is not a scripted player or a model without a history."
+                "and every opponent that is not a scripted player or a model without a history. Train on cpu or cuda."
             )
         from uno_agents._training.sb3_loop import Sb3Loop  # Stable-Baselines3 takes seconds to import.
 

@@ -1,5 +1,6 @@
 """Loading agents, model files, the network and the searcher."""
 
+import hashlib
 import json
 import subprocess
 import sys
@@ -9,12 +10,13 @@ import numpy as np
 import pytest
 
 import uno_agents
-from support.games import FILLER, FIXTURES, moments, play, position
-from uno_agents._policies.loading import SHIPPED_MODEL, load_model
+from support.games import FILLER, FIXTURES, ROOT, moments, play, position
+from uno_agents._policies.loading import load_model
 from uno_agents._policies.network import survey, table_inputs
 from uno_agents._policies.network.agent import new_scratch
 from uno_agents._policies.network.forward import network_action
-from uno_env import Game, InputError, Rules
+from uno_agents._policies.worlds import likely_worlds, log_likelihoods
+from uno_env import Game, GameBatch, InputError, Rules, encoding
 from uno_env._encoding import layout
 from uno_env._engine.actions import ANY_COLOR
 from uno_env._engine.rng import advance
@@ -29,18 +31,24 @@ def test_the_compiled_network_agrees_with_the_torch_policy():
     import gymnasium
     import torch
 
+    from uno_agents._training.network import Network
     from uno_agents._training.policy import SharedPolicy
+    from uno_agents._training.settings import Settings
     from uno_env.encoding import observation_space
 
     model, (observations, masks) = load_model("ppo"), decisions()
-    policy = SharedPolicy(observation_space(), gymnasium.spaces.Discrete(89), lambda _: 0.0, widths=model.widths)
-    policy.adopt(model)
+    network, spaces = (
+        Network(Settings(widths=model.widths), model.inputs),
+        (observation_space(), gymnasium.spaces.Discrete(89)),
+    )
+    network.adopt(model)
+    policy = SharedPolicy(*spaces, lambda _: 0.0, network=network, optimizer=None)
     agent = uno_agents.load("ppo")
     probabilities, values = agent.assess(observations, masks)
     with torch.no_grad():
         tensor = torch.from_numpy(observations)
         assert np.allclose(policy.get_distribution(tensor, masks).distribution.probs, probabilities, atol=1e-4)
-        assert np.allclose(policy.predict_values(tensor)[:, 0], values, atol=1e-4)
+        assert np.allclose(policy.predict_values(tensor), values, atol=1e-4)
         sampled, _, logs = policy(tensor, action_masks=masks)
         assert np.allclose(logs.exp(), probabilities[np.arange(len(masks)), sampled], atol=1e-4)
         assert torch.allclose(policy.evaluate_actions(tensor, sampled, masks)[1], logs)
@@ -62,8 +70,8 @@ def test_the_network_treats_all_colours_alike():
 def test_the_table_inputs_fill_their_row():
     observation, tallies = Game(seed=0).observe(0)["observation"], np.zeros(survey.SURVEY_SIZE, np.float32)
     survey.take_survey(observation, tallies)
-    row = np.zeros(table_inputs.TABLE_INPUTS, np.float32)
-    assert table_inputs.write_table_inputs(observation, tallies, row) == len(row)
+    row = np.zeros(table_inputs.TABLE_INPUTS[-1], np.float32)
+    assert table_inputs.write_table_inputs(np.pad(observation, (0, 1000)), tallies, row) == len(row)
 
 
 def test_a_sampling_network_has_new_luck_at_each_decision():
@@ -85,7 +93,7 @@ def test_any_observation_in_the_space_gives_finite_odds():
 
 
 def test_the_shipped_agent_is_small_strong_and_needs_no_torch():
-    assert SHIPPED_MODEL.stat().st_size <= 5_000_000
+    assert (ROOT / "agents/uno_agents/ppo.npz").stat().st_size <= 5_000_000
     assert uno_agents.evaluate("ppo", "heuristic", games=16_000, seed=5).interval[0] > 1.1
     program = "import sys, uno_agents as a, uno_env; a.choose(a.load('ppo'), uno_env.Game())\n"
     program += "sys.exit('torch' in sys.modules)"
@@ -101,6 +109,12 @@ def test_the_stored_model_still_opens_and_means_the_same():
     assert np.allclose(values, expected["values"], atol=1e-4)
 
 
+def test_ppo_1_is_for_ever_the_first_releases_weights():
+    stored = (ROOT / "agents/uno_agents/ppo-1.npz").read_bytes()
+    assert hashlib.sha256(stored).hexdigest().startswith("350c38f918254deb")
+    assert load_model(" PPO_1 ").notes["steps"] >= 100_000_000
+
+
 def about(**changes):
     return lambda stored: stored | {"about": json.dumps(json.loads(str(stored["about"])) | changes)}
 
@@ -109,7 +123,7 @@ def about(**changes):
     ("edit", "message"),
     [
         (about(env_version=1), "trained on env version 1"),
-        (about(version=2), "Upgrade"),
+        (about(version=3), "Upgrade"),
         (about(format="other"), "not a uno-env-model"),
         (about(widths=[8, 8, 10**9]), "width"),
         (about(widths=None), "damaged"),
@@ -192,3 +206,19 @@ def test_search_refuses_bad_settings_and_plays_in_the_arena():
             uno_agents.load("search", **options)
     lift = uno_agents.evaluate(uno_agents.load("search", budget=16), "random", Rules("classic", num_players=2), 40)
     assert lift.wins >= 36
+
+
+def test_weighted_worlds_follow_what_a_draw_says_of_a_hand():
+    game = position(["blue-1 blue-2 green-3 green-4 yellow-6", "red-1 red-2 wild"], top="red-5", draw_pile=["green-9"])
+    play(game, "draw", "pass")
+
+    class Counter:
+        def decide(self, views):
+            def share_with_two_reds(worlds):
+                return np.mean(encoding.split(worlds.observe(0)[0])["hand"][:, :14].sum(axis=1) > 1)
+
+            assert share_with_two_reds(likely_worlds(views, 500, 0)) < share_with_two_reds(views.resample(500)) / 2
+            assert log_likelihoods(views, GameBatch([game])) == [0]
+            return ["wild"]
+
+    assert uno_agents.choose(Counter(), game) == "wild"

@@ -7,10 +7,12 @@ import torch
 from support.games import FIXTURES
 from uno_agents._policies.loading import load_model
 from uno_agents._policies.network.agent import NetworkAgent
+from uno_agents._training import rollout
 from uno_agents._training.checkpoint import Progress
 from uno_agents._training.settings import Settings
 from uno_agents._training.soap import Soap
 from uno_agents._training.trainer import Trainer
+from uno_env._jit.devices import CPU
 from uno_env.encoding import OBSERVATION_SIZE
 
 AIDED = Settings(
@@ -33,48 +35,59 @@ def trainer():
     return trainer
 
 
-def judged(policy, rows, masks):
+def judged(network, rows, masks):
     with torch.no_grad():
-        rows = torch.as_tensor(rows)
-        return policy.get_distribution(rows, masks).distribution.probs.numpy(), policy.predict_values(rows).numpy()[
-            :, 0
-        ]
+        inputs, odds = network.inputs(CPU, torch.tensor(rows), torch.tensor(masks)), torch.zeros(masks.shape)
+        odds[inputs.owners, inputs.numbers] = network.log_probabilities(inputs, network.summary(inputs)).exp()
+        return odds.numpy(), network.values(inputs).numpy()
 
 
-def test_hidden_cards_reach_the_critic_and_neither_the_policy_nor_the_model(trainer):
-    rows, masks = trainer.ppo._last_obs, trainer._env.action_masks()
-    told = rows[:, OBSERVATION_SIZE:].any(axis=1)
+def decisions_of(trainer):
+    used = trainer.loop._notes[:, rollout.NEXT] != rollout.UNUSED
+    return trainer.loop._rows[used].numpy(), trainer.loop._masks[used].numpy()
+
+
+@pytest.mark.parametrize("loop", ["auto", "sb3"])
+def test_hidden_cards_reach_the_critic_and_neither_the_policy_nor_the_model(loop):
+    trainer = Trainer(Progress(dataclasses.replace(AIDED, loop=loop)))
+    for _ in range(4):
+        trainer.update()
+    own = trainer.loop
+    rows, masks = decisions_of(trainer) if loop == "auto" else (own._ppo._last_obs, own._env.action_masks())
+    masks, told = masks.astype(np.int8), rows[:, OBSERVATION_SIZE:].any(axis=1)
     assert 0.6 < told.mean() < 0.9
     blind = rows.copy()
     blind[:, OBSERVATION_SIZE:] = 0
-    (odds, values), (blind_odds, blind_values) = (judged(trainer.policy, given, masks) for given in (rows, blind))
+    (odds, values), (blind_odds, blind_values) = (judged(trainer.network, given, masks) for given in (rows, blind))
     assert np.array_equal(odds, blind_odds) and np.array_equal(values != blind_values, told)
-    model_odds, model_values = NetworkAgent(trainer.policy.export()).assess(rows[:, :OBSERVATION_SIZE], masks)
+    model_odds, model_values = NetworkAgent(trainer.network.export()).assess(rows[:, :OBSERVATION_SIZE], masks)
     assert np.allclose(model_odds, odds, atol=1e-5) and np.allclose(model_values, blind_values, atol=1e-5)
 
 
 def test_both_aids_survive_a_checkpoint(trainer, tmp_path):
     trainer.save(tmp_path)
     resumed = Trainer(Progress.load(tmp_path / "checkpoint.pt"))
-    assert trainer.policy.privileged_weights.any()
-    torch.testing.assert_close(resumed.policy.state_dict(), trainer.policy.state_dict())
-    torch.testing.assert_close(*(one.policy.optimizer.state_dict()["state"] for one in (resumed, trainer)))
+    assert trainer.network.privileged_weights.any()
+    torch.testing.assert_close(resumed.network.state_dict(), trainer.network.state_dict())
+    torch.testing.assert_close(*(one._optimizer.state_dict()["state"] for one in (resumed, trainer)))
     resumed.update()
-    assert not np.array_equal(resumed.policy.export().flat(), load_model(tmp_path).flat())
+    assert not np.array_equal(resumed.network.export().flat(), load_model(tmp_path).flat())
 
 
 def test_the_stored_checkpoint_with_both_aids_resumes():
     stored = Progress.load(FIXTURES / "checkpoint-v1-aided.pt")
     resumed = Trainer(stored)
-    assert stored.privileged_weights.any() and torch.equal(resumed.policy.privileged_weights, stored.privileged_weights)
+    assert stored.privileged_weights.any() and torch.equal(
+        resumed.network.privileged_weights, stored.privileged_weights
+    )
     resumed.update()
-    assert {state["steps"] for state in resumed.policy.optimizer.state.values()} == {16}
+    assert {state["steps"] for state in resumed._optimizer.state.values()} == {15}  # Eight before, and seven now.
 
 
 def test_a_run_with_aids_starts_from_a_plain_model(trainer, tmp_path):
     trainer.save(tmp_path)
     started = Trainer(Progress(dataclasses.replace(AIDED, start_from=str(tmp_path))))
-    assert np.array_equal(started.policy.export().flat(), trainer.policy.export().flat())
+    assert np.array_equal(started.network.export().flat(), trainer.network.export().flat())
 
 
 def fit(optimizer_class, inputs, targets):

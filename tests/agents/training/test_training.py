@@ -17,6 +17,7 @@ from uno_agents._policies.loading import load_model
 from uno_agents._policies.scripted import HELD_OUT
 from uno_agents._training import trainer as training
 from uno_agents._training.checkpoint import Progress
+from uno_agents._training.compiled_loop import CompiledLoop
 from uno_agents._training.league import League
 from uno_agents._training.settings import Settings
 from uno_agents._training.vec_env import LeagueVecEnv
@@ -73,15 +74,15 @@ def test_ctrl_c_finishes_the_update_and_the_run_resumes_with_its_league(train, t
     def interrupted(trainer):
         if trainer.progress.steps == 1024:
             signal.raise_signal(signal.SIGINT)
-        update(trainer)
+        return update(trainer)
 
     monkeypatch.setattr(training.Trainer, "update", interrupted)
     status, report = train()
     assert (status, report["steps"], report["finished"]) == (130, 2048, False)
     saved = Progress.load(tmp_path / "run" / "checkpoint.pt")
     trainer = training.Trainer(saved)
-    assert np.array_equal(trainer.policy.export().flat(), load_model(tmp_path / "run").flat())
-    assert len(saved.past) == 2 and int(next(iter(trainer.policy.optimizer.state.values()))["step"]) == 4
+    assert np.array_equal(trainer.network.export().flat(), load_model(tmp_path / "run").flat())
+    assert len(saved.past) == 2 and int(next(iter(trainer._optimizer.state.values()))["step"]) == 4
     assert "only --steps and --minutes, not seed" in train("--resume", "--seed", "5")[1]
     assert train("--resume", "--steps", "3072")[1]["steps"] == 3072
     resumed = Progress.load(tmp_path / "run" / "checkpoint.pt")
@@ -146,8 +147,8 @@ def test_bad_settings_are_refused(tmp_path, text, message):
 
 
 def test_a_transition_ends_at_the_learners_next_choice_and_losers_see_their_loss():
-    league = League(TINY)
-    league.enlist(load_model("ppo"), [])
+    league = League(TINY, {"casual": uno_agents.load("casual")})
+    league.enlist(load_model("ppo"), [load_model("ppo-1")] * 2)
     env, agent, paid = LeagueVecEnv(league, 0), uno_agents.load("casual"), set()
     observations = env.reset()
     for _ in range(40):
@@ -162,7 +163,9 @@ def test_a_transition_ends_at_the_learners_next_choice_and_losers_see_their_loss
 
 
 def test_a_game_that_is_cut_off_is_a_loss_for_the_learner():
-    league = League(Settings(tables=[Rules(num_players=3, max_turns=4)], num_envs=8))
+    league = League(
+        Settings(tables=[Rules(num_players=3, max_turns=4)], num_envs=8), {"casual": uno_agents.load("casual")}
+    )
     league.enlist(load_model("ppo"), [])
     env = LeagueVecEnv(league, 0)
     env.reset()
@@ -170,12 +173,13 @@ def test_a_game_that_is_cut_off_is_a_loss_for_the_learner():
     assert {reward for _, rewards, dones, _ in steps for reward in rewards[dones]} == {-0.5}
 
 
-def test_training_learns_to_win_rather_than_to_stall():
+@pytest.mark.parametrize("loop", ["auto", pytest.param("sb3", marks=pytest.mark.expensive)])
+def test_training_learns_to_win_rather_than_to_stall(loop):
     rules = Rules("classic", num_players=2, hand_size=3)
     settings = Settings(
         steps=120_000, tables=[rules], opponents={"casual": 1}, num_envs=256, minibatch=512, learning_rate=0.005
     )
-    trainer = training.Trainer(Progress(dataclasses.replace(settings, widths=(16, 16, 32))))
+    trainer = training.Trainer(Progress(dataclasses.replace(settings, widths=(16, 16, 32), loop=loop)))
     while trainer.progress.steps < settings.steps:
         trainer.update()
     (games, total), (last_games, last_total) = (trainer.progress.curve[at]["results"]["casual"] for at in (0, -1))
@@ -227,7 +231,7 @@ def test_weights_that_are_not_numbers_never_replace_good_ones(tmp_path):
     trainer = training.Trainer(Progress(TINY))
     trainer.save(tmp_path)
     good = load_model(tmp_path).flat()
-    for parameter in trainer.policy.parameters():
+    for parameter in trainer.network.parameters():
         parameter.data.fill_(float("nan"))
     with pytest.raises(InputError, match="diverged"):
         trainer.save(tmp_path)
@@ -245,14 +249,14 @@ def test_an_old_torch_is_not_trusted_with_a_checkpoint(monkeypatch):
 def test_compiling_does_not_count_against_the_time_limit(train, monkeypatch):
     from numba.core.compiler_lock import global_compiler_lock
 
-    hours, clock, step = [], time.monotonic, League.step
+    hours, clock, step = [], time.monotonic, CompiledLoop.play
 
     def compiling_for_an_hour(*arguments):
         with global_compiler_lock:
             hours.append(3600)
         return step(*arguments)
 
-    monkeypatch.setattr(League, "step", compiling_for_an_hour)
+    monkeypatch.setattr(CompiledLoop, "play", compiling_for_an_hour)
     monkeypatch.setattr(time, "monotonic", lambda: clock() + sum(hours))
     report = train("--minutes", "30")[1]
     assert report["finished"] and report["seconds"] < 1800

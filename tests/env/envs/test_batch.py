@@ -6,7 +6,7 @@ import pytest
 
 import uno_env
 from uno_env import BatchEnv, Game, IllegalMoveError, InputError
-from uno_env._batch import cpu
+from uno_env._batch import kernels
 
 
 def equal_steps(first, second):
@@ -125,7 +125,7 @@ def test_any_array_of_integers_is_taken_without_compiling_again():
     ):
         twin, actions = copy.deepcopy(batch), batch.sample_actions()
         assert equal_steps(batch.step(convert(actions)), twin.step(actions))
-    assert len(cpu.step_tables.signatures) == 1
+    assert len(kernels.step_tables.signatures) == 1
 
 
 def test_the_lenient_mode_ends_only_the_offenders_game():

@@ -1,4 +1,4 @@
-"""The compiled calls behind many tables.
+"""The compiled calls behind many tables. Those that take `start` and `stop` run on any device.
 
 `pending` has one short row per table, which caches its current question. So checking and sampling actions need
 not fetch the tables themselves from memory.
@@ -14,6 +14,7 @@ from uno_env._engine.actions import (
     FIRST_COLOR,
     MAX_PLAYERS,
     NO_ACTION,
+    NUM_ACTIONS,
     OVER,
     PASS,
     allows,
@@ -24,22 +25,24 @@ from uno_env._engine.cards import has
 from uno_env._engine.dealing import deal_game
 from uno_env._engine.flow import apply_action, legal_actions
 from uno_env._engine.questions import is_cut_off
-from uno_env._engine.rng import advance, game_seed
+from uno_env._engine.rng import advanced, game_seed
 from uno_env._engine.scoring import forfeit
 from uno_env._engine.table import NOBODY, PUBLIC, Table, Tables
 from uno_env._jit.decorators import (
     ByteRows,
+    Bytes,
     DoubleRows,
     Doubles,
     Flags,
     IntegerRows,
     Integers,
+    Mask,
     Masks,
     entry,
     inline,
     jit,
 )
-from uno_env._jit.intrinsics import count, prefetch
+from uno_env._jit.intrinsics import count, prefetch, widen
 
 PENDING_COLUMNS = 10
 # The asked seat's `noted` and the draw pile's size are there only to tell what to fetch ahead.
@@ -112,19 +115,19 @@ def _play_on(
 
 
 @jit
-def _skip_opening(table: Table, pending: Integers, potential: Doubles, scheme: int, owed: Doubles) -> None:
-    """Play a new game to its first choice. One that has none is dealt again as it was, so that a step can end it."""
-    _play_on(table, pending, potential, scheme, forced_action(pending), True, owed)
-    if table.phase == OVER:
-        _deal(table, pending, pending[SEED], potential)
+def _deal_next(
+    table: Table, pending: Integers, potential: Doubles, scheme: int, seed: int, skip_forced: bool, owed: Doubles
+) -> None:
+    """Skipping plays a game to its first choice. One that has none is dealt again, so that a step can end it."""
+    pending[GAMES_DEALT] += 1
+    for skipping in (skip_forced, False):
+        _deal(table, pending, seed, potential)
         for seat in range(len(owed)):
             owed[seat] = 0
-
-
-@entry
-def skip_openings(tables: Tables, pending: IntegerRows, potential: DoubleRows, scheme: int, owed: DoubleRows) -> None:
-    for row in range(len(tables)):
-        _skip_opening(tables[row], pending[row], potential[row], scheme, owed[row])
+        if skipping:
+            _play_on(table, pending, potential, scheme, forced_action(pending), True, owed)
+        if not skipping or table.phase != OVER:
+            break
 
 
 @entry
@@ -147,11 +150,17 @@ def first_refused(pending: IntegerRows, rows: Integers, actions: Integers) -> in
 
 
 @entry
-def sample_actions(pending: IntegerRows, rng: int, actions: Integers) -> int:
-    for row in range(len(actions)):
-        rng = advance(rng)
-        actions[row] = any_action(rng, pending[row, LEGAL_CARDS], pending[row, LEGAL_OTHERS])
-    return rng
+def find_refused(start: int, stop: int, pending: IntegerRows, actions: Integers, lenient: bool, found: Flags) -> None:
+    for row in range(start, stop):
+        is_legal = allows(pending[row, LEGAL_CARDS], pending[row, LEGAL_OTHERS], actions[row])
+        if not is_legal and not (lenient and 0 <= actions[row] < NUM_ACTIONS):
+            found[0] = True
+
+
+@entry
+def sample_actions(start: int, stop: int, pending: IntegerRows, rng: int, actions: Integers) -> None:
+    for row in range(start, stop):
+        actions[row] = any_action(advanced(rng, row + 1), pending[row, LEGAL_CARDS], pending[row, LEGAL_OTHERS])
 
 
 @entry
@@ -235,6 +244,34 @@ def _fetch_for_observing(table: Table, seat: int) -> None:
     prefetch(table.known_colors[PUBLIC, 0], 0, True)
 
 
+@inline
+def _observe_asked(table: Table, pending: Integers, observation: Bytes, mask: Mask) -> int:
+    write_observation(table, pending[ASKED], observation)
+    write_mask(pending[LEGAL_CARDS], pending[LEGAL_OTHERS], mask)
+    return widen(pending[ASKED])
+
+
+@entry
+def reset_tables(
+    start: int,
+    stop: int,
+    tables: Tables,
+    pending: IntegerRows,
+    potential: DoubleRows,
+    scheme: int,
+    seed: int,
+    skip_forced: bool,
+    owed: DoubleRows,
+    observations: ByteRows,
+    masks: Masks,
+    seats: Integers,
+) -> None:
+    for row in range(start, stop):
+        own_seed = game_seed(seed, row, pending[row, GAMES_DEALT])
+        _deal_next(tables[row], pending[row], potential[row], scheme, own_seed, skip_forced, owed[row])
+        seats[row] = _observe_asked(tables[row], pending[row], observations[row], masks[row])
+
+
 @entry
 def step_tables(
     start: int,
@@ -264,6 +301,11 @@ def step_tables(
     """
     for row in range(start, stop):
         log_answer(pending[row], answers, row, actions[row])
+        terminated[row] = truncated[row] = False
+        for seat in range(rewards.shape[1]):
+            rewards[row, seat] = 0
+        for seat in range(rewards.shape[1] if skip_forced else 0):
+            rewards[row, seat], owed[row, seat] = owed[row, seat], 0
     for first in range(start, stop, _TABLES_AT_ONCE):
         last = min(first + _TABLES_AT_ONCE, stop)
         for row in range(first, last):
@@ -277,13 +319,9 @@ def step_tables(
             if table.phase == OVER:
                 truncated[row] = is_cut_off(table)
                 terminated[row] = not truncated[row]
-                _deal(table, pending[row], game_seed(seed, row, pending[row, GAMES_DEALT]), potential[row])
-                pending[row, GAMES_DEALT] += 1
-                if skip_forced:
-                    _skip_opening(table, pending[row], potential[row], scheme, owed[row])
+                own_seed = game_seed(seed, row, pending[row, GAMES_DEALT])
+                _deal_next(table, pending[row], potential[row], scheme, own_seed, skip_forced, owed[row])
             pending[row, _NOTED], pending[row, _DRAW_SIZE] = table.noted[table.asked], table.draw_size
             _fetch_for_observing(table, table.asked)
         for row in range(first, last):
-            seats[row] = pending[row, ASKED]
-            write_observation(tables[row], seats[row], observations[row])
-            write_mask(pending[row, LEGAL_CARDS], pending[row, LEGAL_OTHERS], masks[row])
+            seats[row] = _observe_asked(tables[row], pending[row], observations[row], masks[row])

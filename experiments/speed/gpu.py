@@ -1,0 +1,143 @@
+"""Check on an NVIDIA GPU that its games are the CPU's, and then time it. Writes gpu.json and gpu.png.
+
+pip install -c constraints.txt ".[train,cuda]" && python experiments/speed/gpu.py
+"""
+
+import json
+import statistics
+import sys
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+import uno_agents
+from uno_env import BatchEnv, IllegalMoveError, InputError, Rules
+
+HERE = Path(__file__).parent
+# Every edition, with each option of the batch and each scripted player somewhere.
+CASES = [
+    ("heuristic", {"edition": "party-2022", "history": 16}),
+    ("grudge", {"edition": "party-2025", "num_players": 14, "speed_play": "everyone", "reward": "dense"}),
+    ("bluffer", {"edition": "classic", "target_score": 40, "stacking": True, "reward": "points", "skip_forced": True}),
+    ("counter", {"edition": "star-wars", "blank_rule": "swap-hands", "reward": "dense", "skip_forced": True}),
+    ("casual", {"edition": "zelda", "triforce_escape": True, "history": 200}),
+    ("bloc", {"edition": "spongebob", "blank_rule": "shuffle-hands", "max_turns": 12}),
+]
+
+
+@dataclass(frozen=True)
+class Settings:
+    checked_tables: int = 1000
+    checked_games: int = 20_000
+    tables: tuple[int, ...] = (1024, 4096, 16_384, 65_536, 262_144, 1_048_576)
+    warm_up_steps: int = 300
+    repeats: int = 9
+    seconds: float = 0.3
+
+
+def compare(what: str, on_cpu, on_gpu) -> None:
+    for ours, theirs in zip(on_cpu, on_gpu, strict=True):
+        if (ours.shape, ours.dtype, ours.tobytes()) != (theirs.shape, theirs.dtype, theirs.get().tobytes()):
+            raise AssertionError(f"The devices differ in {what}.")
+
+
+def refusal_of(env: BatchEnv, actions) -> str:
+    try:
+        env.step(actions)
+    except IllegalMoveError as error:
+        return str(error)
+    raise AssertionError("An illegal action was played.")
+
+
+def check_games(style: str, options: dict, tables: int, games: int) -> int:
+    """Play on both devices until so many games have ended, comparing every byte. Returns the decisions."""
+    both = [BatchEnv(tables, 1, device=device, **options) for device in ("cpu", "cuda")]
+    agents, steps, ended, made = [uno_agents.load(style) for _ in both], [env.reset() for env in both], 0, 0
+    illegal = np.append(steps[0].action_mask[:-1].argmax(axis=1), steps[0].action_mask[-1].argmin())
+    if len({refusal_of(env, illegal) for env in both}) > 1:
+        raise AssertionError("The devices refuse an action differently.")
+    while ended < games:
+        compare("a step", *steps)
+        if made % 3 == 0:
+            compare("the state or hands", *([env.state(), env.hands()] for env in both))
+        if "history" in options and made % 7 < 5:
+            compare("the events", *([env.events()] for env in both))
+        actions = [
+            agent.act(step.observation, step.action_mask) if made % 10 else env.sample_actions()
+            for env, agent, step in zip(both, agents, steps, strict=True)
+        ]
+        compare("the actions", *([own] for own in actions))
+        steps = [env.step(own) for env, own in zip(both, actions, strict=True)]
+        ended, made = ended + (steps[0].terminated | steps[0].truncated).sum(), made + 1
+    compare("a step", *steps)
+    if len({repr(env.games()[0].history(0)) for env in both}) > 1:
+        raise AssertionError("The devices differ in a game's history.")
+    compare("a new deal", *(env.reset() for env in both))
+    return made * tables
+
+
+def check_torch(tables: int) -> None:
+    """Arrays pass both ways in place, and in order, though torch is busy on a stream of its own."""
+    import torch
+
+    cpu, gpu = (BatchEnv(tables, 1, device=device) for device in ("cpu", "cuda"))
+    expected, step = cpu.reset(), gpu.reset()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        for _ in range(50):
+            masks = torch.from_dlpack(step.action_mask)
+            if masks.data_ptr() != step.action_mask.data.ptr:
+                raise AssertionError("torch copied an array.")
+            delay = torch.ones(4096, 4096, device="cuda").matrix_power(2)[0, 0].long() - 4096
+            step, expected = gpu.step(masks.argmax(1) + delay), cpu.step(expected.action_mask.argmax(axis=1))
+            compare("a step with torch's actions", expected, step)
+
+
+def rates_by_tables(device: str, settings: Settings) -> dict[int, float]:
+    from uno_agents._speed import ours
+    from uno_agents._speed.timing import rate_of
+
+    rates = {}
+    for tables in settings.tables[: None if device == "cuda" else 4]:
+        work = ours.batch(Rules(), tables, device=device)
+        for _ in range(settings.warm_up_steps):
+            work()
+        rates[tables] = statistics.median(rate_of(work, settings.seconds) for _ in range(settings.repeats))
+    return rates
+
+
+def plot(rates: dict[str, dict[int, float]], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    axes = (figure := Figure(figsize=(6, 3.5), dpi=100, layout="constrained")).subplots()
+    for name, own in rates.items():
+        axes.loglog(list(own), list(own.values()), marker="o", label=name)
+    axes.set(xlabel="tables (8 players)", ylabel="decisions per second")
+    axes.legend()
+    figure.savefig(path)
+
+
+def main(settings: Settings) -> None:
+    from uno_agents._speed.suite import measure, table_of
+
+    for style, options in CASES:
+        decisions = check_games(style, options, settings.checked_tables, settings.checked_games)
+        print(f"{options['edition']}: the same bytes over {decisions:,} decisions.", flush=True)
+    check_torch(settings.checked_tables)
+    import cupy
+
+    card = cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
+    rates = {"one CPU core": rates_by_tables("cpu", settings), card: rates_by_tables("cuda", settings)}
+    names = ["batch", "gpu_batch", "gpu_pgx", "train", "gpu_train"]
+    result = measure(names, Rules(), settings.repeats, settings.seconds)
+    stored = result | {"gpu": card, "settings": asdict(settings), "by_tables": rates}
+    (HERE / "gpu.json").write_text(json.dumps(stored, indent=1) + "\n")
+    plot(rates, HERE / "gpu.png")
+    print(table_of(result), rates, sep="\n")
+
+
+if __name__ == "__main__":
+    try:
+        main(Settings())
+    except InputError as error:
+        sys.exit(str(error))

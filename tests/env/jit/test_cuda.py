@@ -1,0 +1,112 @@
+"""The GPU back end, as far as it can be tested with no GPU. experiments/speed/gpu.py checks it on one."""
+
+import ast
+import importlib
+import os
+import re
+import subprocess
+import sys
+from importlib.util import find_spec
+from unittest import mock
+
+import numpy as np
+import pytest
+
+from support.games import ROOT
+from uno_env import BatchEnv, InputError
+
+needs_extra = pytest.mark.skipif(not find_spec("numba_cuda") and "CI" not in os.environ, reason="needs the cuda extra")
+
+
+def kernels():
+    """Every function that takes `start` and `stop` first, and that Python calls."""
+    for folder in (ROOT, ROOT / "agents"):
+        for path in sorted(folder.glob("uno_*/**/*.py")):
+            for node in ast.parse(path.read_text()).body:
+                is_entry = isinstance(node, ast.FunctionDef) and "entry" in map(ast.unparse, node.decorator_list)
+                if is_entry and [argument.arg for argument in node.args.args[:2]] == ["start", "stop"]:
+                    module = importlib.import_module(".".join(path.relative_to(folder).with_suffix("").parts))
+                    yield getattr(module, node.name)
+
+
+def test_asking_for_a_missing_gpu_gives_one_line_and_nothing_else_imports_it():
+    program = """
+import sys, uno_agents, uno_env
+uno_agents.load("casual").act(*uno_env.BatchEnv(2).reset()[:2])
+assert not {"cupy", "numba.cuda", "uno_env._jit.cuda"} & set(sys.modules)
+for _ in range(2):
+    try: uno_env.BatchEnv(2, device="CUDA")
+    except uno_env.InputError as error: print(error)
+    sys.modules["uno_env._jit.cuda"] = None; vars(uno_env._jit).pop("cuda", None)
+"""
+    hidden = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
+    printed = subprocess.run([sys.executable, "-c", program], env=hidden, capture_output=True, text=True, check=True)
+    as_installed, without_extra = printed.stdout.splitlines()
+    assert ("NVIDIA GPU" if find_spec("numba_cuda") else "cuda extra") in as_installed
+    assert "needs the cuda extra" in without_extra
+    with pytest.raises(InputError, match="cuda"):
+        BatchEnv(2, device="gpu")
+
+
+@needs_extra
+@pytest.mark.expensive
+def test_every_kernel_compiles_to_ptx_and_on_to_machine_code(monkeypatch):
+    from cuda.core import Linker, LinkerOptions, ObjectCode
+    from numba import cuda
+
+    from uno_env._jit.twins import launcher_of
+
+    monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: mock.Mock(compute_capability=(9, 0)))
+    codes = {}
+    for kernel in kernels():
+        codes[kernel.__name__], _ = cuda.compile(*launcher_of(kernel), device=False, cc=(9, 0), abi="numba")
+        code = ObjectCode.from_ptx(codes[kernel.__name__].encode())
+        assert Linker(code, options=LinkerOptions(arch="sm_90")).link("cubin").code.startswith(b"\x7fELF")
+    assert {"step_tables", "_write_latest", "_decide_rows", "play_rollout", "write_inputs"} <= codes.keys()
+    # A fused product and sum would round a reward differently from the CPU.
+    assert "mul.rn.f64" in codes["step_tables"] and not re.search(r"fma\.\w+\.f64", codes["step_tables"])
+
+
+@needs_extra
+@pytest.mark.expensive
+@pytest.mark.parametrize("name", ["games", "a_planted_difference", "arrays", "training"])
+def test_the_simulator_agrees_with_the_cpu(name):
+    simulating = os.environ | {"NUMBA_ENABLE_CUDASIM": "1"}
+    subprocess.run(
+        [sys.executable, "-m", "support.simulated_runs", name], env=simulating, cwd=ROOT / "tests", check=True
+    )
+
+
+@needs_extra
+@pytest.mark.expensive
+def test_a_launch_gives_the_driver_what_the_kernel_declares(monkeypatch):
+    """Numba's real launcher, down to the call that needs a driver."""
+    from numba.cuda import api, dispatcher
+
+    from uno_env._batch.kernels import find_refused
+    from uno_env._jit import cuda as back_end
+
+    card = mock.Mock(compute_capability=(9, 0))
+    monkeypatch.setattr(dispatcher, "get_current_device", lambda: card)
+    monkeypatch.setattr(dispatcher, "launch", launch := mock.Mock())
+    monkeypatch.setattr("numba.cuda.cudadrv.devices.get_context", lambda: mock.Mock(device=card))
+    monkeypatch.setattr("numba.cuda.cudadrv.devices._runtime", mock.MagicMock())
+    monkeypatch.setattr(api, "current_context", mock.Mock())
+    monkeypatch.setattr("numba.cuda.codegen.CUDACodeLibrary.get_cufunc", mock.Mock())
+    monkeypatch.setattr(back_end, "_compiled", back_end._compiled.__wrapped__)
+    monkeypatch.setattr(back_end.cuda, "managed_array", np.zeros)
+    monkeypatch.setattr(back_end.cuda, "synchronize", mock.Mock())
+    gpu = back_end.Cuda()
+    pending, actions, found = map(gpu.shared, (np.ones((300, 10), int), np.ones(300, int), np.ones(1, bool)))
+    gpu.run(find_refused, 300, pending, actions, True, found)
+    _, sizes, _, *given = launch.call_args.args
+    assert sizes.grid[0] * sizes.block[0] >= 300
+    assert [int(getattr(value, "value", value)) for value in given] == [
+        300,
+        *(0, 0, 3000, 8, pending.ctypes.data, 300, 10, 80, 8),
+        *(0, 0, 300, 8, actions.ctypes.data, 300, 8),
+        1,
+        *(0, 0, 1, 1, found.ctypes.data, 1, 1),
+    ]
+    with pytest.raises(TypeError, match="host's own memory"):
+        gpu.run(find_refused, 300, pending.copy(), actions, True, found)

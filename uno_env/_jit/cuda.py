@@ -1,0 +1,85 @@
+"""An NVIDIA GPU as a `Device`. Nothing imports this until one is asked for.
+
+The games are in managed memory, which moves to whichever side touches it. So they stay on the GPU while it steps them,
+and rare work, such as naming an illegal move, is the CPU's own code. What the user gets is a CuPy array.
+
+A kernel starts once all earlier work on the GPU is done, on any stream, and is done itself when `run` returns.
+"""
+
+import functools
+import sys
+import warnings
+import weakref
+from typing import Any
+
+import cupy
+import numpy as np
+from numba import cuda
+from numba.cuda.core.errors import NumbaPerformanceWarning
+from numpy.typing import NDArray
+
+from uno_env._jit.devices import Device, Kernel, is_on_gpu
+from uno_env._jit.twins import launcher_of
+
+_THREADS_PER_BLOCK = 128
+
+
+@functools.cache
+def _compiled(kernel: Kernel) -> Any:
+    print(f"uno-env: compiling {kernel.__name__} for the GPU, which can take a minute.", file=sys.stderr)
+    launch, signature = launcher_of(kernel)
+    return cuda.jit(signature)(launch)
+
+
+class Cuda(Device):
+    arrays = cupy
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shared: weakref.WeakValueDictionary[int, NDArray[Any]] = weakref.WeakValueDictionary()
+
+    def shared(self, array: NDArray[Any]) -> NDArray[Any]:
+        memory = np.asarray(cuda.managed_array(array.nbytes + 1, np.uint8))[:-1]  # An empty one cannot be made.
+        memory[:] = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+        copy = memory.view(array.dtype).reshape(array.shape)
+        self._shared[id(copy)] = copy
+        return copy
+
+    def view(self, given: Any) -> Any:
+        if not is_on_gpu(given):
+            return np.asarray(given)
+        cuda.synchronize()
+        return given if isinstance(given, cupy.ndarray) else cupy.from_dlpack(given)
+
+    def plain(self, array: Any, dtype: Any) -> Any:
+        return cupy.asarray(array, dtype, order="C")
+
+    def on_host(self, array: Any) -> NDArray[Any]:
+        return cupy.asnumpy(array)  # type: ignore[no-any-return]
+
+    def _argument(self, value: Any) -> Any:
+        if not isinstance(value, np.ndarray | cupy.ndarray):
+            return value
+        if isinstance(value, np.ndarray) and id(value) not in self._shared:
+            raise TypeError("A GPU cannot read the host's own memory. Pass the array through `shared`.")
+        address = value.ctypes.data if isinstance(value, np.ndarray) else value.data.ptr
+        described = {"shape": value.shape, "typestr": value.dtype, "data": (address, False), "version": 3}
+        return cuda.from_cuda_array_interface(described, value, sync=False)
+
+    def run(self, kernel: Kernel, size: int, *arguments: Any) -> None:
+        compiled = _compiled(kernel)
+        with warnings.catch_warnings(action="ignore", category=NumbaPerformanceWarning):  # Of a small batch.
+            launch = compiled[size // _THREADS_PER_BLOCK + 1, _THREADS_PER_BLOCK]
+        cuda.synchronize()
+        launch(size, tuple(map(self._argument, arguments)))
+        cuda.synchronize()
+
+    def __reduce__(self) -> str:
+        return "GPU"
+
+
+def has_gpu() -> bool:
+    return bool(cuda.is_available())
+
+
+GPU = Cuda()
