@@ -24,7 +24,7 @@ pytest.importorskip("importlinter")
         ("uno_agents/_policies/scripted.py", "uno_agents._arena.play", "The layers of uno_agents"),
         ("uno_agents/_policies/scripted.py", "uno_env._engine.flow", "only public names and the toolkit"),
         ("uno_env/_envs/aec.py", "torch", "nor torch"),
-        ("uno_env/_envs/aec.py", "numba", "touches Numba"),
+        ("uno_env/_envs/aec.py", "numba", "touches Numba and CuPy"),
     ],
 )
 def test_a_planted_import_breaks_its_contract(file, planted, contract, tmp_path):

@@ -12,10 +12,13 @@ from uno_env._engine.rng import game_seeds
 from uno_env._engine.table import NOBODY
 from uno_env._game.game import Game
 
+# Not a table's number. A resampling from the very seed that dealt a game would shuffle much as the deal did.
+_RESAMPLING_STREAM = -11
+
 
 def resampling_of(seats: NDArray[np.int64], seed: int | None) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The seats, and a seed for each. The first has the seed given."""
-    return seats, game_seeds(check_seed(seed), np.arange(len(seats)), np.zeros_like(seats))
+    """The seats, and a seed for each."""
+    return seats, game_seeds(check_seed(seed), np.full_like(seats, _RESAMPLING_STREAM), np.arange(len(seats)))
 
 
 class GameBatch:

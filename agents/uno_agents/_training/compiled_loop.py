@@ -87,7 +87,8 @@ class CompiledLoop:
             [BuiltIn(NETWORK, model.flat(heat)) if name in self._settings.opponents else None for model in models]
             for name, models, heat in ((PAST, lesson.past, 1.0), (RESPONSES, lesson.responses, 0.0))
         )
-        agents = map(self._device.shared, roster_of([own, *self._fixed, *past, *responses]))
+        roster, weights = roster_of([own, *self._fixed, *past, *responses])
+        agents = self._device.shared(roster), self._device.shared(weights)
         self._results.zero_()
         self._device.run(rollout.play_rollout, self._settings.num_envs, *self._arguments, *agents)
         return results_by_name(self._names, self._results.sum(0).reshape(-1, 2).cpu().numpy())

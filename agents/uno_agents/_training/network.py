@@ -40,7 +40,7 @@ class Network(nn.Module):
         self.shapes = layer_shapes(*self.widths, inputs)
         self.layers = nn.ModuleDict({name: nn.Linear(*shape) for name, shape in self.shapes.items()})
         for name, layer in self.layers.items():
-            nn.init.orthogonal_(layer.get_parameter("weight"), {"logit": 0.01, "value": 0.1}.get(name, 1))  # type: ignore[arg-type]
+            nn.init.orthogonal_(layer.get_parameter("weight"), {"logit": 0.01, "value": 0.1}.get(name, 1))
             nn.init.zeros_(layer.get_parameter("bias"))
         # These two are for training only, and are in no model file.
         privileged = nn.Parameter(torch.zeros(self.widths[2], PRIVILEGED_INPUTS))

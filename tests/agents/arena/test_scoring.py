@@ -13,7 +13,7 @@ from uno_agents._arena.costs import costliest
 from uno_agents._policies.compiled import built_in
 from uno_agents._solver.policies import tree_with
 from uno_agents._solver.values import worth_of
-from uno_env import Game, InputError, Rules
+from uno_env import Game, GameBatch, InputError, Rules
 
 
 def exact_lift(rules, agent, reference):
@@ -51,7 +51,7 @@ def test_it_needs_far_fewer_games_and_is_the_same_on_any_threads(monkeypatch):
 
 
 def test_imagined_games_are_as_likely_as_real_ones_with_the_same_view():
-    """`heuristic` leads with the colour that it holds most of, so its other cards lean to that colour."""
+    """Which card `heuristic` leads with says something of its other cards of that colour."""
     rules, agent, shares = (
         Rules("classic", num_players=2, hand_size=5),
         uno_agents.load("heuristic"),
@@ -72,11 +72,12 @@ def test_imagined_games_are_as_likely_as_real_ones_with_the_same_view():
                 for name, tables in (
                     ("true", worlds[:1]),
                     ("imagined", worlds[4:]),
-                    ("blind", game.resample(1, seed)._tables),
+                    ("blind", GameBatch([game] * 20).resample(1, seed)._batch.tables),
                 ):
                     shares[name].append(tables["hands"][:, 0, color].sum(axis=1).mean())
     true, drawn, blind = map(np.array, shares.values())
-    assert abs(true.mean() - drawn.mean()) < 0.12 < 0.2 < true.mean() - blind.mean() and drawn.var() < true.var() / 2
+    assert abs(true.mean() - drawn.mean()) < 0.08 < 0.15 < abs(true.mean() - blind.mean())
+    assert drawn.var() < true.var() / 2
 
 
 @pytest.mark.parametrize(

@@ -209,7 +209,11 @@ def test_search_refuses_bad_settings_and_plays_in_the_arena():
 
 
 def test_weighted_worlds_follow_what_a_draw_says_of_a_hand():
-    game = position(["blue-1 blue-2 green-3 green-4 yellow-6", "red-1 red-2 wild"], top="red-5", draw_pile=["green-9"])
+    game = position(
+        ["blue-1 blue-2 green-3 green-4 yellow-6", "red-1 red-2 wild"],
+        top="red-5",
+        draw_pile=["green-9", "red-7"] * 6 + ["green-9"],
+    )
     play(game, "draw", "pass")
 
     class Counter:

@@ -56,6 +56,7 @@ def test_a_leak_planted_in_a_batchs_events_is_caught(monkeypatch):
     honest = Histories.latest
 
     def leaking(self, tables, game_at, rows, seats, length):
+        seats = tables["asked"].astype(int)
         seen, theirs = (honest(self, tables, game_at, rows, own, length) for own in (seats, (seats + 1) % 6))
         return np.where(seen[..., -1:] > 0, theirs, seen)
 

@@ -133,3 +133,12 @@ def test_skipping_forced_questions_changes_no_game_and_loses_no_reward(rules, re
     for one, other in zip(plain, skipping, strict=True):
         assert one[:2] == other[:2]
         assert one[2] == pytest.approx(other[2], abs=1e-9)
+
+
+def test_resampling_from_the_batchs_own_seed_does_not_find_the_true_hands():
+    def shared_cards(seed):
+        (env := BatchEnv(400, seed=0, num_players=2)).reset()
+        hands = [encoding.split(games.observe(1)[0])["hand"] for games in (env.games(), env.games().resample(0, seed))]
+        return np.minimum(*hands).sum(axis=1).mean()
+
+    assert shared_cards(0) == pytest.approx(shared_cards(12_345), abs=0.15)
