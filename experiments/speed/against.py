@@ -10,7 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-REPEATS, SECONDS = 15, 0.2
+REPEATS, SECONDS = 41, 0.1
 WORKER = """
 import sys
 from uno_agents._speed.suite import WORKLOADS

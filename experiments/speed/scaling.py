@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from matplotlib.figure import Figure
 
 import uno_env
@@ -68,7 +69,7 @@ def profile(settings: Settings, tables: int = 1024, steps: int = 3000) -> dict[s
     for _ in range(settings.warm_up_steps + steps):
         actions = timed("picking actions", env.sample_actions)
         timed("checking actions", batch.check, batch.rows, actions)
-        timed("new arrays", env._new_step)
+        timed("new arrays", env._new_step, np.empty)
         timed("rules", batch.play, batch.rows, actions, False, rewards)
         batch.deal(batch.rows[batch.asked < 0])
         timed("observation and mask", batch.observe, batch.rows)

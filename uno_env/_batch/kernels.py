@@ -7,6 +7,7 @@ not fetch the tables themselves from memory.
 one column per table, so that tables that step together write side by side. A row per table costs 8% of a step.
 """
 
+from uno_env._encoding.layout import OBSERVATION_SIZE
 from uno_env._encoding.observation import write_mask, write_observation
 from uno_env._encoding.rewards import add_rewards, may_pay
 from uno_env._engine.actions import (
@@ -17,6 +18,9 @@ from uno_env._engine.actions import (
     NUM_ACTIONS,
     OVER,
     PASS,
+    PILE,
+    POINT,
+    SPEED,
     allows,
     any_action,
     only_action,
@@ -27,7 +31,7 @@ from uno_env._engine.flow import apply_action, legal_actions
 from uno_env._engine.questions import is_cut_off
 from uno_env._engine.rng import advanced, game_seed
 from uno_env._engine.scoring import forfeit
-from uno_env._engine.table import NOBODY, PUBLIC, Table, Tables
+from uno_env._engine.table import CACHE_LINE, NOBODY, PUBLIC, Table, Tables
 from uno_env._jit.decorators import (
     ByteRows,
     Bytes,
@@ -42,7 +46,7 @@ from uno_env._jit.decorators import (
     inline,
     jit,
 )
-from uno_env._jit.intrinsics import count, prefetch, widen
+from uno_env._jit.intrinsics import bit, count, lowest, prefetch, widen, without_lowest
 
 PENDING_COLUMNS = 10
 # The asked seat's `noted` and the draw pile's size are there only to tell what to fetch ahead.
@@ -51,7 +55,8 @@ LEGAL_CARDS, LEGAL_OTHERS, ASKED, _NOTED, _DRAW_SIZE, MOVES, FIRST_LOGGED, LOGGE
 )
 NO_AGENT = -1
 FORCED = 128  # Added to a logged action that was the only legal one.
-_TABLES_AT_ONCE = 8
+_TABLES_AT_ONCE = 64  # A set of them is the bits of one integer.
+_ROWS_AHEAD = 4
 _HALF = MAX_PLAYERS // 2  # The seats whose rows share a cache line.
 
 
@@ -234,6 +239,31 @@ def _fetch_for_play(table: Table, pending: Integers, action: int, alike: Table) 
 
 
 @inline
+def _fetch_outputs(observation: Bytes, mask: Mask) -> None:
+    for start in range(0, OBSERVATION_SIZE, CACHE_LINE):
+        prefetch(observation, start, True)
+    for start in range(0, NUM_ACTIONS, CACHE_LINE):
+        prefetch(mask, start, True)
+
+
+@inline
+def _alike_moves(
+    tables: Tables, actions: Integers, first: int, last: int
+) -> tuple[int, int, int, int, int, int, int, int]:
+    """Sets of rows, counted from `first`, whose moves take much the same way through the rules. The last has all."""
+    speed = point = pile = cards = draws = rows = 0
+    for index in range(last - first):
+        phase, action = tables[first + index].phase, actions[first + index]
+        speed |= bit(index) * (phase == SPEED)
+        point |= bit(index) * (phase == POINT)
+        pile |= bit(index) * (phase == PILE)
+        cards |= bit(index) * (action < FIRST_COLOR)
+        draws |= bit(index) * (action == DRAW)
+        rows |= bit(index)
+    return speed & cards, speed, point, pile & cards, pile, cards, draws, rows
+
+
+@inline
 def _fetch_for_observing(table: Table, seat: int) -> None:
     prefetch(table.hands[seat], 0, True)
     prefetch(table.mini_pile, 0, True)
@@ -297,7 +327,7 @@ def step_tables(
     What a new game's forced moves pay goes to `owed`, as `rewards` are those of the game that ended.
 
     Many tables do not fit in the processor's cache. Asking for each one's data a little before it is read
-    hides most of the wait.
+    hides most of the wait. And when alike moves are played together, the processor guesses more branches right.
     """
     for row in range(start, stop):
         log_answer(pending[row], answers, row, actions[row])
@@ -308,8 +338,13 @@ def step_tables(
             rewards[row, seat], owed[row, seat] = owed[row, seat], 0
     for first in range(start, stop, _TABLES_AT_ONCE):
         last = min(first + _TABLES_AT_ONCE, stop)
-        for row in range(first, last):
-            ahead = min(row + _TABLES_AT_ONCE, stop - 1)
+        groups, group, members = _alike_moves(tables, actions, first, last), 0, 0
+        left = groups[-1]
+        for index in range(first, last):
+            while not members:
+                members, left, group = groups[group] & left, left & ~groups[group], group + 1
+            row, members = first + lowest(members), without_lowest(members)
+            ahead = min(index + _TABLES_AT_ONCE, stop - 1)
             prefetch(tables, ahead, True)
             _fetch_for_play(tables[ahead], pending[ahead], actions[ahead], tables[start])
             table = tables[row]
@@ -324,4 +359,6 @@ def step_tables(
             pending[row, _NOTED], pending[row, _DRAW_SIZE] = table.noted[table.asked], table.draw_size
             _fetch_for_observing(table, table.asked)
         for row in range(first, last):
+            ahead = min(row + _ROWS_AHEAD, stop - 1)
+            _fetch_outputs(observations[ahead], masks[ahead])
             seats[row] = _observe_asked(tables[row], pending[row], observations[row], masks[row])

@@ -9,7 +9,7 @@ from typing import Any
 
 from uno_agents._arena.lift import MAX_GAMES, evaluate
 from uno_agents._cli.common import INTERRUPTED, Report, add_json_argument, add_rules_arguments, gives_rules, rules_of
-from uno_agents._training.settings import Settings
+from uno_agents._training.settings import QUICK_WIDTHS, Settings
 from uno_env import InputError
 from uno_env._toolkit import check_destination, check_integer, check_path, needs_extra
 
@@ -51,7 +51,7 @@ def _latest_run() -> Path:
 def _train(arguments: argparse.Namespace) -> Any:
     overrides = _overrides(arguments)
     given = dataclasses.replace(
-        Settings.from_file(arguments.settings) if arguments.settings else Settings(), **overrides
+        Settings.from_file(arguments.settings) if arguments.settings else Settings(widths=QUICK_WIDTHS), **overrides
     )
     check_destination(arguments.out or "runs", is_folder=True)
 

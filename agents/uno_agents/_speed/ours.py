@@ -9,7 +9,7 @@ import numpy as np
 import uno_env
 from uno_agents._policies.scripted import ScriptedAgent
 from uno_agents._speed.timing import Work
-from uno_agents._training.settings import Settings
+from uno_agents._training.settings import QUICK_WIDTHS, Settings
 from uno_env import Rules
 from uno_env._toolkit import (
     OVER,
@@ -128,7 +128,7 @@ def training(rules: Rules, device: str = "cpu", **sizes: Any) -> Work:
     from uno_agents._training.trainer import Trainer
 
     check_device(device)
-    settings = Settings(tables=[rules], **sizes)
+    settings = Settings(tables=[rules], widths=QUICK_WIDTHS, **sizes)
     trainer = Trainer(Progress(settings), device)
 
     def work() -> int:

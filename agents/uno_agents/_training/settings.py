@@ -29,6 +29,7 @@ VERSION = 1
 SELF, PAST, RESPONSES = OWN_OPPONENTS = "self", "past", "responses"
 COMPILED_ONLY = ("history", "belief", "turn_cost", "cut_off_cost", "response_steps", "policy_sees_cards")
 MAX_ROLLOUT = 2_000_000
+QUICK_WIDTHS = (32, 16, 32)  # For a run with no settings file.
 _INTEGERS = {
     "seed": (0, MAX_SEED),
     "steps": (1, 10**12),
@@ -60,7 +61,7 @@ _NUMBERS = {
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
-    """The defaults are the quick start's. docs/training.md explains each."""
+    """docs/training.md explains each."""
 
     seed: int = 0
     steps: int = 10_000_000
