@@ -31,6 +31,7 @@ nav:
       - docs/observations.md
       - docs/game.md
       - docs/watching.md
+      - docs/web-table.md
   - Learning:
       - docs/environments.md
       - docs/memory.md
@@ -42,6 +43,8 @@ nav:
   - Measuring:
       - docs/benchmark.md
       - experiments/leaderboard.md
+      - docs/solving.md
+      - docs/language-models.md
       - docs/experiments.md
       - docs/performance.md
   - Reference:
