@@ -8,6 +8,7 @@ import pytest
 import uno_env
 from support.games import VARIED_RULES, moments
 from uno_env import BatchEnv, Game, GameBatch, IllegalMoveError, InputError, Rules, encoding
+from uno_env._batch.games import resampling_of
 
 
 def same_game(first, second):
@@ -55,7 +56,7 @@ def test_a_resampled_row_is_one_that_its_seat_cannot_tell_from_the_game():
     for world, game, seat in zip(worlds, moments(2), seats, strict=True):
         assert world.history(seat) == game.history(seat) and world.seed is None
     assert all(map(same_game, worlds, games.resample(seats, 8).resample(seats, 7)))
-    assert same_game(worlds[0], moments(2)[0].resample(seats[0], 7))
+    assert same_game(worlds[0], moments(2)[0].resample(seats[0], int(resampling_of(seats, 7)[1][0]) % 2**64))
     hands = {str(world.position()["hands"]) for world in GameBatch([Game(seed=0)] * 20).resample(0)}
     assert len(hands) == 20
 
