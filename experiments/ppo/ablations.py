@@ -68,7 +68,9 @@ def measure(name: str) -> dict:
         "duel with ppo-1": rate(model, "ppo-1", DUEL, DUELS),
         "duel with recipe": rate(model, trained("recipe"), DUEL, DUELS),
     }
-    return found if name == "open-hands" else found | {"duel with itself": among_copies(model, DUEL, DUELS // 2)}
+    if CHANGES[name].keys() & {"history", "policy_sees_cards"}:  # These need more than `act` is given.
+        return found
+    return found | {"duel with itself": among_copies(model, DUEL, DUELS // 2)}
 
 
 def main(names: list[str]) -> None:
