@@ -59,6 +59,7 @@ class Typist(io.TextIOBase):
         game = Game.load(self.folder / "game.json")
         (self.folder / f"seen-{len(game._actions)}").touch()
         if self.hang_up_at is not None and len(game._actions) > self.hang_up_at:
+            signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests may run under nohup.
             os.kill(os.getpid(), signal.SIGHUP)
         moves = game.legal_moves()
         return f"{'uno' if 'uno' in moves else moves[0].rpartition(':')[2]}\n"

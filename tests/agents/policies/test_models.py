@@ -212,16 +212,16 @@ def test_weighted_worlds_follow_what_a_draw_says_of_a_hand():
     game = position(
         ["blue-1 blue-2 green-3 green-4 yellow-6", "red-1 red-2 wild"],
         top="red-5",
-        draw_pile=["green-9", "red-7"] * 6 + ["green-9"],
+        draw_pile=["green-9", "green-8", "yellow-8", "red-7"] * 3 + ["green-9"],
     )
     play(game, "draw", "pass")
 
     class Counter:
         def decide(self, views):
-            def share_with_two_reds(worlds):
-                return np.mean(encoding.split(worlds.observe(0)[0])["hand"][:, :14].sum(axis=1) > 1)
+            def share_with_a_red(worlds):
+                return np.mean(encoding.split(worlds.observe(0)[0])["hand"][:, :14].any(axis=1))
 
-            assert share_with_two_reds(likely_worlds(views, 500, 0)) < share_with_two_reds(views.resample(500)) / 2
+            assert share_with_a_red(likely_worlds(views, 500, 0)) < share_with_a_red(views.resample(500)) / 2
             assert log_likelihoods(views, GameBatch([game])) == [0]
             return ["wild"]
 
