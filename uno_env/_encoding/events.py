@@ -34,7 +34,8 @@ _COLUMNS = {
     "continues": 1,
     "unseen": MOST,
 }
-EVENT_COLUMNS, EVENT_SIZE = tuple(_COLUMNS), len(_COLUMNS)
+EVENT_COLUMNS = tuple(_COLUMNS)
+EVENT_SIZE = len(_COLUMNS)
 _SEAT, _OTHER, _ACTION, _HUNDREDS, _UNITS, _CONTINUES, _UNSEEN = range(8, 64, 8)  # Where each starts, in bits.
 _WITNESSES = _CONTINUES
 _KIND, _ACTION_BYTE, _POINTS, _UNSEEN_BYTE = 63, 255 << _ACTION, 0xFFFF << _HUNDREDS, -1 << _UNSEEN
