@@ -75,13 +75,13 @@ def test_openspiels_own_checks_pass(name, pyspiel):
 @pytest.mark.expensive
 def test_openspiels_cfr_and_deep_cfr_run_unchanged(pyspiel):
     from open_spiel.python.algorithms import cfr, exploitability
+    from open_spiel.python.pytorch import deep_cfr
 
     game = pyspiel.load_game("python_uno_mini", {"name": "duel-small"})
     solver = cfr.CFRPlusSolver(game)
     for _ in range(2):
         solver.evaluate_and_update_policy()
     assert exploitability.nash_conv(game, solver.average_policy()) < 1
-    deep_cfr = pytest.importorskip("open_spiel.python.pytorch.deep_cfr")
     sizes = {"policy_network_layers": (8,), "advantage_network_layers": (8,), "memory_capacity": 1000}
     batches = {"batch_size_advantage": 8, "batch_size_strategy": 8}
     assert deep_cfr.DeepCFRSolver(game, num_iterations=2, num_traversals=20, **sizes, **batches).solve()[1][0]
