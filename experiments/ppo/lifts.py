@@ -21,7 +21,8 @@ ROWS = [
     *((rules, "heuristic", 48_000) for rules in (Rules(num_players=2), DUEL, Rules("classic", num_players=4))),
     *((Rules(edition), "heuristic", 48_000) for edition in ("party-2025", "star-wars", "zelda", "spongebob")),
 ]
-SEARCH_ROWS = [(DUEL, 4000), (Rules(), 2400)]
+# The rules, the games and the playouts that score them.
+SEARCH_ROWS = [(DUEL, 4000, 16), (Rules(), 1000, 256)]
 
 
 def cell(lift: uno_agents.Lift) -> str:
@@ -42,9 +43,9 @@ def ppo() -> None:
 
 
 def search() -> None:
-    for rules, games in SEARCH_ROWS:
-        lift = uno_agents.evaluate("search", "ppo", rules, games, SEED, method="playouts", playouts=16)
-        print(f"| `{rules.edition}` | {rules.num_players} | {games:,} | {cell(lift)} |", flush=True)
+    for rules, games, playouts in SEARCH_ROWS:
+        lift = uno_agents.evaluate("search", "ppo", rules, games, SEED, method="playouts", playouts=playouts)
+        print(f"| `{rules.edition}` | {rules.num_players} | {games:,} | {playouts} | {cell(lift)} |", flush=True)
 
 
 if __name__ == "__main__":
