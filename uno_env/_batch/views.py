@@ -12,15 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env._batch.games import GameBatch, resampling_of
-from uno_env._batch.origins import RulesArray
+from uno_env._batch.origins import Origin, RulesArray, game_from
 from uno_env._batch.tables import TableBatch, as_actions, check_tables
-from uno_env._checks import InputError, brief, check_indices, check_integer, check_position_in
+from uno_env._checks import InputError, brief, check_flag, check_indices, check_integer, check_position_in
 from uno_env._encoding.events import NO_WRAP, as_bytes, extend_key, write_rows
-from uno_env._engine.resampling import resampled
+from uno_env._engine.resampling import reopen_questions, resampled
 from uno_env._engine.table import Tables, taken
 from uno_env._game import notation
 from uno_env._game.game import Game
-from uno_env._game.history import Event, check_history
+from uno_env._game.history import Event, check_history, resampled_entries
 from uno_env._game.rules import Rules
 from uno_env._jit.decorators import Flags, IntegerRows, Integers, entry
 from uno_env._jit.intrinsics import bit
@@ -130,19 +130,25 @@ class Views:
         _write_events(self._batch.tables, self._entries, self._spans, out)
         return as_bytes(out)
 
-    def resample(self, copies: int, seed: int | None = 0) -> GameBatch:
+    def resample(self, copies: int, seed: int | None = 0, *, reopen: bool = False) -> GameBatch:
         """Random games that the seats cannot tell from the true ones: `copies` for view 0, then for view 1, and so on.
 
         Args:
             copies: The number for each view. A game takes 8 KB, so `take` a few views at a time for many.
             seed: From 0 to 2**64 - 1, or None for a new one.
+            reopen: Take a sealed question back to its start, so that a model of the other seats can give the answers
+                that are otherwise random. `play_out` with `until` then returns to the view's own decision.
 
         Raises:
-            InputError: If either is out of range, or the games would not fit in memory.
+            InputError: If an argument is out of range, or the games would not fit in memory.
         """
         check_tables(len(self) * check_integer("copies", copies, 1, MAX_COPIES), "Lower copies, or take fewer views")
         rows = self._batch.rows.repeat(copies)
-        return GameBatch._of(self._batch.copy(rows, resampling_of(self._batch.asked[rows], seed)))
+        worlds = self._batch.copy(rows, resampling_of(self._batch.asked[rows], seed))
+        if check_flag("reopen", reopen):
+            reopen_questions(worlds.tables)
+            worlds = TableBatch(worlds.tables, worlds.rules, functools.partial(_reopened_game, worlds._origins()))
+        return GameBatch._of(worlds)
 
     def take(self, indices: Any) -> "Views":
         """Some of these views.
@@ -184,6 +190,12 @@ class Views:
 def _game_of(tables: Tables, rules: RulesArray, entries: Integers, spans: IntegerRows, row: int) -> Game:
     """Only its own seat's side of this game means anything."""
     return Game._world(rules[row], tables[row : row + 1], entries[slice(*spans[row])].copy())
+
+
+def _reopened_game(origin: Origin, row: int) -> Game:
+    world = game_from(origin, row)
+    reopen_questions(world._tables)
+    return Game._world(world.rules, world._tables, resampled_entries(world._entries(), world._asked, world._tables))
 
 
 def views_of(batch: TableBatch, rows: Integers, slot: Integers, first: Flags) -> Views:

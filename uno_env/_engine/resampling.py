@@ -13,7 +13,7 @@ from uno_env._engine.flow import legal_actions
 from uno_env._engine.hands import holds_color
 from uno_env._engine.knowledge import SPECTATOR, copies_known, everyone, forget_everything, known_elsewhere, learn
 from uno_env._engine.piles import FACE_UP, shuffle_draw_pile
-from uno_env._engine.questions import ask, ask_next_waiting, speed_rivals
+from uno_env._engine.questions import ask, ask_next_waiting, ask_sealed, sealed_seats, speed_rivals
 from uno_env._engine.rng import advance, below, scramble, shuffle
 from uno_env._engine.table import (
     MAX_CARDS,
@@ -247,6 +247,15 @@ def resampled(tables: Tables, rows: Integers, seats: Integers, seeds: Integers) 
     worlds = empty_tables(len(rows))
     _resample_rows(tables, rows, seats, seeds, worlds, np.empty(SCRATCH_SHAPE, np.uint8))
     return worlds
+
+
+@entry
+def reopen_questions(tables: Tables) -> None:
+    """Withdraw the sealed answers given so far, and ask again from the first seat."""
+    for row in range(len(tables)):
+        table, answered = tables[row], sealed_seats(tables[row])
+        if answered:
+            ask_sealed(table, table.phase, answered | widen(table.waiting))
 
 
 @entry

@@ -1,10 +1,11 @@
 """The `search` agent: Monte Carlo search over games resampled from what its seat knows. It uses public names only.
 
 Every candidate move is played out in the same worlds with the same random numbers, and is compared with the prior's
-own move world by world. A candidate is dropped once it is clearly no better, and replaces the prior's move only on
-clear evidence. With a model, a playout stops at the seat's next choice, where the critic says what it is worth.
+own move world by world. A candidate is dropped once it is unlikely to gain much, and replaces the prior's move only on
+clear evidence. With a model, a playout stops a few choices later, where the critic says what it is worth.
 """
 
+import itertools
 import math
 from typing import Any
 
@@ -22,6 +23,8 @@ MAX_BUDGET = 10_000_000
 _LEAST_ODDS = math.exp(-3)
 _WORLDS_PER_ROUND, _VIEWS_AT_ONCE = 16, 24
 _TO_DROP, _TO_PREFER = -1.0, 1.5  # In standard errors of the gain over the prior's move.
+_LEAST_GAIN = 0.005  # In reward. Smaller gains are mostly the critic's errors.
+_HORIZON = 3  # In the seat's own choices. After just one, the critic's errors are as large as the gaps between moves.
 
 Array = NDArray[Any]
 
@@ -79,7 +82,8 @@ class SearchAgent:
             gains[active] += gain.sum(axis=1)
             squares[active] += np.square(gain).sum(axis=1)
             worlds, left = worlds + copies[:, None], left - copies * moves
-            trying &= _margins(gains, squares, worlds, _TO_DROP) >= 0
+            trying &= _margins(gains, squares, worlds, _TO_DROP) >= _LEAST_GAIN
+            trying[np.arange(len(views)), usual] = True
         margins = _margins(gains, squares, worlds, _TO_PREFER) * trying * (worlds > 1)
         return np.where(margins.max(axis=1) > 0, margins.argmax(axis=1), usual)
 
@@ -88,28 +92,30 @@ class SearchAgent:
         view, copy, action = np.nonzero(wanted)
         world, worth = view * wanted.shape[1] + copy, np.zeros(wanted.shape)
         seeds = self._random.integers(2**62, size=len(views) * wanted.shape[1] + 1)
-        games = likely_worlds(views, wanted.shape[1], seeds[-1]).take(world)
+        games = likely_worlds(views, wanted.shape[1], seeds[-1], self._opponents).take(world)
         games.step(action)
         worth[wanted] = self._worth(games, views.seat[view], views.observation[view], seeds[world])
         return worth
 
     def _worth(self, games: GameBatch, seats: Array, before: Array, seeds: Array) -> Array:
-        """The reward of the round for each seat, or with a model its critic's estimate at the seat's next choice."""
+        """The reward of the round for each seat, or with a model its critic's estimate at the horizon."""
         facts, worth, rows = encoding.split(before), np.zeros(len(games)), np.arange(len(games))
         losses, scores = -1 / (facts["num_players"][:, 0] - 1), _scores(before)
         stops = self.model is not None or facts["target_hundreds"].any() or facts["target_units"].any()
-        while len(rows):
+        for choices in itertools.count(1):
             winners = play_out(games, self._opponents, seeds[rows], until=seats[rows] if stops else None)
             observations, masks = games.observe(seats[rows])
             scored, anyone_scored = (_scores(observations) != scores[rows]).T
             ended = (winners >= 0) | anyone_scored
             worth[rows] = np.where((winners == seats[rows]) | scored, 1, losses[rows] * ended)
             going = np.flatnonzero(~ended & (games.seat >= 0))
-            if self.model is not None:
+            if not len(going):
+                break
+            if self.model is not None and choices == _HORIZON:
                 worth[rows[going]] = self.model.assess(observations[going], 0 * masks[going])[1]
                 break
             games, rows, seeds = games.take(going), rows[going], seeds + 1
-            games.step(self._heuristic.act(observations[going], masks[going]))
+            games.step((self.model or self._heuristic).act(observations[going], masks[going]))
         return worth
 
     def __repr__(self) -> str:

@@ -1,7 +1,7 @@
 """Resampled games, weighted by how likely the other seats' moves were in them.
 
-A resampling deals the unseen cards uniformly. But a player seldom draws while it holds the colour in force, and tends
-to play and name its long colours. This model of play is simple, so that it holds for most players.
+A resampling deals the unseen cards uniformly. But a player seldom draws while it holds the colour in force, so it
+stays short of that colour for a while. This model of play is simple, so that it holds for most players.
 """
 
 from typing import Any
@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from uno_agents._policies.playouts import play_out
 from uno_env import GameBatch, encoding
 from uno_env._toolkit import COLOR_NAMES, NUM_COLORS, NUM_FACES, Views
 
-_CANDIDATES = 8
-_NEEDLESS_DRAW = 0.1  # The chance of drawing with a card of the colour in force.
-_LEANING = 0.25  # How much more likely a colour was played or named, for each card of it still held.
+_CANDIDATES = 16  # For each world that is kept.
+_NEEDLESS_DRAW = 0.02  # The chance of drawing with a card of the colour in force.
+_STILL_SHORT = 0.6  # The weight of each card of the colour last drawn on. Fitted to `ppo` and `heuristic`, which agree.
 
 
 def log_likelihoods(views: Views, worlds: GameBatch) -> NDArray[np.float64]:
@@ -27,14 +28,17 @@ def log_likelihoods(views: Views, worlds: GameBatch) -> NDArray[np.float64]:
         hands = worlds.observe(seats.repeat(copies))[0][:, encoding.SECTIONS["hand"]]
         held = hands[:, : NUM_COLORS * NUM_FACES].reshape(len(views), copies, NUM_COLORS, NUM_FACES).sum(3, int)
         most = np.stack([seen[f"may_hold_{color}"][:, place] for color in COLOR_NAMES], axis=1)[:, None]
-        favoured = (seen["last_color"][:, place, None] == 1 + np.arange(NUM_COLORS))[:, None]
-        odds = (held > most) * np.log(_NEEDLESS_DRAW) + np.log1p(_LEANING * held * favoured)
+        lacked = (seen["drew_on"][:, place, None] == 1 + np.arange(NUM_COLORS))[:, None]
+        odds = (held > most) * np.log(_NEEDLESS_DRAW) + held * lacked * np.log(_STILL_SHORT)
         total += (odds.sum(axis=2) * (place < players)[:, None]).ravel()
     return total
 
 
-def likely_worlds(views: Views, copies: int, seed: int) -> GameBatch:
-    """As `views.resample`, but each world is drawn by its likelihood from a few candidates of its own."""
-    candidates = views.resample(copies * _CANDIDATES, seed)
+def likely_worlds(views: Views, copies: int, seed: int, others: Any) -> GameBatch:
+    """As `views.resample`, but drawn by likelihood from many more, and with the sealed answers that `others` gives."""
+    candidates = views.resample(copies * _CANDIDATES, seed, reopen=True)
     scores = log_likelihoods(views, candidates) + np.random.default_rng(seed).gumbel(size=len(candidates))
-    return candidates.take(scores.reshape(-1, _CANDIDATES).argmax(axis=1) + np.arange(0, len(scores), _CANDIDATES))
+    drawn = np.sort(np.argsort(scores.reshape(len(views), -1))[:, -copies:])
+    worlds = candidates.take((drawn + np.arange(len(views))[:, None] * copies * _CANDIDATES).ravel())
+    play_out(worlds, others, seed, until=views.seat.repeat(copies))
+    return worlds

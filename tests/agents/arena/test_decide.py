@@ -45,6 +45,28 @@ def test_a_view_tells_what_the_game_tells_that_seat():
         assert len(worlds) == 3 and all(world.history(seat) == game.history(seat) for world in worlds)
 
 
+def test_a_reopened_question_is_asked_again_and_comes_back_to_the_same_decision():
+    went_back = set()
+    for game in choices():
+        views, seat = views_at(game), game.seat
+        sealed, worlds = views.resample(1, 1)[0], views.resample(1, 1, reopen=True)
+        world = worlds[0]
+        assert world.position()["hands"] == sealed.position()["hands"] and not any(world.position()["answers"])
+        assert world.seat == worlds.seat[0] and world.history(seat) == game.history(seat)
+        if any(sealed.position()["answers"]):
+            went_back.add(game.phase)
+            assert [one.history(world.seat)[-1].kind for one in (sealed, world)] == ["answer", "hand"]
+        else:
+            assert world.position() == sealed.position()
+        uno_agents.play_out(worlds, Naming(), until=seat)
+        assert worlds[0].seat == seat and worlds[0].history(seat) == game.history(seat)
+        assert np.array_equal(worlds.observe()[0], views.observation)
+        assert np.array_equal(worlds.observe()[1], views.action_mask)
+    assert went_back == {"speed", "catch", "point"}
+    with pytest.raises(InputError, match="reopen"):
+        views.resample(1, reopen="yes")
+
+
 def reachable(root):
     """All the data that can be reached from an object, public or not."""
     found, seen, unread = [], set(), [root]

@@ -15,6 +15,7 @@ from uno_agents._policies.loading import load_model
 from uno_agents._policies.network import survey, table_inputs
 from uno_agents._policies.network.agent import new_scratch
 from uno_agents._policies.network.forward import network_action
+from uno_agents._policies.search import SearchAgent
 from uno_agents._policies.worlds import likely_worlds, log_likelihoods
 from uno_env import Game, GameBatch, InputError, Rules, encoding
 from uno_env._encoding import layout
@@ -221,8 +222,40 @@ def test_weighted_worlds_follow_what_a_draw_says_of_a_hand():
             def share_with_a_red(worlds):
                 return np.mean(encoding.split(worlds.observe(0)[0])["hand"][:, :14].any(axis=1))
 
-            assert share_with_a_red(likely_worlds(views, 500, 0)) < share_with_a_red(views.resample(500)) / 2
+            assert share_with_a_red(likely_worlds(views, 500, 0, "casual")) < share_with_a_red(views.resample(500)) / 2
             assert log_likelihoods(views, GameBatch([game])) == [0]
             return ["wild"]
 
     assert uno_agents.choose(Counter(), game) == "wild"
+
+
+def test_the_fingers_in_a_searchs_worlds_are_those_that_its_opponents_would_point():
+    game = position([["red-point-taken", *FILLER], FILLER, ["blue-1"], FILLER])
+    play(game, "red-point-taken", "seat:1", "seat:3", "seat:0")
+
+    class Pointer:
+        def decide(self, views):
+            for world in likely_worlds(views, 20, 0, "heuristic"):
+                assert (world.seat, *(world.position()["answers"][seat] for seat in (0, 1))) == (3, "seat:2", "seat:2")
+            return ["seat:0"]
+
+    assert uno_agents.choose(Pointer(), game) == "seat:0"
+
+
+def test_search_judges_a_move_by_the_critic_at_its_third_choice_from_now():
+    """From seven cards it plays one or draws one. Then it draws and passes in turn, so its hand counts its choices."""
+    deck = {card: 0 for card in Rules("classic").cards()} | {"red-1": 200}
+    game = Game(Rules("classic", num_players=2, deck=deck), 0)
+    judged = []
+
+    class Drawer:
+        def act(self, observations, masks):
+            return np.where(masks[:, game.action_of("draw")], game.action_of("draw"), game.action_of("pass"))
+
+        def assess(self, observations, masks):
+            if not masks.any():
+                judged.extend(encoding.split(observations)["hand"].sum(axis=1).tolist())
+            return masks / 2, np.zeros(len(masks))
+
+    uno_agents.choose(SearchAgent(Drawer(), budget=2), game)
+    assert sorted(judged) == [7, 9]
