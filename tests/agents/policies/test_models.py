@@ -244,7 +244,7 @@ def test_the_fingers_in_a_searchs_worlds_are_those_that_its_opponents_would_poin
 
 def test_search_judges_a_move_by_the_critic_at_its_third_choice_from_now():
     """From seven cards it plays one or draws one. Then it draws and passes in turn, so its hand counts its choices."""
-    deck = {card: 0 for card in Rules("classic").cards()} | {"red-1": 200}
+    deck = dict.fromkeys(Rules("classic").cards(), 0) | {"red-1": 200}
     game = Game(Rules("classic", num_players=2, deck=deck), 0)
     judged = []
 
