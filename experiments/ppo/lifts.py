@@ -22,7 +22,7 @@ ROWS = [
     *((Rules(edition), "heuristic", 48_000) for edition in ("party-2025", "star-wars", "zelda", "spongebob")),
 ]
 # The rules, the games and the playouts that score them.
-SEARCH_ROWS = [(DUEL, 4000, 16), (Rules(), 3000, 256)]
+SEARCH_ROWS = [(DUEL, 2000, 16), (Rules(), 2368, 256)]
 
 
 def cell(lift: uno_agents.Lift) -> str:
