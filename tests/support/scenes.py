@@ -5,10 +5,13 @@ import re
 
 import numpy as np
 
-from support.games import EVERY_WILD, PHASES, position, walk
+from support.games import EDITIONS, EVERY_WILD, PHASES, position, walk
 from uno_agents._cli import main
 from uno_env import Rules
 from uno_env._engine.cards import CARD_NAMES
+from uno_env._render.words import card_words
+
+_SPOKEN = {card_words(card): card for card in sorted(CARD_NAMES, key=len, reverse=True)}
 
 
 def finished(rules, seed):
@@ -46,7 +49,22 @@ def twins_for_seat_0():
 
 
 def cards_named(text):
-    return set(re.findall(r"[a-z]+(?:-[a-z0-9]+)*", text)) & set(CARD_NAMES)
+    """By their names for people, or by those of their moves."""
+    spoken = re.findall(rf"\b(?:{'|'.join(_SPOKEN)})\b", text)
+    return {_SPOKEN[name] for name in spoken} | {*re.findall(r"[a-z]+(?:-[a-z0-9]+)+", text)} & {*CARD_NAMES}
+
+
+def engine_ids(text):
+    """The names of moves, editions and agents, and seats by number."""
+    names = [name for name in (*CARD_NAMES, *EDITIONS) if "-" in name] + [
+        r"draw-\w+",
+        "point-taken",
+        "ppo",
+        "bloc",
+        "heuristic",
+        "casual",
+    ]
+    return set(re.findall(rf"\b(?:{'|'.join(names)}|[Ss]eat[ :]\d+|color:\w+|null|undefined|NaN)\b", text))
 
 
 def command(*words):

@@ -4,17 +4,29 @@ import os
 import re
 import sys
 import textwrap
+from collections.abc import Iterable
 
-from uno_env._game.view import TEXT_WIDTH, company_of
+from uno_env._engine.cards import CARD_NAMES
+from uno_env._game.view import TEXT_WIDTH
 from uno_env._render.scene import Scene
+from uno_env._render.words import EDITION_TITLES, card_words
 
-_TINTS = {"red": "91", "yellow": "93", "green": "92", "blue": "94", "wild": "95"}
-_COLORED_WORD = re.compile(rf"(?<![\w/.-])({'|'.join(_TINTS)})(-[a-z0-9]+)*(?![\w/-])")
+_TINTS = {"red": "91", "yellow": "93", "green": "92", "blue": "94", "Wild": "95"}
+_NAMES = sorted({*map(card_words, CARD_NAMES), *_TINTS}, key=len, reverse=True)
+_COLORED = re.compile(rf"(?<![\w/.-])(?:{'|'.join(_NAMES)})(?![\w/-])")
+UNBREAKABLE = "\N{NO-BREAK SPACE}"
 _MOST_MARKS = 20
 
 
 def wrapped(text: str, first: str = "", rest: str = "    ") -> str:
-    return textwrap.fill(text, TEXT_WIDTH, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False)
+    """A card's name stays on one line."""
+    text = _COLORED.sub(lambda found: found[0].replace(" ", UNBREAKABLE), text)
+    lines = textwrap.fill(text, TEXT_WIDTH, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False)
+    return lines.replace(UNBREAKABLE, " ")
+
+
+def _cards(cards: Iterable[str | None]) -> str:
+    return ", ".join(card_words(str(card)) for card in cards)
 
 
 def wants_color() -> bool:
@@ -27,18 +39,18 @@ def wants_color() -> bool:
 def say(text: str = "", bold: bool = False) -> None:
     """Print text, with its cards in their colours where the terminal wants that."""
     if wants_color():
-        text = _COLORED_WORD.sub(lambda found: f"\x1b[{_TINTS[found[1]]}m{found[0]}\x1b[39m", text)
+        text = _COLORED.sub(lambda found: f"\x1b[{_TINTS[found[0].split()[0]]}m{found[0]}\x1b[39m", text)
         text = f"\x1b[1m{text}\x1b[22m" if bold else text
     print(text)
 
 
 def _heading(scene: Scene) -> list[str]:
-    view = scene.view
+    view, top = scene.view, card_words(scene.view.top)
     match = f", to {view.rules.target_score} points" if view.rules.target_score else ""
     way = "clockwise (down this list)" if view.direction == 1 else "anticlockwise (up this list)"
     return [
-        f"-- {view.rules.edition}{match} ".ljust(TEXT_WIDTH, "-"),
-        wrapped(f"Top card: {view.top}    Colour: {view.color or 'none yet'}    Draw pile: {view.draw_size}"),
+        f"-- {EDITION_TITLES[view.rules.edition]}{match} ".ljust(TEXT_WIDTH, "-"),
+        wrapped(f"Top card: {top}    Colour: {view.color or 'none yet'}    Draw pile: {view.draw_size}"),
         f"Play goes {way}.",
     ]
 
@@ -47,30 +59,34 @@ def _notes(scene: Scene, number: int) -> list[str]:
     view, seat = scene.view, scene.view.seats[number]
     partners = [other for other, row in enumerate(view.seats) if seat.linked and row.linked and other != number]
     verb = "points at" if view.target is None else "picks"
-    notes = company_of(view, number, scene.viewer)
+    notes = scene.words.company(view, number)
     notes += [f"score {seat.score}"] * bool(view.rules.target_score or seat.score)
-    notes += [f"linked to {other}" for other in partners]
-    notes += [f"{verb} {arrow.end}" for arrow in scene.arrows if arrow.start == number]
+    notes += [f"linked to {scene.words.name(other)}" for other in partners]
+    notes += [f"{verb} {scene.words.name(arrow.end)}" for arrow in scene.arrows if arrow.start == number]
     notes += [f"drew on {seat.drew_on}"] * (seat.drew_on is not None and scene.viewer not in (None, number))
     if scene.viewer not in (None, number) and seat.known:
-        notes.append(f"holds {' '.join(seat.known)}")
+        notes.append(f"holds {_cards(seat.known)}")
     if view.mini_pile and number == view.turn:
-        notes.append(f"mini-pile: {' '.join(view.mini_pile)}")
+        notes.append(f"mini-pile: {_cards(view.mini_pile)}")
     return notes
 
 
 def _seat_lines(scene: Scene, number: int) -> list[str]:
     size, notes = len(scene.hands[number]), "; ".join(_notes(scene, number))
     marker = ">" if number == scene.view.turn else "?" if number == scene.asked else " "
-    start = f"{marker} Seat {number:<2}{' (you)' if number == scene.viewer else '':6}{size:3}  "
+    names = [scene.words.name(seat, "You") for seat in range(len(scene.hands))]
+    start = f"{marker} {names[number].ljust(max(map(len, names)))}{size:4}  "
     if scene.viewer is None:
-        start = start.replace(" " * 6, "", 1)
-        cards = " ".join(map(str, scene.hands[number])) or "-"
+        cards = _cards(scene.hands[number]) or "-"
         indent = " " * len(start)
         return [wrapped(cards, start, indent), *[wrapped(f"({notes})", indent, indent)] * bool(notes)]
     width = min(max(map(len, scene.hands)), _MOST_MARKS)
     start += ("#" * size if size <= width else "#" * (width - 1) + "+").ljust(width + 2)
     return [wrapped(notes, start, " " * len(start)) or start.rstrip()]
+
+
+def hand_text(scene: Scene) -> str:
+    return wrapped(_cards(scene.view.hand) or "empty", "Your hand: ", " " * 11)
 
 
 def table_text(scene: Scene) -> str:
@@ -79,7 +95,7 @@ def table_text(scene: Scene) -> str:
     for number in range(len(scene.hands)):
         lines += _seat_lines(scene, number)
     if scene.viewer is not None:
-        lines.append(wrapped("  ".join(scene.view.hand) or "empty", "Your hand: ", " " * 11))
+        lines.append(hand_text(scene))
     return "\n".join(lines)
 
 

@@ -1,4 +1,4 @@
-"""Events told in words, to the seat that saw them or to an onlooker."""
+"""Events as a language model is told them: seats by number, and cards by the names of their moves."""
 
 import itertools
 import re

@@ -1,29 +1,16 @@
 """What there is to show of a game: one seat's view, or the whole truth. Pictures and text are made from this alone."""
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from uno_env._engine.cards import COLOR_NAMES, playable_on
 from uno_env._game.game import Game
 from uno_env._game.history import Event, seen_by
-from uno_env._game.notation import check_card
-from uno_env._game.view import TableView, status_of
+from uno_env._game.view import TableView
+from uno_env._jit.decorators import Integers
+from uno_env._render.words import ONLOOKER, SEALED, Words, seat_named
 
 RECENT_EVENTS = 48  # Enough to reach back past 16 fingers and the draws that they bring.
-_WAITING_FOR = {
-    "speed": "Speed Play: {who} may jump in.",
-    "turn": "It is {who}'s turn.",
-    "drawn": "{who} may play the card just drawn.",
-    "uno": "{who} is down to one card, and may call UNO.",
-    "catch": "Seat {turn} did not call UNO: {who} may catch them.",
-    "target": "{who} is to pick a seat.",
-    "guess": "{who} is to guess a colour that seat {target} holds.",
-    "color": "{who} is to name the colour.",
-    "penalty": "{who} faces a penalty of {penalty} cards.",
-    "pile": "{who} holds the mini-pile.",
-    "point": "Point Taken: {who} is to point.",
-    "signal": "{who} is to signal.",
-}
-_SEALED = {"speed": "anyone", "catch": "anyone", "point": "everyone"}
+_FACE_DOWN = ("hand", "draw", "forced-draw", "linked-draw", "show", "give")
 _CARD_QUESTIONS = ("speed", "turn", "drawn", "penalty", "pile")
 
 
@@ -34,8 +21,7 @@ class Arrow(NamedTuple):
 
 
 class Scene(NamedTuple):
-    viewer: int | None
-    """None for the whole truth."""
+    words: Words
     view: TableView
     """The viewer's, or in the whole truth that of the seat asked."""
     hands: list[list[str | None]]
@@ -48,47 +34,68 @@ class Scene(NamedTuple):
     recent: list[Event]
     status: str
 
+    @property
+    def viewer(self) -> int | None:
+        """A seat, `ONLOOKER`, or None for the whole truth."""
+        return self.words.viewer
 
-def scene_of(game: Game, viewer: int | None) -> Scene:
-    recent = seen_by(game._entries(), game.rules.num_players, viewer, RECENT_EVENTS)
+
+def in_public(events: Iterable[Event]) -> list[Event]:
+    """What every seat saw of some events."""
+    return [
+        event._replace(cards=(None,) * len(event.cards)) if event.kind in _FACE_DOWN else event
+        for event in events
+        if event.kind != "answer"
+    ]
+
+
+def seen_in(entries: Integers, players: int, viewer: int | None, last: int | None = None) -> list[Event]:
+    if viewer == ONLOOKER:
+        return in_public(seen_by(entries, players, None, last))
+    return seen_by(entries, players, viewer, last)
+
+
+def scene_of(game: Game, viewer: int | None, names: Sequence[str] = ()) -> Scene:
+    words = Words.of(game.rules, viewer, names)
+    recent = seen_in(game._entries(), game.rules.num_players, viewer, RECENT_EVENTS)
     if viewer is not None:
-        return _seat_scene(game._view(viewer), recent)
+        return _seat_scene(words, _public_view(game) if viewer == ONLOOKER else game._view(viewer), recent)
     view = game._view(game._counting_from())
-    status = status_of(view) if game.seat is None else _waiting_for(view, game.phase, game.seat)
+    status = words.ending(view) if game.seat is None else words.waiting(view, game.phase, game.seat)
     return Scene(
-        None, view, game.position()["hands"], game.seat, _playable(view), _arrows(view, recent), recent, status
+        words, view, game.position()["hands"], game.seat, _playable(view), _arrows(view, recent), recent, status
     )
 
 
-def _seat_scene(view: TableView, recent: list[Event]) -> Scene:
+def _public_view(game: Game) -> TableView:
+    """From that of the turn player, who is never the one asked for a secret Speed Play."""
+    view = game._view(int(game._table.turn))
+    seats = [seat._replace(known=[]) for seat in view.seats]
+    return view._replace(question=None, drawn=None, hand=[], seats=seats, legal_moves=[])
+
+
+def _seat_scene(words: Words, view: TableView, recent: list[Event]) -> Scene:
     """It is given no game, so it cannot show more than the seat knows."""
     hands: list[list[str | None]] = [[*seat.known, *[None] * (seat.hand_size - len(seat.known))] for seat in view.seats]
-    hands[view.seat] = [*view.hand]
+    if view.seat == words.viewer:
+        hands[view.seat] = [*view.hand]
     asked = _seen_to_be_asked(view)
-    status = status_of(view) if view.question or view.phase == "over" else _waiting_for(view, view.phase, asked)
-    # The turn player has no legal moves yet while another seat is asked for a Speed Play, which is a secret.
-    discreet = view._replace(legal_moves=[])
-    return Scene(view.seat, discreet, hands, asked, _playable(view), _arrows(view, recent), recent, status)
+    if view.phase == "over":
+        status = words.ending(view)
+    else:
+        status = words.question(view) if view.question else words.waiting(view, view.phase, asked)
+    return Scene(words, view, hands, asked, _playable(view), _arrows(view, recent), recent, status)
 
 
 def _seen_to_be_asked(view: TableView) -> int | None:
     if view.question is not None:
         return view.seat
-    if view.phase == "over" or view.phase in _SEALED:
+    if view.phase == "over" or view.phase in SEALED:
         return None
     return (view.turn + view.direction) % len(view.seats) if view.phase == "penalty" else view.turn
 
 
-def _waiting_for(view: TableView, phase: str, asked: int | None) -> str:
-    who = _SEALED[phase] if asked is None else f"seat {asked}"
-    sentence = _WAITING_FOR[phase].format(who=who, **view._asdict())
-    return sentence[0].upper() + sentence[1:]
-
-
 def _playable(view: TableView) -> frozenset[str] | None:
-    if view.question == "turn" and view.color is not None:
-        fitting = int(playable_on(check_card(view.top), COLOR_NAMES.index(view.color)))
-        return frozenset(card for card in view.hand if fitting >> check_card(card) & 1)
     if view.question in _CARD_QUESTIONS and view.legal_moves:
         return frozenset(view.hand).intersection(view.legal_moves)
     return None
@@ -106,6 +113,6 @@ def _arrows(view: TableView, recent: list[Event]) -> list[Arrow]:
             continue
         elif event.kind == "point" and event.other is not None:
             fingers[event.seat] = Arrow(event.seat, event.other)
-        elif event.kind == "answer" and str(event.value).startswith("seat:"):
-            fingers[event.seat] = Arrow(event.seat, int(str(event.value).removeprefix("seat:")), sealed=True)
+        elif event.kind == "answer" and (other := seat_named(str(event.value))) is not None:
+            fingers[event.seat] = Arrow(event.seat, other, sealed=True)
     return sorted(fingers.values())

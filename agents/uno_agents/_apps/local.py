@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from uno_agents._apps.names import names_of
 from uno_agents._apps.session import Session
 from uno_agents._apps.terminal import Terminal
 from uno_agents._arena.notes import SUFFIX, Notes
@@ -16,7 +17,7 @@ from uno_env import Game, InputError, Rules
 from uno_env._toolkit.batches import AgentLike, Player
 from uno_env._toolkit.checks import check_integer
 from uno_env._toolkit.files import PathLike, check_destination, check_path, first_free, is_stream
-from uno_env._toolkit.rendering import say, wrapped
+from uno_env._toolkit.rendering import EDITION_TITLES, Words, say, wrapped
 
 _PERSON = "person"
 
@@ -32,7 +33,7 @@ def _names(given: Sequence[str], seat: int, players: int) -> list[str]:
 
 def _seating(game: Game, notes: Notes | None, seat: int | None, against: Sequence[str] | None, is_new: bool) -> Notes:
     """A resumed game keeps its seats. A record that does not say whose it is was saved at that person's question."""
-    players, kept = game.rules.num_players, notes.people[0] if notes and notes.people else None
+    players, kept = game.rules.num_players, notes.people[0] if notes and len(notes.people) == 1 else None
     usual = kept if kept is not None else 0 if is_new else game.seat
     seat = check_integer("--seat", usual if seat is None else seat, 0, players - 1)
     if against is None and notes is not None and seat == kept:
@@ -62,11 +63,11 @@ def _destination(save: PathLike | None, resume: PathLike | None, overwrite: bool
     return path
 
 
-def _greet(game: Game, notes: Notes) -> None:
-    others = [(str(seat), name) for seat, name in enumerate(notes.seats) if seat not in notes.people]
-    seats = {name: [seat for seat, own in others if own == name] for _, name in others}
-    lineup = "; ".join(f"{name} in seat{'s' * (len(own) > 1)} {', '.join(own)}" for name, own in seats.items())
-    say(wrapped(f"You are seat {notes.people[0]} in {game.rules.edition}, against {lineup}.", rest=""))
+def _greet(game: Game, notes: Notes, words: Words) -> None:
+    others = {seat: agent for seat, agent in enumerate(notes.seats) if seat not in notes.people}
+    seats = {agent: [seat for seat, own in others.items() if own == agent] for agent in others.values()}
+    lineup = "; ".join(f"{agent} as {words.together(own)}" for agent, own in seats.items())
+    say(wrapped(f"You are seat {words.viewer} in {EDITION_TITLES[game.rules.edition]}, against {lineup}.", rest=""))
     say("Type a move or its number, or hint, help or quit.")
 
 
@@ -120,10 +121,9 @@ def terminal(
 
     save_so_far()
     try:
-        _greet(game, notes)
-        Terminal(
-            Session(game, opponents, save_so_far), notes.people[0], functools.cache(lambda: player_of(coach))
-        ).play()
+        seat, names = notes.people[0], names_of(notes.seats, notes.people)
+        _greet(game, notes, Words.of(game.rules, seat, names))
+        Terminal(Session(game, opponents, save_so_far), seat, functools.cache(lambda: player_of(coach)), names).play()
     finally:
         game.save(path)
         _farewell(game, path, notes)

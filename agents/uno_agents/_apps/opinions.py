@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from uno_env import Game
 from uno_env._toolkit.batches import Player, Seen
+from uno_env._toolkit.rendering import Scene
 
 
 class Opinion(NamedTuple):
@@ -12,10 +13,12 @@ class Opinion(NamedTuple):
     value: float | None
     """The reward that it expects."""
 
-    def text(self, most: int = 4) -> str:
+    def text(self, scene: Scene, most: int = 4) -> str:
+        """The scene has the view of the seat asked."""
+        likeliest = [(scene.words.deed(move, scene.view), odds) for move, odds in self.odds[:most]]
         if self.value is None:
-            return self.odds[0][0]
-        moves = ", ".join(f"{move} {odds:.0%}" for move, odds in self.odds[:most] if odds >= 0.005)
+            return likeliest[0][0]
+        moves = ", ".join(f"{move} {odds:.0%}" for move, odds in likeliest if odds >= 0.005)
         return f"{moves}; value {self.value:+.2f}"
 
 

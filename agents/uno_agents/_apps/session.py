@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Mapping
 
-from uno_env import Event, Game, IllegalMoveError, InputError
+from uno_env import Game, IllegalMoveError, InputError
 from uno_env._toolkit.batches import Player
-from uno_env._toolkit.games import actions_of, moves_open_to, seat_asked, secret_turn
+from uno_env._toolkit.games import moves_open_to, seat_asked, secret_turn
 
 PRINTED_MATCH = 500
 
@@ -12,9 +12,9 @@ PRINTED_MATCH = 500
 class Session:
     """A seat that has no agent is a person's. People may answer a sealed question in any order.
 
-    With several people, how long the table waits would tell each something of the others' cards. So nobody's forced
-    move is made for them, and wherever a secret Speed Play could happen the table is held in a *window*, whether or not
-    anyone is asked. The caller ends it after a fixed time.
+    Where several people look on, the table is `shared`, and how long it waits would tell each something of the others'
+    cards. So nobody's forced move is made for them, and wherever a secret Speed Play could happen the table is held in
+    a *window*, whether or not anyone is asked. The caller ends it after a fixed time.
 
     `save` is called after a person moves and before one is asked, and `watch` after every move, with its seat.
     """
@@ -25,24 +25,24 @@ class Session:
         agents: Mapping[int, Player],
         save: Callable[[], None] = lambda: None,
         watch: Callable[[int], None] = lambda seat: None,
+        shared: bool = False,
     ) -> None:
         self.game, self.agents, self._save, self._watch = game, dict(agents), save, watch
         self.answers: dict[int, str] = {}
         """Of people whom the question has yet to reach."""
-        self._told = {seat: len(game.history(seat)) if actions_of(game) else 0 for seat in self._people()}
+        self._shared = shared
         self._window_closed: tuple[int, int] | None = None
-
-    def _people(self) -> list[int]:
-        return [seat for seat in range(self.game.rules.num_players) if seat not in self.agents]
 
     @property
     def in_window(self) -> bool:
-        return len(self._people()) > 1 and secret_turn(self.game) not in (None, self._window_closed)
+        return self._shared and secret_turn(self.game) not in (None, self._window_closed)
 
-    def close_window(self) -> None:
-        """Whoever has not claimed by now lets the chance go."""
-        self.answers = {seat: "pass" for seat in self._people() if self.moves_of(seat)} | self.answers
+    def close_window(self) -> list[int]:
+        """Whoever has not claimed by now lets the chance go. Returns their seats."""
+        late = [*filter(self.moves_of, range(self.game.rules.num_players))]
+        self.answers |= dict.fromkeys(late, "pass")
         self._window_closed = secret_turn(self.game)
+        return late
 
     def moves_of(self, seat: int) -> list[str]:
         """What a person may answer now."""
@@ -72,7 +72,7 @@ class Session:
                 except InputError:  # Its text lists that seat's legal moves, which are its cards.
                     advice = "Try it with uno-party evaluate."
                     raise InputError(f"The agent in seat {seat} gave no legal move. {advice}") from None
-            elif len(self._people()) == 1 and game.legal_moves() == ["pass"]:
+            elif not self._shared and game.legal_moves() == ["pass"]:
                 self._play("pass")
             else:
                 break
@@ -83,9 +83,3 @@ class Session:
         seat = seat_asked(self.game)
         self.game.play(move)
         self._watch(seat)
-
-    def news(self, seat: int) -> list[Event]:
-        """What a person has seen happen since they last asked."""
-        history = self.game.history(seat)
-        news, self._told[seat] = history[self._told[seat] :], len(history)
-        return news

@@ -1,11 +1,11 @@
-"""Moves as people type them: `r5`, `Red 5`, `+4`, a menu number."""
+"""Moves as people type them: `r5`, `Red 5`, `+4`, a menu's number or its words."""
 
 import re
 
 from uno_env import InputError
 from uno_env._toolkit.checks import brief
 from uno_env._toolkit.engine import COLOR_NAMES, WORD_NAMES
-from uno_env._toolkit.rendering import TableView, spellings, squeezed
+from uno_env._toolkit.rendering import TableView, Words, card_words, spellings, squeezed
 from uno_env.encoding import CARD_NAMES
 
 
@@ -23,23 +23,27 @@ def _why_not(line: str, typed: str, view: TableView) -> str:
     cards = [card for card in CARD_NAMES if typed in spellings(card)]
     held = [card for card in cards if card in view.hand]
     if held:
-        return f"You cannot play {held[0]} now."
+        return f"You cannot play {card_words(held[0])} now."
     if cards:
-        return f"You have no {cards[0] if len(cards) == 1 else 'such card'}."
+        return f"You have no {card_words(cards[0]) if len(cards) == 1 else 'such card'}."
     others = [*WORD_NAMES, *(f"color:{color}" for color in COLOR_NAMES)]
     if re.fullmatch(r"(seat|s|player)?\d+", typed) or any(typed in spellings(move) for move in others):
         return f"{brief(line.strip())} is not one of your choices now."
     return f"{brief(line.strip())} is not a move. Type a number from the menu, or help."
 
 
-def move_typed(line: str, view: TableView) -> str:
+def move_typed(line: str, view: TableView, words: Words) -> str:
     """The legal move that a line means. An empty line means the only one. Raises `InputError` with the reason."""
     typed, menu = squeezed(line), menu_of(view)
     if typed in menu:
         return menu[typed]
-    meant = [move for move in view.legal_moves if not typed or typed in spellings(move)]
+    labels = {move: words.label(move, view) for move in view.legal_moves}
+    meant = [move for move, label in labels.items() if typed in ("", squeezed(label))]
+    meant = meant or [move for move in labels if typed in spellings(move)]
     if len(meant) == 1:
         return meant[0]
     if not typed:
         raise InputError("Type a move, or its number.")
-    raise InputError(f"Which one: {' or '.join(meant)}?" if meant else _why_not(line, typed, view))
+    raise InputError(
+        f"Which one: {' or '.join(labels[move] for move in meant)}?" if meant else _why_not(line, typed, view)
+    )

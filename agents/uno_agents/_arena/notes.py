@@ -1,4 +1,4 @@
-"""What is kept beside a record: who sat where, and for some moves how long they took or what a model replied."""
+"""What is kept beside a record: who sat where, and who made a move, how long it took or what was replied."""
 
 import json
 from collections.abc import Sequence
@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from uno_env import Game, InputError
-from uno_env._toolkit.checks import check_integer, check_list, check_number
+from uno_env._toolkit.checks import check_flag, check_integer, check_list, check_number
 from uno_env._toolkit.engine import MAX_PLAYERS
 from uno_env._toolkit.files import check_header, header_of, read_json, write_text
+from uno_env._toolkit.games import replayed
 
 FORMAT = "uno-env-notes"
-VERSION = 1
+VERSION = 2
 SUFFIX = ".notes"
 MAX_BYTES = 64_000_000
 
@@ -19,10 +20,9 @@ MAX_BYTES = 64_000_000
 class Notes(NamedTuple):
     seats: Sequence[str]
     moves: dict[int, dict[str, Any]]
-    """By the number of moves before it: `seconds`, or `replies` and `fell_back`."""
-
+    """By the number of moves before it: `seconds`, `interrupted`, `agent`, `clock`, `replies` or `fell_back`."""
     people: Sequence[int] = ()
-    """The seats that were not agents', in a game from the terminal."""
+    """The seats that were people's. They made every move there that has no `agent` or `clock`."""
 
     def told(self, number: int) -> list[str]:
         """What was replied for a move, and whether that was of no use."""
@@ -48,13 +48,32 @@ class Notes(NamedTuple):
             moves = {int(number): _checked(f"move {number}", own) for number, own in data["moves"].items()}
             people = [check_integer("Each of people", seat, 0, len(seats) - 1) for seat in data.get("people", ())]
             is_ours = str(data["seed"]) == str(game.seed) and len(seats) == game.rules.num_players
-            return cls(seats, moves, people) if is_ours else None
+            notes = cls(seats, moves, people) if is_ours else None
+            return _from_version_1(notes, record, game) if notes and data["version"] == 1 else notes
         except (ValueError, TypeError, KeyError, AttributeError) as error:
             raise InputError(f"Cannot use the notes {path} ({error}). Correct them, or move them away.") from None
+
+
+def _from_version_1(notes: Notes, record: Path, game: Game) -> Notes:
+    """The browser's table named its people only in its own file, and noted all their moves but those of the clock."""
+    if notes.people:
+        return notes
+    asked = [(past.seat, past.phase) for past, _ in replayed(game)]
+    people = {
+        seat for number, (seat, _) in enumerate(asked) if notes.moves.get(number, {}).keys() & {"seconds", "agent"}
+    }
+    if (table := record.with_suffix(".table")).is_file():
+        people |= {*map(int, read_json(table, "table", MAX_BYTES)["people"])}
+    late = {
+        number: {"clock": True} for number, (seat, phase) in enumerate(asked) if seat in people and phase == "speed"
+    }
+    return Notes(notes.seats, late | notes.moves, [seat for seat in range(len(notes.seats)) if seat in people])
 
 
 def _checked(move: str, given: dict[str, Any]) -> dict[str, Any]:
     note = {name: value for name, value in given.items() if value is not None}
     check_number(f"seconds in {move}", note.get("seconds", 0), 0, 1e12)
     check_list(f"replies in {move}", note.get("replies", ()), 1000)
+    for name in ("interrupted", "clock"):
+        check_flag(f"{name} in {move}", note.get(name, False))
     return note

@@ -35,7 +35,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--web", action="store_true", help="start a server and open the table, for one person or several"
     )
     group.add_argument("--host", metavar="ADDRESS", help="to listen on (default: 127.0.0.1)")
-    group.add_argument("--hostname", metavar="NAME", help="by which others reach this machine, if that is not --host")
+    group.add_argument(
+        "--hostname",
+        metavar="NAME",
+        help="by which others reach this machine, if not --host; for a proxy, NAME:PORT or its https:// address",
+    )
     group.add_argument("--port", type=int, help="0 for any that is free (default: 8765)")
     group.add_argument("--out", metavar="DIR", help="where games are kept (default: runs/web)")
     group.add_argument(

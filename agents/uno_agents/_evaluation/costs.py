@@ -22,19 +22,11 @@ class Cost(NamedTuple):
     """The moves before it."""
     seat: int
     move: str
-    top: str
     better: str
     cost: float
     """The chance of winning that it gave up."""
     margin: float
     """Half the width of the 95% interval."""
-
-    def __str__(self) -> str:
-        return self.words(f"Seat {self.seat}")
-
-    def words(self, who: str) -> str:
-        points = f"{100 * self.cost:.1f} ±{100 * self.margin:.1f}"
-        return f"{who} chose {self.move} on {self.top}, where {self.better} wins {points} more games in 100."
 
 
 def wins_by_move(game: Game, moves: Sequence[str], worlds: int, seed: int) -> NDArray[np.bool_]:
@@ -55,7 +47,7 @@ def _cost(number: int, game: Game, move: str, others: Sequence[str], worlds: int
     wins = wins_by_move(game, [move, *others], worlds, seed=worlds).astype(float)
     best = int(wins[:, 1:].mean(axis=0).argmax())
     cost = mean_of(wins[:, 1 + best] - wins[:, 0])
-    return Cost(number, seat_asked(game), move, game.position()["top"], others[best], cost.value, cost.margin())
+    return Cost(number, seat_asked(game), move, others[best], cost.value, cost.margin())
 
 
 def costliest(decisions: Iterable[tuple[int, Game, str]], most: int) -> list[Cost]:

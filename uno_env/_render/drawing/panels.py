@@ -7,8 +7,8 @@ from uno_env._game.history import Event
 from uno_env._render.drawing import cards, theme
 from uno_env._render.drawing.seating import HEIGHT, MARGIN, TABLE_HEIGHT, WIDTH
 from uno_env._render.drawing.shapes import Box, Figure, Label, Shape, fitted, text_width
-from uno_env._render.narration import sentence_of
 from uno_env._render.scene import Scene
+from uno_env._render.words import Words
 
 HAND_WIDTH = 732
 LOG_WIDTH = WIDTH - HAND_WIDTH - 3 * MARGIN
@@ -37,18 +37,18 @@ def _hand(status: str, whose: str, names: tuple[str, ...], playable: frozenset[s
 
 
 @functools.lru_cache(maxsize=4096)
-def _log_line(event: Event, viewer: int | None) -> str:
+def _log_line(event: Event, words: Words) -> str:
     """The sentence, with its cards counted if there is no room to name them."""
     if event.kind == "point":
         return "The fingers go up."
-    sentence = sentence_of(event, viewer)
+    sentence = words.sentence(event)
     if len(event.cards) > 1 and text_width(sentence, _LOG_SIZE) > LOG_WIDTH:
-        return sentence_of(event._replace(cards=(None,) * len(event.cards)), viewer)
+        return words.sentence(event._replace(cards=(None,) * len(event.cards)))
     return sentence
 
 
 def log(scene: Scene) -> Figure:
-    lines = (line for line, _ in itertools.groupby(_log_line(event, scene.viewer) for event in reversed(scene.recent)))
+    lines = (line for line, _ in itertools.groupby(_log_line(event, scene.words) for event in reversed(scene.recent)))
     return _log(tuple(itertools.islice(lines, _LOG_LINES))[::-1])
 
 

@@ -9,7 +9,8 @@ Picture = dict[str, Placed]
 """The parts by name, back to front."""
 
 
-def table_of(scene: Scene) -> Picture:
+def picture_of(scene: Scene) -> Picture:
+    """The table, and below it a hand and the last events."""
     view, players = scene.view, len(scene.hands)
     seats, linked = places(players), [number for number, seat in enumerate(view.seats) if seat.linked]
     parts = {"backdrop": Placed(felt.backdrop(players)), "tracker": Placed(felt.tracker(players, view.direction))}
@@ -25,12 +26,6 @@ def table_of(scene: Scene) -> Picture:
         )
     if view.mini_pile:
         parts["mini-pile"] = Placed(felt.mini_pile(tuple(view.mini_pile)), *felt.beside_token(seats[view.turn].angle))
-    return parts
-
-
-def picture_of(scene: Scene) -> Picture:
-    """The table, and below it a hand and the last events."""
-    parts = table_of(scene)
     parts["hand"] = Placed(panels.hand(scene), MARGIN, TABLE_HEIGHT)
     parts["log"] = Placed(panels.log(scene), panels.HAND_WIDTH + 2 * MARGIN, TABLE_HEIGHT)
     return parts

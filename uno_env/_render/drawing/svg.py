@@ -1,15 +1,12 @@
-"""Pictures as SVG. A figure is written once, however many pictures use it."""
+"""The cards as SVG, for pages."""
 
 import base64
 import html
 
+from uno_env._engine.cards import CARD_NAMES
 from uno_env._render.drawing import cards
-from uno_env._render.drawing.picture import picture_of, table_of
-from uno_env._render.drawing.seating import HEIGHT, WIDTH
 from uno_env._render.drawing.shapes import BOLD_STROKE, Box, Figure, Label, Line, Placed, Point, Polygon, Shape, font_of
-from uno_env._render.scene import Scene
-
-VIEW_SIZE = f"{WIDTH} {HEIGHT}"
+from uno_env._render.words import card_words
 
 
 def font_address() -> str:
@@ -40,42 +37,25 @@ def _label(label: Label) -> str:
     return _tag("text", label.text, x=x, y=y, font_size=label.size, fill=color, stroke=stroke, stroke_width=outline)
 
 
-class Album:
-    """Many pictures. `figures[n]` is markup, in which `<use href="#fN">` stands for figure N."""
+def _markup(shape: Shape) -> str:
+    if isinstance(shape, Placed):
+        return _group(shape.figure, f'transform="translate({shape.x:.1f} {shape.y:.1f})scale({shape.scale:.3g})"')
+    if isinstance(shape, Polygon):
+        return _tag("polygon", points=_points(shape.points), fill=shape.fill)
+    if isinstance(shape, Line):
+        points = _points(shape.points)
+        return _tag("polyline", points=points, fill="none", stroke=shape.color, stroke_width=shape.thickness)
+    return _box(shape) if isinstance(shape, Box) else _label(shape)
 
-    def __init__(self) -> None:
-        self.figures: list[str] = []
-        self.parts: list[str] = []
-        self._figures: dict[Figure, int] = {}
-        self._parts: dict[Placed, int] = {}
 
-    def add(self, scene: Scene, panels: bool = True) -> list[int]:
-        """The scene's picture, as numbers in `parts`."""
-        parts = (picture_of if panels else table_of)(scene).values()
-        for part in parts:
-            if part not in self._parts:
-                self._parts[part] = len(self.parts)
-                self.parts.append(self._markup(part))
-        return [self._parts[part] for part in parts]
+def _group(figure: Figure, attributes: str) -> str:
+    return f"<g {attributes}>{''.join(map(_markup, figure.shapes))}</g>"
 
-    def card(self, name: str) -> int:
-        """The number of a card's figure."""
-        return self._number(cards.card(name, captioned=True))
 
-    def _number(self, figure: Figure) -> int:
-        if figure not in self._figures:
-            markup = "".join(map(self._markup, figure.shapes))
-            self._figures[figure] = len(self.figures)
-            self.figures.append(markup)
-        return self._figures[figure]
-
-    def _markup(self, shape: Shape) -> str:
-        if isinstance(shape, Placed):
-            transform = f"translate({shape.x:.1f} {shape.y:.1f})scale({shape.scale:.3g})"
-            return _tag("use", href=f"#f{self._number(shape.figure)}", transform=transform)
-        if isinstance(shape, Polygon):
-            return _tag("polygon", points=_points(shape.points), fill=shape.fill)
-        if isinstance(shape, Line):
-            points = _points(shape.points)
-            return _tag("polyline", points=points, fill="none", stroke=shape.color, stroke_width=shape.thickness)
-        return _box(shape) if isinstance(shape, Box) else _label(shape)
+def card_definitions() -> str:
+    """Each card as `#large-red-5`, with a caption, and as `#small-red-5`, with its name. The back is `#small-back`."""
+    groups = [_group(cards.card(None), 'id="small-back"')]
+    for name in CARD_NAMES:
+        groups.append(_group(cards.card(name, captioned=True), f'id="large-{name}"'))
+        groups.append(_group(cards.card(name), f'id="small-{name}" data-name="{card_words(name)}"'))
+    return "".join(groups)

@@ -1,27 +1,24 @@
 """Making a dataset, from agents or from records."""
 
-import hashlib
-import json
 import os
-import sys
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from uno_agents._apps.dataset.records import Records
 from uno_agents._arena.games import Lineup
 from uno_agents._arena.notes import Notes
 from uno_agents._arena.recording import labels_of
 from uno_agents._evaluation.playing import seat_agents
 from uno_agents._loading.digests import digest_of, identity
-from uno_env import Game, InputError, Rules
+from uno_env import InputError, Rules
 from uno_env._toolkit.batches import AgentLike
 from uno_env._toolkit.checks import check_integer, check_list, check_seed, needs_extra
 from uno_env._toolkit.compiler import signed
 from uno_env._toolkit.engine import MAX_PLAYERS, game_seed
-from uno_env._toolkit.files import PathLike, check_destination, check_path, claimed
-from uno_env._toolkit.games import arrangement_of, check_rules, is_record, rules_from
+from uno_env._toolkit.files import PathLike, check_destination, claimed
+from uno_env._toolkit.games import check_rules, rules_from
 
 MAX_GAMES, MAX_HISTORY = 100_000_000, 1024
 _DATASET_STREAM = -7  # So that no dataset has the deals on which an agent is measured.
@@ -56,71 +53,9 @@ class _Agents:
     def play(self, numbers: range) -> list[tuple[Any, ...]]:
         played, seated = self._lineup.play(numbers), self._lineup.seated(numbers)
         return [
-            (number, played.game(row), [self._labels[own] for own in seated[row]]) for row, number in enumerate(numbers)
+            (number, played.game(row), Notes([self._labels[own] for own in seated[row]], {}))
+            for row, number in enumerate(numbers)
         ]
-
-
-def _records_in(path: Path) -> Iterator[Path]:
-    """A folder may hold other JSON files, such as results. One that is damaged may be a record, so it stops the run."""
-    if not path.is_dir():
-        yield path
-        return
-    for found in sorted(path.glob("[!.]*.[jJ][sS][oO][nN]")):
-        if is_record(found):
-            yield found
-        else:
-            print(f"Leaving out {found}, which is not a game record.", file=sys.stderr)
-
-
-def _notes_of(path: Path, game: Game) -> tuple[Sequence[str], dict[int, Data]]:
-    notes = Notes.beside(path, game) or Notes([""] * game.rules.num_players, {})
-    return notes.seats, notes.moves
-
-
-def _described(path: Path, game: Game) -> Data:
-    contents = [game.seed, game.moves], _notes_of(path, game)
-    digest, notes = (hashlib.sha256(json.dumps(own).encode()).hexdigest()[:16] for own in contents)
-    start = {"rules": game.rules.options(), "position": arrangement_of(game)}
-    return {"file": path.name, "digest": digest, "notes": notes, **start}
-
-
-class _Records:
-    def __init__(self, given: Sequence[PathLike]) -> None:
-        found = {one.resolve(): one for path in given for one in _records_in(check_path(path))}.values()
-        finished = {
-            path: _described(path, game)
-            for path in found
-            if (game := Game.load(path)).winner is not None or game.cut_off
-        }
-        self._paths, self._about = [*finished], [*finished.values()]
-        if not self._paths:
-            raise InputError(
-                f"There is no finished game in {', '.join(map(str, given))}. Name records, or their folder."
-            )
-        if len(self._paths) < len(found):
-            print(
-                f"Leaving out {len(found) - len(self._paths):,} games that were not played to the end.", file=sys.stderr
-            )
-        self.games = len(self._paths)
-
-    def setting(self, kept: Sequence[Data]) -> Data:
-        """Parts are written again only if that loses no game."""
-        ours, theirs = {own["digest"] for own in self._about}, [part.get("records") for part in kept]
-        if not all(isinstance(part, list) and ours >= {own["digest"] for own in part} for part in theirs):
-            raise InputError(
-                "The folder has a dataset with games that are not among these records. Give another --out."
-            )
-        return {}
-
-    def about(self, numbers: range) -> Data:
-        return {"records": json.loads(json.dumps(self._about[numbers.start : numbers.stop]))}
-
-    def play(self, numbers: range) -> list[tuple[Any, ...]]:
-        found = []
-        for number in numbers:
-            game = Game.load(self._paths[number])
-            found.append((number, game, *_notes_of(self._paths[number], game)))
-        return found
 
 
 def _differences(part: Data, setting: Data) -> list[str]:
@@ -151,7 +86,8 @@ def dataset(
         records: In place of agents: saved games, or folders of them.
 
     Returns:
-        The folder as `out`, its `games` and `rows`, and the setting that made them, with the `seed`.
+        The folder as `out`, its `games` and `rows`, and the setting that made them, with the `seed`. For records,
+        `left_out` has the reason for each file that was not used.
 
     Raises:
         InputError: If an argument cannot be used, or the folder holds another dataset.
@@ -167,11 +103,12 @@ def dataset(
         from uno_agents._apps.dataset import rows, store
     except ImportError as error:
         raise InputError(f"Writing a dataset {needs_extra('dataset')} ({error})") from None
-    source: _Agents | _Records
+    source: _Agents | Records
     if records:
-        source = _Records([records] if isinstance(records, str | os.PathLike) else records)
+        source = Records([records] if isinstance(records, str | os.PathLike) else records)
     else:
         source = _Agents(agents or (), check_rules(rules), 1000 if games is None else games, seed)
+    left_out = {"left_out": source.left_out} if isinstance(source, Records) else {}
     with claimed(out):
         kept = store.parts_in(out, source.games)
         setting = source.setting([*kept.values()]) | {"history": history}
@@ -187,4 +124,4 @@ def dataset(
             lambda numbers: setting | source.about(numbers),
             lambda numbers: [rows.Played(*fields) for fields in source.play(numbers)],
         )
-    return {"out": str(out), "games": source.games, "rows": total} | setting
+    return {"out": str(out), "games": source.games, "rows": total} | setting | left_out

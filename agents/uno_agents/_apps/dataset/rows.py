@@ -1,13 +1,13 @@
 """The rows of a dataset, from finished games."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from types import MappingProxyType
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from uno_agents._arena.notes import Notes
 from uno_env import Game
 from uno_env._toolkit.batches import TableBatch
 from uno_env._toolkit.engine import MAX_PLAYERS, NUM_KINDS, hands_of
@@ -20,10 +20,31 @@ _MOVES_AT_ONCE = 32_768
 class Played(NamedTuple):
     number: int
     game: Game
-    agents: Sequence[str]
-    """The name of whoever sat in each seat."""
-    notes: Mapping[int, Mapping[str, Any]] = MappingProxyType({})
-    """By the number of moves before it: the `seconds` that a move took, or the `agent` that stood in for a person."""
+    notes: Notes | None
+    """None if it is not known who played."""
+    record: str | None = None
+
+
+class _Author(NamedTuple):
+    """The columns that say who made a choice."""
+
+    agent: str
+    decided_by: str | None = None
+    participant: str | None = None
+    seconds: float | None = None
+    interrupted: bool | None = None
+
+
+def _author(played: Played, number: int, seat: int) -> _Author:
+    if (notes := played.notes) is None:
+        return _Author("")
+    note, person = notes.moves.get(number, {}), f"person:{played.record}:{seat}"
+    name = str(note.get("agent", notes.seats[seat]))
+    if "agent" in note or seat not in notes.people:
+        return _Author(name, "agent", f"agent:{name}")
+    if note.get("clock"):
+        return _Author("clock", "clock", person)
+    return _Author(name, "person", person, note.get("seconds"), note.get("interrupted"))
 
 
 def schema_of(history: int) -> pa.Schema:
@@ -31,8 +52,11 @@ def schema_of(history: int) -> pa.Schema:
     return pa.schema(
         {
             "game": pa.int64(),
+            "record": pa.string(),
             "seat": pa.int8(),
             "agent": pa.string(),
+            "decided_by": pa.string(),
+            "participant": pa.string(),
             "decision": pa.int32(),
             "observation": pa.list_(pa.uint8(), OBSERVATION_SIZE),
             "action_mask": pa.list_(pa.int8(), NUM_ACTIONS),
@@ -41,6 +65,7 @@ def schema_of(history: int) -> pa.Schema:
             "action": pa.int8(),
             "move": pa.string(),
             "seconds": pa.float32(),
+            "interrupted": pa.bool_(),
             "reward": pa.float32(),
             "winner": pa.int8(),
             "cut_off": pa.bool_(),
@@ -86,14 +111,11 @@ def _table(group: Sequence[Played], history: int) -> pa.Table:
     columns = {name: np.concatenate([step[name] for step in steps])[order] for name in steps[0]}
     rows, seats = columns["row"], columns["seat"]
     moves = [move for game in games for move in game.moves]
-    notes = [
-        group[row].notes.get(number, {}) for row, number in zip(rows.tolist(), columns["number"].tolist(), strict=True)
-    ]
-    names = [str(own.get("agent", group[row].agents[seat])) for own, row, seat in zip(notes, rows, seats, strict=True)]
+    authors = map(_author, (group[row] for row in rows), columns["number"].tolist(), seats.tolist())
+    columns |= dict(zip(_Author._fields, np.array([*authors], object).T, strict=True))
     columns |= {
-        "seconds": np.array([own.get("seconds") for own in notes], object),
         "game": np.array([one.number for one in group])[rows],
-        "agent": np.array(names, object),
+        "record": np.array([one.record for one in group], object)[rows],
         "move": np.array(moves, object)[columns["place"]],
         "reward": paid[rows, seats].astype(np.float32),
         "winner": batch.winners[rows],

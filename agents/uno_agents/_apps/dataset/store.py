@@ -15,7 +15,7 @@ from uno_agents._arena.progress import progress_bar
 from uno_env import InputError
 from uno_env._toolkit.files import check_header, header_of, replacing
 
-FORMAT, VERSION = "uno-env-dataset", 3
+FORMAT, VERSION = "uno-env-dataset", 4
 GAMES_PER_PART = 256
 _KEY = b"uno-env"
 Data = dict[str, Any]

@@ -5,25 +5,40 @@ async function unpack(text) {
 
 const data = await unpack(byId("data").textContent);
 const last = data.steps.length - 1;
-const state = { step: 0, view: 0, pause: data.pause, timer: null, listed: null };
+const state = { step: 0, view: 0, pause: data.pause, timer: null, listed: null, stepped: false };
 const MARKS = { party: "\u25c6", challenge: "\u25b2", round: "\u25a0" };
 const ROUND_PAUSES = 4;
-const moments = data.steps.flatMap((step, number) => (step.moment ? [{ number, ...step.moment }] : []));
+const entries = data.steps.flatMap((step, number) => (step.entry ? [{ number, ...step.entry }] : []));
+const markOf = (groups) => groups.find((group) => group in MARKS);
+const endsRound = (step) => step.entry?.groups.includes("round");
 
-function showPicture(step) {
-  draw(data, step.pictures[state.view]);
-  byId("table").setAttribute("aria-label", step.statuses[state.view]);
+function frameAt(number) {
+  const [table, news, ...seats] = data.steps[number].frames[state.view].map((part) => JSON.parse(data.parts[part]));
+  return { ...table, ...news, seats };
+}
+
+// Cards move only on a single step forwards.
+function showTable() {
+  const frame = frameAt(state.step);
+  showBoard(frame, state.stepped ? Math.min(state.pause, 800) : 0);
+  state.stepped = false;
+  let told = state.step;
+  while (told > 0 && !frameAt(told).lines.length) told--;
+  showLatest(frameAt(told).lines);
+  byId("status").textContent = frame.status;
+  byId("scores").textContent = frame.scores?.join(", ");
+  byId("hand").setAttribute("aria-label", `In hand: ${frame.hand.map(cardName).join(", ")}`);
+  spread(byId("hand"), frame.hand);
 }
 
 // A seat's view has only its own decisions: another's choices would give away that hand.
 function visibleDecision(step) {
-  const viewer = data.viewers[state.view];
+  const viewer = data.views[state.view].seat;
   return step.decision && (viewer === null || viewer === step.decision.seat) ? step.decision : null;
 }
 
-function oddsRow([move, odds], decision) {
+function oddsRow([move, odds, made], decision) {
   const row = document.createElement("li");
-  const made = move === decision.move;
   row.append(element("span", made ? `${move} (played)` : move));
   if (decision.value !== null) row.append(element("span", `${(100 * odds).toFixed(1)}%`));
   row.classList.toggle("made", made);
@@ -34,19 +49,13 @@ function oddsRow([move, odds], decision) {
 function showDecision(step) {
   const decision = visibleDecision(step);
   const value = decision?.value ?? null;
-  byId("move").textContent = decision ? `Seat ${decision.seat}: ${decision.move}` : step.statuses[state.view];
-  byId("replies").replaceChildren(...(decision ? step.replies : []).map((text) => element("p", `It ${text}`)));
+  byId("move").textContent = decision?.move ?? (state.step === last ? "None" : "Not shown in this view");
+  byId("cost").textContent = decision && step.cost?.text;
+  byId("replies").replaceChildren(...(decision?.replies ?? []).map((text) => element("p", `It ${text}`)));
   byId("opinion").hidden = !decision?.odds.length;
   byId("agent").textContent = `What ${data.agent} would do`;
   byId("odds").replaceChildren(...(decision?.odds ?? []).map((pair) => oddsRow(pair, decision)));
   byId("value").textContent = value === null ? "" : `Value estimate: ${value < 0 ? "" : "+"}${value.toFixed(2)}`;
-}
-
-function showRound(step) {
-  const round = step.moment?.round;
-  byId("round").hidden = !round;
-  if (!round) return;
-  showScores(round, data.target, (seat) => `Seat ${seat}`);
 }
 
 function jumpTo(number, text) {
@@ -64,9 +73,8 @@ function listed(button) {
 
 function listEvents() {
   const wanted = byId("filter").value;
-  const fits = (group) => wanted === "all" || group === wanted || (wanted === "notable" && group in MARKS);
-  const rows = moments.filter(({ group }) => fits(group));
-  byId("events").replaceChildren(...rows.map(({ number, group, text }) => listed(jumpTo(number, `${MARKS[group] ?? ""} ${text}`))));
+  const rows = entries.filter(({ groups }) => wanted === "all" || groups.includes(wanted) || (wanted === "notable" && markOf(groups)));
+  byId("events").replaceChildren(...rows.map(({ number, groups, text }) => listed(jumpTo(number, `${MARKS[markOf(groups)] ?? ""} ${text}`))));
 }
 
 // A move's cost tells of that seat's hand, so a seat's view lists only its own.
@@ -83,34 +91,33 @@ function followEvents() {
   list.querySelector("[aria-current]")?.removeAttribute("aria-current");
   current?.setAttribute("aria-current", true);
   const offset = (current?.offsetTop ?? 0) - list.scrollTop;
-  if (offset < 0 || offset > list.clientHeight - 30) list.scrollTop += offset - list.clientHeight / 2;
+  if (offset < 0 || offset > Math.max(list.clientHeight - (current?.offsetHeight ?? 0), 0)) list.scrollTop += offset;
 }
 
 function show() {
   const step = data.steps[state.step];
-  showPicture(step);
+  showTable();
   showDecision(step);
-  showRound(step);
   followEvents();
   if (state.listed !== state.view) listCosts();
   state.listed = state.view;
   byId("scrub").value = state.step;
-  byId("count").textContent = `${data.first + state.step} / ${data.first + last}`;
+  byId("count").textContent = `${step.number} / ${data.steps[last].number}`;
   byId("back").disabled = state.step === 0;
   byId("forward").disabled = state.step === last;
   byId("play").textContent = state.timer === null ? "Play" : "Pause";
-  [...byId("views").children].forEach((button, view) => button.setAttribute("aria-pressed", view === state.view));
+  byId("view").selectedIndex = state.view;
 }
 
-// Of a run of positions that look the same from this view, only the last is stopped at.
+// A position is passed over if, in this view, nothing has happened and the next looks the same.
 function isStop(number) {
-  const [step, next] = [data.steps[number], data.steps[number + 1]];
-  return !next || step.moment?.round || visibleDecision(step) || String(step.pictures[state.view]) !== String(next.pictures[state.view]);
+  const looks = (own) => String(data.steps[own].frames[state.view].toSpliced(1, 1));
+  return number === last || visibleDecision(data.steps[number]) || frameAt(number).lines.length || looks(number) !== looks(number + 1);
 }
 
 function advance(steps) {
   const way = Math.sign(steps);
-  while (!isStop(state.step)) state.step++;
+  state.stepped = steps === 1 && state.step < last;
   for (let number = state.step + way, left = Math.abs(steps); left && data.steps[number]; number += way) {
     if (isStop(number)) [state.step, left] = [number, left - 1];
   }
@@ -127,7 +134,7 @@ function schedule() {
     if (state.step === last) stop();
     else schedule();
     show();
-  }, state.pause * (data.steps[state.step].moment?.round ? ROUND_PAUSES : 1));
+  }, state.pause * (endsRound(data.steps[state.step]) ? ROUND_PAUSES : 1));
 }
 
 function togglePlay() {
@@ -146,7 +153,7 @@ function goTo(step) {
   state.step = step;
 }
 
-const turnView = (steps) => (state.view = (state.view + steps + data.viewers.length) % data.viewers.length);
+const turnView = (steps) => (state.view = (state.view + steps + data.views.length) % data.views.length);
 const pace = (factor) => (state.pause = Math.min(Math.max(state.pause * factor, 20), 10000));
 const keys = {
   arrowleft: (event) => move(event.shiftKey ? -10 : -1),
@@ -171,27 +178,19 @@ function on(target, kind, change) {
 
 document.addEventListener("keydown", (event) => {
   const change = keys[event.key.toLowerCase()];
-  if (!change || event.target === byId("filter") || event.altKey || event.ctrlKey || event.metaKey) return;
+  if (!change || !isShortcut(event)) return;
   event.preventDefault();
   change(event);
   show();
 });
-// Some browsers click the focused button when Space comes up.
-document.addEventListener("keyup", (event) => event.key === " " && event.target !== byId("filter") && event.preventDefault());
 on(byId("back"), "click", () => move(-1));
 on(byId("forward"), "click", () => move(1));
 on(byId("play"), "click", togglePlay);
 on(byId("scrub"), "input", (event) => goTo(Number(event.target.value)));
-data.viewers.forEach((viewer, view) => {
-  const name = viewer === null ? "The whole truth" : `Seat ${viewer}`;
-  const button = element("button", view === 0 ? name : viewer);
-  button.setAttribute("aria-label", name);
-  button.classList.toggle("wide", view === 0);
-  on(button, "click", () => (state.view = view));
-  byId("views").append(button);
-});
-for (const { number, group, text } of moments.filter(({ group }) => group in MARKS)) {
-  const mark = Object.assign(jumpTo(number, MARKS[group]), { className: group, title: text, tabIndex: -1 });
+byId("view").append(...data.views.map(({ name }) => new Option(name)));
+on(byId("view"), "change", (event) => (state.view = event.target.selectedIndex));
+for (const { number, groups, text } of entries.filter(({ groups }) => markOf(groups))) {
+  const mark = Object.assign(jumpTo(number, MARKS[markOf(groups)]), { className: markOf(groups), title: text, tabIndex: -1 });
   mark.style.left = `${(100 * number) / Math.max(last, 1)}%`;
   byId("marks").append(mark);
 }
@@ -199,4 +198,5 @@ on(byId("filter"), "change", listEvents);
 listEvents();
 byId("costliest").hidden = !data.scored;
 byId("scrub").max = last;
+state.step = Math.max(data.steps.findIndex((step) => step.cost && location.hash === `#costliest-${step.cost.rank}`), 0);
 show();

@@ -4,37 +4,47 @@ import base64
 import gzip
 import html
 import json
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 from typing import Any
 
-from uno_agents._apps.replay.moments import moment_of
-from uno_agents._apps.replay.steps import Decision, decision_of, happenings, steps_of
+from uno_agents._apps.board.frames import frame_of, page_parts
+from uno_agents._apps.replay.listing import entry_of
+from uno_agents._apps.replay.mistakes import Mistake
+from uno_agents._apps.replay.steps import Decision, steps_of
 from uno_agents._arena.notes import Notes
-from uno_agents._evaluation.costs import Cost
-from uno_env import Event, Game
+from uno_env import Game
 from uno_env._toolkit.batches import Player
-from uno_env._toolkit.rendering import Scene, painter, scene_of
-
-_Frame = tuple[list[Scene], list[Event], Decision | None]
+from uno_env._toolkit.rendering import EDITION_TITLES, ONLOOKER, Moment, Scene, Words, capital
 
 
-def _frames(record: Game, span: range, viewers: list[int | None], agent: Player | None) -> Iterator[_Frame]:
-    if len(viewers) == 1:
-        for step in steps_of(record, span, viewers[0], agent):
-            yield [step.scene], step.events, step.decision
-    else:
-        for number, game, events, move in happenings(record, span, None):
-            yield [scene_of(game, viewer) for viewer in viewers], events, decision_of(number, game, move, agent)
+class _Parts:
+    """Most of a frame is the same in the next step and in the next view, so each part is kept once, by number."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[str, int] = {}
+
+    def _number(self, part: object) -> int:
+        return self.numbers.setdefault(json.dumps(part), len(self.numbers))
+
+    def add(self, moment: Moment) -> list[int]:
+        """What the viewer sees of the table, the news, and then each seat."""
+        frame = frame_of(moment)
+        seats, news = frame.pop("seats"), {name: frame.pop(name) for name in ("lines", "callout", "flights")}
+        return [*map(self._number, [frame, news, *seats])]
 
 
-def _plain(decision: Decision | None) -> dict[str, Any] | None:
-    if decision is None:
-        return None
+def _plain(decision: Decision, scene: Scene, notes: Notes | None) -> dict[str, Any]:
     odds, value = decision.opinion or ([], None)
-    odds = [(move, round(probability, 4)) for move, probability in odds]
-    return {"seat": decision.seat, "move": decision.move, "odds": odds, "value": value and round(value, 3)}
+    words, view = scene.words, scene.view
+    return {
+        "seat": decision.seat,
+        "move": f"{words.name(decision.seat, 'You')}: {words.deed(decision.move, view)}",
+        "odds": [(capital(words.deed(move, view)), round(share, 4), move == decision.move) for move, share in odds],
+        "value": value and round(value, 3),
+        "replies": notes.told(decision.number) if notes else [],
+    }
 
 
 def _packed(data: dict[str, Any]) -> str:
@@ -42,43 +52,45 @@ def _packed(data: dict[str, Any]) -> str:
     return base64.b64encode(gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 6, mtime=0)).decode()
 
 
+def _view_name(words: Words, viewer: int | None) -> str:
+    return "The whole truth" if viewer is None else "An onlooker" if viewer == ONLOOKER else words.names[viewer]
+
+
 def page_of(
     record: Game,
     span: range,
     seat: int | None,
-    agent: Player | None,
-    names: tuple[str, str | None],
-    pause: float,
-    costs: list[Cost] | None = None,
+    names: Sequence[str],
+    title: str,
+    pause: float = 0.8,
+    mistakes: list[Mistake] | None = None,
+    agent: Player | None = None,
     notes: Notes | None = None,
 ) -> str:
-    """With a seat, the page holds that seat's view and nothing else. `names` are the record's and the agent's."""
+    """With a seat, the page holds that seat's view and nothing else."""
     viewers: list[int | None] = [None, *range(record.rules.num_players)] if seat is None else [seat]
-    svg = painter("svg", "Writing a page")
-    album, told = svg.Album(), {cost.number: {"rank": rank, "text": str(cost)} for rank, cost in enumerate(costs or [])}
+    shared, parts, words = page_parts("Writing a page"), _Parts(), Words.of(record.rules, seat, names)
+    ranked = {number: {"rank": rank, "text": text} for rank, (number, text) in enumerate(mistakes or [], 1)}
     steps = [
         {
-            "pictures": [album.add(scene) for scene in scenes],
-            "statuses": [scene.status for scene in scenes],
-            "decision": _plain(decision),
-            "replies": notes.told(decision.number) if notes and decision else [],
-            "moment": moment_of(events, scenes[0]),
-            "cost": told.get(decision.number) if decision else None,
+            "number": place if number is None else number,
+            "frames": [*map(parts.add, moments)],
+            "decision": decision and _plain(decision, moments[0].scene, notes),
+            "entry": entry_of(moments[0].events, words),
+            "cost": decision and ranked.get(decision.number),
         }
-        for scenes, events, decision in _frames(record, span, viewers, agent)
+        for place, (number, moments, decision) in enumerate(steps_of(record, span, viewers, names, agent))
     ]
-    drawn = {"viewers": viewers, "steps": steps, "figures": album.figures, "parts": album.parts}
-    settings = {"agent": names[1], "first": span.start if seat is None else 0, "pause": 1000 * pause}
-    settings |= {"target": record.rules.target_score, "scored": costs is not None}
+    views = [{"seat": viewer, "name": _view_name(words, viewer)} for viewer in viewers]
+    settings = {"agent": agent and str(agent), "pause": 1000 * pause, "scored": mistakes is not None}
     template, style, script = (
         Path(__file__).with_suffix(suffix).read_text("utf-8") for suffix in (".html", ".css", ".js")
     )
     return Template(template).substitute(
-        title=html.escape(names[0].encode(errors="replace").decode()),
-        about=f"{record.rules.edition}, {record.rules.num_players} players",
-        size=svg.VIEW_SIZE,
-        font=svg.font_address(),
-        style=style,
-        script=Path(__file__).parents[1].joinpath("drawing.js").read_text("utf-8") + script,
-        data=_packed(drawn | settings),
+        title=html.escape(title.encode(errors="replace").decode()),
+        about=f"{EDITION_TITLES[record.rules.edition]}, {record.rules.num_players} players",
+        board=shared["board"],
+        style=shared["style"] + style,
+        script=shared["script"] + script,
+        data=_packed({"views": views, "steps": steps, "parts": [*parts.numbers]} | settings),
     )

@@ -4,9 +4,11 @@ import itertools
 import re
 from pathlib import Path
 
+from uno_agents._apps.names import names_of
+from uno_agents._apps.replay.mistakes import mistakes_in
 from uno_agents._apps.replay.page import page_of
-from uno_agents._apps.replay.steps import costliest_in, positions, steps_of
-from uno_agents._apps.replay.story import costs_told, story_of
+from uno_agents._apps.replay.steps import positions, steps_of
+from uno_agents._apps.replay.story import mistakes_told, story_of
 from uno_agents._arena.notes import Notes
 from uno_agents._evaluation.costs import MAX_COSTLIEST
 from uno_agents._loading.agents import player_of
@@ -52,7 +54,7 @@ def _write_image(path: Path, game: Game, span: range, seat: int | None, width: i
     raster = painter("raster", f"Writing a {path.suffix} file")
     with replacing(path) as partial:
         if path.suffix.lower() == ".gif":
-            raster.write_gif(partial, (step.scene for step in steps_of(game, span, seat)), width, pause)
+            raster.write_gif(partial, (step.moments[0].scene for step in steps_of(game, span, [seat])), width, pause)
         else:
             raster.image_of(scene_of(next(positions(game, span[-1:]))[1], seat), width).save(partial, "PNG")
 
@@ -102,15 +104,14 @@ def replay(
         _write_image(path, game, span, seat, width, pause)
         return
     player, notes = None if agent is None else player_of(agent), Notes.beside(source, game) if source else None
-    name = str(player) if player else None
-    costs = None if costliest is None else costliest_in(game, span, seat, costliest)
-    lines = itertools.chain(
-        story_of(steps_of(game, span, seat, player), name, notes), () if costs is None else costs_told(costs, seat)
-    )
+    names = names_of(notes.seats, notes.people) if notes and notes.people else ()
+    mistakes = None if costliest is None else mistakes_in(game, span, seat, names, costliest)
+    story = story_of(steps_of(game, span, [seat], names, player), str(player), notes)
+    lines = itertools.chain(story, () if mistakes is None else mistakes_told(mistakes, seat))
     if path is None:
         for line in lines:
             say(line)
     elif suffix == ".html":
-        write_text(path, page_of(game, span, seat, player, ((source or path).name, name), pause, costs, notes))
+        write_text(path, page_of(game, span, seat, names, (source or path).name, pause, mistakes, player, notes))
     else:
         write_text(path, "\n".join(lines) + "\n")

@@ -1,15 +1,14 @@
 """A recorded game, position by position."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from uno_agents._apps.opinions import Opinion, opinion_of
-from uno_agents._evaluation.costs import Cost, costliest
-from uno_env import Event, Game
+from uno_env import Game
 from uno_env._toolkit.batches import Player
-from uno_env._toolkit.games import entries_of, replayed, seen_by
-from uno_env._toolkit.rendering import Scene, scene_of
+from uno_env._toolkit.games import replayed
+from uno_env._toolkit.rendering import Moment, Witness
 
 
 class Decision(NamedTuple):
@@ -23,11 +22,10 @@ class Decision(NamedTuple):
 class Step(NamedTuple):
     number: int | None
     """How many moves came before. A seat is not told, as the count includes questions that are secret."""
-    events: list[Event]
-    """What happened since the step before."""
-    scene: Scene
+    moments: list[Moment]
+    """For each viewer: what happened since the step before, and the table then."""
     decision: Decision | None
-    """What is done next, if the viewer may know."""
+    """What is done next, if the first viewer may know."""
 
 
 def positions(record: Game, span: range) -> Iterator[tuple[int, Game, str | None]]:
@@ -38,37 +36,37 @@ def positions(record: Game, span: range) -> Iterator[tuple[int, Game, str | None
             yield number, game, move
 
 
-def happenings(record: Game, span: range, viewer: int | None) -> Iterator[tuple[int, Game, list[Event], str | None]]:
-    """As `positions`, with what the viewer saw happen since the one before."""
-    told = 0 if span.start == 0 else None
-    for number, game, move in positions(record, span):
-        entries = entries_of(game)
-        events, told = [] if told is None else seen_by(entries[told:], game.rules.num_players, viewer), len(entries)
-        yield number, game, events, move
-
-
-def decision_of(number: int, game: Game, move: str | None, agent: Player | None) -> Decision | None:
+def _decision(number: int, game: Game, move: str | None, agent: Player | None) -> Decision | None:
     if move is None or game.seat is None:
         return None
     return Decision(number, game.seat, move, opinion_of(agent, game) if agent and len(game.legal_moves()) > 1 else None)
 
 
-def steps_of(record: Game, span: range, viewer: int | None, agent: Player | None = None) -> Iterator[Step]:
-    """Positions that the viewer cannot tell apart are one step."""
+def _every_step(record: Game, span: range, witnesses: list[Witness], agent: Player | None) -> Iterator[Step]:
+    """The last position of a round is a step of its own, before the next deal."""
+    viewer = witnesses[0].words.viewer
+    for number, game, move in positions(record, span):
+        news = [witness.news(game) for witness in witnesses]
+        seen = [
+            one.moments(game, [] if number == span.start > 0 else own) for one, own in zip(witnesses, news, strict=True)
+        ]
+        *endings, now = map(list, zip(*seen, strict=True))
+        shown = number if viewer is None else None
+        yield from (Step(shown, moments, None) for moments in endings)
+        yield Step(shown, now, _decision(number, game, move, agent) if viewer in (None, game.seat) else None)
+
+
+def steps_of(
+    record: Game, span: range, viewers: Sequence[int | None], names: Sequence[str] = (), agent: Player | None = None
+) -> Iterator[Step]:
+    """Positions that the first viewer cannot tell apart are one step."""
     held: Step | None = None
-    for number, game, events, move in happenings(record, span, viewer):
-        scene = scene_of(game, viewer)
-        if held is not None and not events and held.decision is None and held.scene == scene:
-            events = held.events
+    for step in _every_step(record, span, [Witness(record, viewer, names) for viewer in viewers], agent):
+        events, scene = step.moments[0]
+        if held is not None and not events and held.decision is None and held.moments[0].scene == scene:
+            step = step._replace(moments=held.moments)
         elif held is not None:
             yield held
-        decision = decision_of(number, game, move, agent) if viewer in (None, game.seat) else None
-        held = Step(number if viewer is None else None, events, scene, decision)
+        held = step
     if held is not None:
         yield held
-
-
-def costliest_in(record: Game, span: range, viewer: int | None, most: int) -> list[Cost]:
-    """Of the viewer's own moves, or of everyone's."""
-    moves = ((number, game, move) for number, game, move in positions(record, span[:-1]) if move is not None)
-    return costliest((one for one in moves if viewer in (None, one[1].seat)), most)

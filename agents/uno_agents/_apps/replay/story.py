@@ -2,37 +2,41 @@
 
 from collections.abc import Iterable, Iterator
 
-from uno_agents._apps.replay.steps import Step
+from uno_agents._apps.replay.mistakes import Mistake
+from uno_agents._apps.replay.steps import Decision, Step
 from uno_agents._arena.notes import Notes
-from uno_agents._evaluation.costs import Cost
-from uno_env._toolkit.rendering import scene_text, tell, wrapped
+from uno_env._toolkit.rendering import Scene, scene_text, wrapped
 
 _MARGIN = " " * 7
 
 
+def _remarks(decision: Decision, scene: Scene, agent_name: str | None, notes: Notes | None) -> Iterator[str]:
+    if decision.opinion is not None:
+        yield f"{agent_name} for {scene.words.name(decision.seat)}: {decision.opinion.text(scene)}"
+    for line in notes.told(decision.number) if notes else ():
+        # A reply may hold anything, such as the codes that control a terminal.
+        printable = "".join(letter if letter.isprintable() else " " for letter in line)
+        yield f"{scene.words.names[decision.seat]} {printable}"
+
+
 def story_of(steps: Iterable[Step], agent_name: str | None, notes: Notes | None = None) -> Iterator[str]:
-    """The table where it starts and ends, and between them a line for everything that happens."""
-    step = None
-    for place, step in enumerate(steps):
-        start = f"{step.number:5}  " if step.number else _MARGIN
-        for sentence in tell(step.events, step.scene.viewer):
+    """The table where it starts and where each round ends, and between them a line for everything that happens."""
+    unshown = None
+    for place, (number, ((events, scene),), decision) in enumerate(steps):
+        start, unshown = f"{number:5}  " if number else _MARGIN, scene
+        for sentence in scene.words.tell(events):
             yield wrapped(sentence, start, _MARGIN + "  ")
             start = _MARGIN
-        if place == 0:
-            yield scene_text(step.scene) + "\n"
-        if step.decision is not None and step.decision.opinion is not None:
-            remark = f"[{agent_name} in seat {step.decision.seat}: {step.decision.opinion.text()}]"
-            yield wrapped(remark, _MARGIN, _MARGIN + "  ")
-        if step.decision is not None and notes is not None:
-            for line in notes.told(step.decision.number):
-                # A reply may hold anything, such as the codes that control a terminal.
-                printable = "".join(letter if letter.isprintable() else " " for letter in line)
-                yield wrapped(f"[Seat {step.decision.seat} {printable}]", _MARGIN, _MARGIN + "  ")
-    if step is not None and place > 0:
-        yield "\n" + scene_text(step.scene)
+        if place == 0 or (scene.view.phase == "over" and scene.view.rules.target_score):
+            unshown = None
+            yield "\n" * bool(place) + scene_text(scene) + "\n"
+        for remark in _remarks(decision, scene, agent_name, notes) if decision else ():
+            yield wrapped(f"[{remark}]", _MARGIN, _MARGIN + "  ")
+    if unshown is not None:
+        yield "\n" + scene_text(unshown)
 
 
-def costs_told(costs: list[Cost], viewer: int | None) -> Iterator[str]:
-    yield "\nThe costliest moves, on what their seats knew:" if costs else "\nNo move is clearly worse than another."
-    for cost in costs:
-        yield wrapped(str(cost), f"{cost.number + 1:5}  " if viewer is None else _MARGIN, _MARGIN + "  ")
+def mistakes_told(mistakes: list[Mistake], viewer: int | None) -> Iterator[str]:
+    yield "\nThe costliest moves, on what their seats knew:" if mistakes else "\nNo move is clearly worse than another."
+    for number, text in mistakes:
+        yield wrapped(text, f"{number + 1:5}  " if viewer is None else _MARGIN, _MARGIN + "  ")

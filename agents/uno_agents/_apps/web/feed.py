@@ -2,97 +2,90 @@
 
 from typing import Any
 
-from uno_agents._apps.replay.moments import round_result
-from uno_agents._apps.web.table import HOST, Table
-from uno_env import Event
-from uno_env._toolkit.games import entries_of, seen_by
-from uno_env._toolkit.rendering import Scene, company_of, meaning_of, painter, scene_of, status_of, tell
+from uno_agents._apps.board.frames import Frame, frame_of
+from uno_agents._apps.web.company import Company
+from uno_agents._apps.web.storage import Person
+from uno_env._toolkit.rendering import ONLOOKER, Moment, Scene, Witness, effects_of
 
 Message = dict[str, Any]
-_RECALLED = 30  # Events to tell again after a reload.
-_CALLOUTS = {
-    "challenge": "Challenge!",
-    "catch": "Caught without UNO!",
-    "uno": "UNO!",
-    "speed-play": "Speed Play!",
-    "wrong-claim": "Wrong claim!",
-    "point": "The fingers go up",
-    "link": "Linked!",
-    "swap": "Hands are swapped!",
-    "rotate": "Every hand moves on!",
-    "pile-take": "The mini-pile is taken",
-    "pile-start": "Pile Up!",
-}
+_RECALLED = 60  # Events to tell again after a reload.
 
 
 class Feed:
     """A frame is the table after something that the seat saw happen. The page shows the frames at its own pace."""
 
-    def __init__(self, table: Table, seat: int, window: float) -> None:
-        self._table, self._seat, self._window = table, seat, window
-        self._album, self._sent = painter("svg", "The table in the browser").Album(), {"figures": 0, "parts": 0}
-        self._frames: list[Message] = []
+    def __init__(self, company: Company, seat: int) -> None:
+        self._company, self._table, self.seat = company, company.table, seat
+        self._witness = Witness(self._table.game, seat, self._table.names)
+        self._scene: Scene | None = None
+        self._frames: list[Frame] = []
         self._last: Message = {}
-        entries = entries_of(table.game)
-        self._told = len(entries)
-        self._add(seen_by(entries, table.game.rules.num_players, seat, _RECALLED), is_news=False)
+        self.watch()
 
     def watch(self) -> None:
-        game = self._table.game
-        entries = entries_of(game)
-        events, self._told = seen_by(entries[self._told :], game.rules.num_players, self._seat), len(entries)
-        if events:
-            self._add(events, is_news=True)
+        if not self._table.started:
+            return
+        events = self._witness.news(game := self._table.game)
+        if self._scene is None:
+            self._scene = self._witness.scene(game)
+            self._frames.append(frame_of(Moment(events[-_RECALLED:], self._scene)) | {"callout": None, "flights": []})
+        elif events:
+            moments = self._witness.moments(game, events)
+            self._frames += map(frame_of, moments)
+            self._scene = moments[-1].scene
 
-    def _add(self, events: list[Event], is_news: bool) -> None:
-        scene = self._scene = scene_of(self._table.game, self._seat)
-        kinds = {event.kind for event in events} if is_news else set()
-        frame = {
-            "picture": self._album.add(scene, panels=False),
-            "hand": [[card, self._album.card(card)] for card in scene.view.hand],
-            "seats": [
-                [own.hand_size, own.score, own.linked, company_of(scene.view, seat, self._seat)]
-                for seat, own in enumerate(scene.view.seats)
-            ],
-            "turn": scene.view.turn,
-            "status": scene.status if scene.view.question is None else "",
-            "table": f"Top card: {scene.view.top}. Colour in force: {scene.view.color or 'none yet'}.",
-            "lines": tell(events, self._seat),
-            "callout": next((callout for kind, callout in _CALLOUTS.items() if kind in kinds), None),
-            "round": round_result(events, scene) if is_news or scene.view.phase == "over" else None,
-        }
-        self._frames.append(frame)
-
-    def _question(self, scene: Scene) -> Message | None:
-        session = self._table.session
-        if not (moves := session.moves_of(self._seat)):
+    def _question(self) -> Message | None:
+        if self._scene is None or not (moves := self._table.moves_of(self.seat)):
             return None
+        words, view = self._scene.words, self._scene.view
         return {
-            "id": self._table.question_of(self._seat),
-            "text": status_of(scene.view),
-            "moves": {move: meaning_of(move, scene.view) for move in moves},
-            "seconds": self._window if session.in_window else None,
+            "id": self._table.question_of(self.seat),
+            "text": words.question(view),
+            "moves": {move: words.label(move, view) for move in moves},
+            "effects": effects_of(view),
+            "window": self._table.window if self._table.session.in_window else None,
         }
 
     def _waiting(self) -> str:
-        session = self._table.session
-        if self._seat in session.answers:
-            return "Your answer is in. Waiting for the others."
-        return "Speed Play: whoever holds the top card's twin may jump in now." if session.in_window else ""
+        table, company, words = self._table, self._company, self._witness.words
+        if not table.started:
+            if missing := company.missing():
+                return f"Waiting for {words.together(missing)}. Send the links, or hand a seat to a bot."
+            return "Everyone is here." + " Waiting for the host to start." * (not company.may_start(self.seat))
+        start = "Your answer is in. " * (self.seat in table.session.answers)
+        if table.session.in_window:
+            return f"{start}Speed Play: whoever holds the top card's twin may jump in now."
+        if awaited := company.awaited():
+            absent = [seat for seat in awaited if seat not in company.present]
+            who = f" ({words.together(absent)}: not here)" if absent != awaited else " (not here)"
+            return f"{start}Waiting for {words.together(awaited)}{who * bool(absent)}."
+        is_sealed = self._scene is not None and self._scene.view.phase == "speed"
+        return "Speed Play: waiting for everyone to answer." * is_sealed
 
-    def message(self, present: set[int]) -> Message | None:
+    def _person(self, person: Person) -> Message:
+        table, company, seat = self._table, self._company, person.seat
+        return {
+            "seat": seat,
+            "name": person.name if seat == ONLOOKER else table.names[seat],
+            "host": seat == table.host,
+            "here": seat in company.present,
+            "away": person.away,
+            "may_change": company.may_hand_over(self.seat, seat, not person.away),
+            "token": person.token if self.seat in (seat, table.host) else None,
+        }
+
+    def message(self) -> Message | None:
         """What has changed since the last one, if anything has."""
-        table, game = self._table, self._table.game
-        people = {seat: {"away": own.away, "present": seat in present} for seat, own in table.people.items()}
-        now = {"seat": self._seat, "names": table.names(), "people": people, "target": game.rules.target_score}
-        now |= {"question": self._question(self._scene), "waiting": self._waiting(), "over": game.seat is None}
-        if not self._last:
-            now["rules"] = game.rules.describe()
-            now["tokens"] = {seat: own.token for seat, own in table.people.items() if self._seat == HOST != seat}
+        table, company = self._table, self._company
+        now: Message = {"seat": self.seat, "people": [*map(self._person, table.people.values())]}
+        now |= {"started": table.started, "may_start": company.may_start(self.seat), "over": table.game.seat is None}
+        now |= {"question": self._question(), "waiting": self._waiting(), "awaited": company.awaited()}
         changed = {name: value for name, value in now.items() if name not in self._last or value != self._last[name]}
+        if not self._last:
+            changed["rules"] = self._witness.words.rules(table.game.rules)
+        if changed.get("question"):
+            changed["seconds_left"] = table.seconds_left()
         if not changed and not self._frames:
             return None
-        drawn = {name: getattr(self._album, name)[sent:] for name, sent in self._sent.items()}
-        self._sent = {name: sent + len(drawn[name]) for name, sent in self._sent.items()}
         frames, self._frames, self._last = self._frames, [], now
-        return {"state": changed, "frames": frames, **drawn}
+        return {"state": changed, "frames": frames}

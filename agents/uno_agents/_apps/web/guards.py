@@ -1,7 +1,7 @@
 """What every request must pass: its host, its origin, and a limit on its rate."""
 
+import re
 import time
-from collections.abc import Collection
 
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
@@ -10,6 +10,12 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 MAX_BYTES = 4096
 REQUESTS_PER_SECOND, MESSAGES_PER_SECOND = 20, 20
 _BURST_SECONDS, _MOST_ADDRESSES = 10, 10_000
+_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+
+
+def _name_in(address: str) -> str:
+    """Of a Host or an Origin: without scheme, port or brackets."""
+    return re.sub(r"^https?://|:\d*$", "", address).strip("[]")
 
 
 class Allowance:
@@ -26,19 +32,24 @@ class Allowance:
 
 
 class Guard:
-    """A page from elsewhere fails on its origin, and one that has pointed its own name at this machine on its host."""
+    """A page from elsewhere fails on its origin, and one that has pointed its own name at this machine on its host.
 
-    def __init__(self, app: ASGIApp, hosts: Collection[str]) -> None:
-        self._app, self._hosts = app, hosts
+    A `name` that `is_public` may be a proxy's, and so be in the origin while the host is one of the server's own.
+    """
+
+    def __init__(self, app: ASGIApp, name: str, is_public: bool) -> None:
+        self._app, self._name, self._is_public = app, name, is_public
         self._allowances: dict[str, Allowance] = {}
 
     def _refusal(self, scope: Scope) -> tuple[str, int] | None:
         headers = Headers(scope=scope)
         host, length = headers.get("host", "").lower(), headers.get("content-length", "0")
-        if (host if host.endswith("]") else host.rsplit(":", 1)[0]) not in self._hosts:
+        if _name_in(host) not in (self._name, scope["server"][0], *_LOOPBACK_NAMES):
             return "This server does not answer to that name. Start it with --hostname.", 400
-        if headers.get("origin", f"http://{host}").lower() not in (f"http://{host}", f"https://{host}"):
-            return "Requests from other sites are refused.", 403
+        origin = headers.get("origin", f"http://{host}").lower()
+        is_proxied = self._is_public and _name_in(origin) == self._name
+        if origin not in (f"http://{host}", f"https://{host}") and not is_proxied:
+            return "Requests from other sites are refused. Behind a proxy, give its name as --hostname.", 403
         if "transfer-encoding" in headers or len(length) > 9 or int(length) > MAX_BYTES:
             return f"A request must state its length, which is at most {MAX_BYTES:,} bytes.", 413
         if len(self._allowances) > _MOST_ADDRESSES:

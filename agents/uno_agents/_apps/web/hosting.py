@@ -1,22 +1,35 @@
 """Starting the server."""
 
+import contextlib
 import ipaddress
 import secrets
 import socket
 import threading
+import urllib.parse
 import webbrowser
 from collections.abc import Sequence
 
 from uno_agents._apps.session import Session
+from uno_agents._apps.web.offer import OPPONENTS, Offer
 from uno_agents._loading.agents import player_of
-from uno_agents._players.scripted import STYLE_NAMES
 from uno_env import Game, InputError, Rules
-from uno_env._toolkit.checks import check_integer, check_list, check_number, check_seed, needs_extra
+from uno_env._toolkit.checks import brief, check_integer, check_list, check_number, check_seed, needs_extra
 from uno_env._toolkit.files import PathLike, check_destination, claimed
 from uno_env._toolkit.games import check_rules
 from uno_env._toolkit.rendering import scene_of
 
-_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
+
+def _address(given: str, port: int) -> tuple[str, str]:
+    """The name in an address, and the address of the start page. A name alone has the server's own port."""
+    text = given.strip()
+    with contextlib.suppress(ValueError):
+        text = f"[{ipaddress.IPv6Address(text)}]"
+    with contextlib.suppress(ValueError):
+        parts = urllib.parse.urlsplit(text if "://" in text else f"http://{text}")
+        place = parts.netloc.lower() + f":{port}" * (parts.port is None and "://" not in text)
+        if parts.hostname and parts.scheme in ("http", "https") and " " not in text:
+            return parts.hostname, f"{parts.scheme}://{place}{parts.path.rstrip('/')}/"
+    raise InputError(f"--hostname must look like uno.local, uno.local:8443 or https://uno.local, not {brief(given)}.")
 
 
 def _listening(host: str, port: int) -> socket.socket:
@@ -57,29 +70,31 @@ def web(
         seed: The deal of every table, or None for new ones.
         out: The folder where games are kept.
         host: The address to listen on.
-        hostname: By which others reach this machine, if that is not `host`.
+        hostname: By which others reach this machine, if that is not `host`. Behind a proxy, add its port or
+            give its whole address, as in `https://uno.local:8443`.
         port: 0 for any that is free.
         window: The seconds for a Speed Play, with several people.
         no_browser: Only print the address.
     """
     try:
-        from uno_agents._apps.web.server import Offer, serve
+        from uno_agents._apps.web.server import server_of
     except ImportError as error:
         raise InputError(f"The table in the browser {needs_extra('web')} ({error})") from None
     out, window = check_destination(out, is_folder=True), check_number("--window", window, 0.01, 60)
     rules, seed = check_rules(rules), None if seed is None else check_seed(seed)
     opponents = list(
-        dict.fromkeys([*(str(player_of(name)) for name in check_list("against", against, 100)), "ppo", *STYLE_NAMES])
+        dict.fromkeys([*(str(player_of(name)) for name in check_list("against", against, 100)), *OPPONENTS])
     )
-    with _listening(host, port) as listening, claimed(out):
+    with _listening(host, port) as listening:
         address, port = listening.getsockname()[:2]
         bound = ipaddress.ip_address(address)
-        name = (hostname or (socket.gethostname() if bound.is_unspecified else host)).lower()
-        name = f"[{name}]" if ":" in name else name
+        name, link = _address(hostname or (socket.gethostname() if bound.is_unspecified else host), port)
         key = "" if bound.is_loopback and not hostname else secrets.token_urlsafe(16)
-        link = f"http://{name}:{port}/" + f"#start={key}" * bool(key)
-        _warm_up()
-        print(f"The table is at {link}\nGames are saved in {out}. Ctrl-C stops the server.", flush=True)
-        if not no_browser:
-            threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
-        serve(Offer(out, rules, opponents, seed, window, key), listening, {name, *_LOOPBACK_NAMES})
+        link += f"#start={key}" * bool(key)
+        server = server_of(Offer(out, rules, opponents, seed, window, key), name, bool(hostname))
+        with claimed(out):
+            _warm_up()
+            print(f"The table is at {link}\nGames are saved in {out}. Ctrl-C stops the server.", flush=True)
+            if not no_browser:
+                threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
+            server.run([listening])

@@ -8,76 +8,79 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
+from uno_agents._apps.replay.mistakes import Mistake, mistakes_in
 from uno_agents._apps.replay.page import page_of
-from uno_agents._apps.replay.steps import costliest_in
+from uno_agents._apps.web.company import Company
 from uno_agents._apps.web.feed import Feed, Message
-from uno_agents._apps.web.table import Table, record_of
-from uno_agents._evaluation.costs import Cost
+from uno_agents._apps.web.storage import record_of
+from uno_agents._apps.web.table import Table
 from uno_env import InputError
-from uno_env._toolkit.games import actions_of, secret_turn
+from uno_env._toolkit.games import actions_of
 
 MAX_OPEN_TABLES, MAX_TABS = 100, 4
-_COSTLIEST, _MOST_REPLAYED, _PAUSE = 3, 5000, 0.8
+_COSTLIEST, _MOST_REPLAYED = 3, 5000
 _NO_SEAT = "This link does not belong to a seat. Ask the host for yours."
-
-
-class Guest:
-    """One browser."""
-
-    def __init__(self, seat: int, feed: Feed) -> None:
-        self.seat, self.feed, self.outbox = seat, feed, asyncio.Queue[Message]()
+Outbox = asyncio.Queue[Message]
 
 
 class Room:
     """Whatever touches the table runs in a thread, one thing at a time, so a slow agent holds up no other table."""
 
-    def __init__(self, table: Table, window: float) -> None:
-        self.table, self._window, self.guests, self.users = table, window, list[Guest](), 0
+    def __init__(self, table: Table) -> None:
+        self.table, self.company, self.users = table, Company(table), 0
+        self._feeds: dict[Outbox, Feed] = {}  # One for each browser, with the oldest first.
         self._lock = asyncio.Lock()
-        self._timer: asyncio.Task[None] | None = None
-        self._timed: object = None
+        self._alarm: asyncio.Task[None] | None = None
         self._afterwards: dict[tuple[str, int], asyncio.Future[Any]] = {}
+        table.watchers.append(self._watch)
+
+    def _watch(self) -> None:
+        for feed in self._feeds.values():
+            feed.watch()
 
     async def do(self, change: Callable[[], object]) -> None:
         async with self._lock:
-            for guest, message in await asyncio.to_thread(self._changed, change):
-                guest.outbox.put_nowait(message)
-            session = self.table.session
-            if (turn := secret_turn(session.game) if session.in_window else None) != self._timed:
-                self._timed, self._timer = turn, None if turn is None else asyncio.create_task(self._end_window(turn))
+            for outbox, message in await asyncio.to_thread(self._changed, change):
+                outbox.put_nowait(message)
+            if self._alarm is not None and self._alarm is not asyncio.current_task():
+                self._alarm.cancel()  # It cannot be in the middle of a change, as that needs the lock.
+            seconds = self.company.next_change() if self._feeds else None
+            self._alarm = None if seconds is None else asyncio.create_task(self._wake(seconds))
 
-    def _changed(self, change: Callable[[], object]) -> list[tuple[Guest, Message]]:
+    def _changed(self, change: Callable[[], object]) -> list[tuple[Outbox, Message]]:
         change()
-        present = {guest.seat for guest in self.guests}
-        return [(guest, message) for guest in self.guests if (message := guest.feed.message(present))]
+        self.company.present = {feed.seat for feed in self._feeds.values()}
+        return [(outbox, message) for outbox, feed in self._feeds.items() if (message := feed.message())]
 
-    async def _end_window(self, turn: object) -> None:
-        await asyncio.sleep(self._window)
+    async def _wake(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
         try:
-            await self.do(lambda: self.table.close_window() if self._timed == turn and self.guests else None)
+            await self.do(self.table.advance)
         except Exception as error:
-            for guest in self.guests:
-                guest.outbox.put_nowait({"error": explained(error)})
+            for outbox in [*self._feeds]:
+                outbox.put_nowait({"error": explained(error)})
 
-    async def join(self, seat: int) -> Guest:
-        joined = []
+    async def join(self, seat: int, outbox: Outbox) -> None:
+        """A seat's oldest connection makes way if need be, since it may be one that has stalled."""
+        table, replaced = self.table, list[Outbox]()
 
         def add() -> None:
-            if sum(guest.seat == seat for guest in self.guests) >= MAX_TABS:
-                raise InputError(f"This seat is open in {MAX_TABS} tabs already. Close one.")
-            joined.append(guest := Guest(seat, Feed(self.table, seat, self._window)))
-            self.guests.append(guest)
-            self.table.watchers.append(guest.feed.watch)
+            if table.started:
+                table.advance()
+                table.stopwatch.interrupt(seat)
+            self._feeds[outbox] = Feed(self.company, seat)
+            replaced.extend([own for own, feed in self._feeds.items() if feed.seat == seat][:-MAX_TABS])
+            for own in replaced:
+                del self._feeds[own]
+            if not table.started and len(table.people) == 1:
+                table.start()
 
         await self.do(add)
-        return joined[0]
+        for own in replaced:
+            own.put_nowait({"error": f"This seat is open in {MAX_TABS} newer tabs. Reload to play here."})
 
-    async def leave(self, guest: Guest) -> None:
-        def remove() -> None:
-            self.guests.remove(guest)
-            self.table.watchers.remove(guest.feed.watch)
-
-        await self.do(remove)
+    async def leave(self, outbox: Outbox) -> None:
+        await self.do(lambda: self._feeds.pop(outbox, None))
 
     def _once(self, name: str, seat: int, work: Callable[[], Any]) -> "asyncio.Future[Any]":
         if self.table.game.seat is not None:
@@ -89,18 +92,22 @@ class Room:
     def _span(self) -> range:
         return range(len(actions_of(self.table.game)) + 1)[-_MOST_REPLAYED:]
 
-    async def costs(self, seat: int) -> list[Cost]:
-        return list(
-            await self._once(
-                "costs", seat, lambda: costliest_in(self.table.game.copy(), self._span(), seat, _COSTLIEST)
-            )
-        )
+    async def mistakes(self, seat: int) -> list[Mistake]:
+        """Among the moves that the person made themself."""
+        table = self.table
+
+        def find() -> list[Mistake]:
+            return mistakes_in(table.game.copy(), self._span(), seat, table.names, _COSTLIEST, table.made_for_people())
+
+        return list(await self._once("mistakes", seat, find))
 
     async def replay(self, seat: int) -> str:
-        costs, game, names = await self.costs(seat), self.table.game.copy(), (self.table.record.stem, None)
-        return str(
-            await self._once("replay", seat, lambda: page_of(game, self._span(), seat, None, names, _PAUSE, costs))
-        )
+        mistakes, table = await self.mistakes(seat), self.table
+
+        def write() -> str:
+            return page_of(table.game.copy(), self._span(), seat, table.names, table.record.stem, mistakes=mistakes)
+
+        return str(await self._once("replay", seat, write))
 
 
 def explained(error: Exception) -> str:
@@ -124,7 +131,7 @@ class Rooms:
         if record not in self._open and len(self._open) >= MAX_OPEN_TABLES:
             raise InputError(f"The server has {MAX_OPEN_TABLES} tables open, which is its limit. Try again later.")
         try:
-            room = self._open.get(record) or Room(Table.load(record, self._offered), self._window)
+            room = self._open.get(record) or Room(Table.load(record, self._offered, self._window))
         except InputError as error:  # Its text can list a seat's cards.
             raise RuntimeError(str(error)) from None
         if (seat := room.table.seat_of(token)) is None:

@@ -1,49 +1,36 @@
-"""The web server: the page's files, making a table, a socket for each browser, and replays."""
+"""The web server: the page's files, new tables, a socket for each browser, and replays."""
 
 import asyncio
 import contextlib
 import functools
 import json
 import secrets
-import socket
-from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from string import Template
+from typing import Any
 
 import uvicorn
+import websockets  # noqa: F401  Without it, uvicorn starts and then refuses every socket.
 from starlette.applications import Starlette
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from uno_agents._apps.session import PRINTED_MATCH
+from uno_agents._apps.board.frames import page_parts
 from uno_agents._apps.web.guards import MAX_BYTES, MESSAGES_PER_SECOND, Allowance, Guard
-from uno_agents._apps.web.rooms import Guest, Room, Rooms, explained
-from uno_agents._apps.web.table import HOST, SUFFIX, Table
-from uno_env import Game, InputError, Rules
-from uno_env._toolkit.checks import check_choice, check_flag, check_list
-from uno_env._toolkit.engine import EDITIONS
-from uno_env._toolkit.rendering import painter
+from uno_agents._apps.web.offer import Offer
+from uno_agents._apps.web.rooms import Outbox, Room, Rooms, explained
+from uno_agents._apps.web.storage import SUFFIX
+from uno_env import InputError
+from uno_env._toolkit.checks import check_flag
 
 MAX_TABLES = 10_000
-_HOUSE_RULES = ("teams", "stacking", "signals", "seven_zero", "draw_until_playable")  # Those on the start page.
-_HERE = Path(__file__).parent
-_SECONDS_TO_GREET = 10
+HEARTBEAT = 2  # Seconds. A page that hears nothing for three of them knows that its connection has stalled.
+_SECONDS_TO_GREET, _SECONDS_TO_PONG = 10, 8
+_SCRIPTS = ("connection.js", "people.js", "table.js", "start.js")
 _POLICY = "default-src 'self'; img-src data:; font-src data:; frame-ancestors 'none'; base-uri 'none'"
 _HEADERS = {"Referrer-Policy": "no-referrer", "X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
-
-
-class Offer(NamedTuple):
-    """What the start page offers, and how its tables are run."""
-
-    folder: Path
-    rules: Rules
-    opponents: Sequence[str]
-    seed: int | None
-    window: float
-    key: str
-    """Needed to make a table, unless it is empty."""
 
 
 def _object(text: Any) -> dict[str, Any]:
@@ -53,9 +40,11 @@ def _object(text: Any) -> dict[str, Any]:
     raise InputError("A message must be a JSON object.")
 
 
-def _file(address: str, kind: str, *parts: Path | str) -> Route:
-    text = "".join(part if isinstance(part, str) else part.read_text("utf-8") for part in parts)
+def _source(name: str) -> str:
+    return Path(__file__).with_name(name).read_text("utf-8")
 
+
+def _file(address: str, kind: str, text: str) -> Route:
     async def send(request: Request) -> Response:
         return Response(text, media_type=kind, headers=_HEADERS | {"Content-Security-Policy": _POLICY})
 
@@ -68,27 +57,12 @@ class Site:
         self._tables = len(list(offer.folder.glob(f"*{SUFFIX}")))
 
     def app(self) -> Starlette:
-        rules, font = self._offer.rules, painter("svg", "The table in the browser").font_address()
-        editions = {
-            name: {"most": box.max_players, "usual": box.defaults["num_players"]} for name, box in EDITIONS.items()
-        }
-        choices: dict[str, Any] = {"editions": editions, "opponents": self._offer.opponents, "edition": rules.edition}
-        choices |= {
-            "players": rules.num_players,
-            "match": bool(rules.target_score),
-            "target": rules.target_score or PRINTED_MATCH,
-            "house": {name: getattr(rules, name) for name in _HOUSE_RULES},
-        }
-        scripts = _HERE.parent / "drawing.js", _HERE / "table.js", _HERE / "start.js"
+        shared = page_parts("The table in the browser")
+        settings = f"const [choices, HEARTBEAT] = {json.dumps([self._offer.choices(), HEARTBEAT])};\n"
         routes = [
-            _file("/", "text/html", _HERE / "page.html"),
-            _file(
-                "/page.css",
-                "text/css",
-                f"@font-face {{ font-family: Aileron; src: url({font}); }}\n",
-                _HERE / "page.css",
-            ),
-            _file("/page.js", "text/javascript", f"const choices = {json.dumps(choices)};\n", *scripts),
+            _file("/", "text/html", Template(_source("page.html")).substitute(board=shared["board"])),
+            _file("/page.css", "text/css", shared["style"] + _source("page.css")),
+            _file("/page.js", "text/javascript", "\n".join([settings, shared["script"], *map(_source, _SCRIPTS)])),
             Route("/tables", self._create, methods=["POST"]),
             Route("/replay/{token}", self._replay),
             WebSocketRoute("/socket", self._connect),
@@ -100,25 +74,19 @@ class Site:
         return PlainTextResponse(explained(error), 400, _HEADERS)
 
     async def _create(self, request: Request) -> Response:
-        offer, wanted = self._offer, _object(await request.body())
+        try:
+            offer, wanted = self._offer, _object(await request.body())
+        except ClientDisconnect:
+            raise InputError("The request was cut short.") from None
         if not secrets.compare_digest(ascii(wanted.get("key") or ""), ascii(offer.key)) and offer.key:
             raise InputError("Only the link that the server printed can start a table.")
         if self._tables >= MAX_TABLES:
             raise InputError(
                 f"The server's folder has {MAX_TABLES:,} tables, which is its limit. Give it another --out."
             )
-        edition = check_choice("edition", wanted.get("edition"), list(EDITIONS))
-        target = (offer.rules.target_score or PRINTED_MATCH) if check_flag("match", wanted.get("match")) else None
-        if not isinstance(house := wanted.get("house", {}), dict) or house.keys() - _HOUSE_RULES:
-            raise InputError(f"house must be a JSON object with some of {', '.join(_HOUSE_RULES)}.")
-        rules = (offer.rules if edition == offer.rules.edition else Rules(edition)).replace(
-            num_players=wanted.get("players"), target_score=target, **house
-        )
-        against = check_choice("opponent", wanted.get("against"), offer.opponents)
-        names = check_list("names", wanted.get("names"), rules.num_players)
-        table = await asyncio.to_thread(Table.create, offer.folder, Game(rules, offer.seed), against, names or [""])
+        table = await asyncio.to_thread(offer.table, wanted)
         self._tables += 1
-        return JSONResponse({"token": table.people[HOST].token}, headers=_HEADERS)
+        return JSONResponse({"token": table.people[table.host].token}, headers=_HEADERS)
 
     async def _replay(self, request: Request) -> Response:
         with self._rooms.seat(request.path_params["token"]) as (room, seat):
@@ -127,53 +95,67 @@ class Site:
     async def _connect(self, connection: WebSocket) -> None:
         """The first message has the token, which so stays out of addresses and logs."""
         await connection.accept()
+        sending = asyncio.create_task(_send(connection, outbox := Outbox()))
         try:
-            greeting = _object(await asyncio.wait_for(connection.receive_text(), _SECONDS_TO_GREET))
+            greeting = await asyncio.wait_for(_receive(connection), _SECONDS_TO_GREET)
             with self._rooms.seat(greeting.get("token")) as (room, seat):
-                guest = await room.join(seat)
-                sending = asyncio.create_task(_send(connection, guest))
                 try:
-                    await room.do(room.table.advance)
-                    await _listen(connection, room, guest)
+                    await room.join(seat, outbox)
+                    await _listen(connection, room, seat, outbox)
                 finally:
-                    sending.cancel()
-                    await room.leave(guest)
+                    await room.leave(outbox)
         except (WebSocketDisconnect, TimeoutError):
             return
         except Exception as error:
             with contextlib.suppress(WebSocketDisconnect, RuntimeError):
                 await connection.send_json({"error": explained(error)})
                 await connection.close()
+        finally:
+            sending.cancel()
 
 
-async def _send(connection: WebSocket, guest: Guest) -> None:
+async def _send(connection: WebSocket, outbox: Outbox) -> None:
     with contextlib.suppress(WebSocketDisconnect, RuntimeError):
         while True:
-            await connection.send_json(await guest.outbox.get())
+            message = {}
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(HEARTBEAT):
+                    message = await outbox.get()
+            await connection.send_json(message)
 
 
-async def _listen(connection: WebSocket, room: Room, guest: Guest) -> None:
-    allowance, table = Allowance(MESSAGES_PER_SECOND), room.table
+async def _receive(connection: WebSocket) -> dict[str, Any]:
+    if (received := await connection.receive())["type"] == "websocket.disconnect":
+        raise WebSocketDisconnect
+    return _object(received.get("text"))
+
+
+async def _listen(connection: WebSocket, room: Room, seat: int, outbox: Outbox) -> None:
+    allowance = Allowance(MESSAGES_PER_SECOND)
     while True:
-        message = _object(await connection.receive_text())
+        message = await _receive(connection)
         if not allowance.spend():
             raise InputError("Too many messages. Wait a moment, and reload.")
         if "move" in message:
             await room.do(
-                functools.partial(table.answer, guest.seat, *map(message.get, ("question", "move", "seconds")))
+                functools.partial(room.table.answer, seat, *map(message.get, ("question", "move", "seconds")))
             )
         elif "costs" in message:
-            guest.outbox.put_nowait({"costs": [cost.words("You") for cost in await room.costs(guest.seat)]})
-        elif guest.seat == HOST and "away" in message:
-            await room.do(functools.partial(table.hand_over, message.get("seat"), check_flag("away", message["away"])))
+            outbox.put_nowait({"costs": [mistake.text for mistake in await room.mistakes(seat)]})
+        elif "start" in message:
+            await room.do(functools.partial(room.company.start, seat))
+        elif "away" in message:
+            away = check_flag("away", message["away"])
+            await room.do(functools.partial(room.company.hand_over, seat, message.get("seat"), away))
         else:
-            raise InputError("That is not a message that this seat can send.")
+            raise InputError("That is not a message that a page can send.")
 
 
-def serve(offer: Offer, listening: socket.socket, hosts: Collection[str]) -> None:
+def server_of(offer: Offer, name: str, is_public: bool) -> uvicorn.Server:
     limits: dict[str, Any] = {"ws_max_size": MAX_BYTES, "limit_concurrency": 2000, "timeout_graceful_shutdown": 2}
-    app = Guard(Site(offer).app(), hosts)
+    limits |= {"ws_ping_interval": _SECONDS_TO_PONG, "ws_ping_timeout": _SECONDS_TO_PONG}
+    app = Guard(Site(offer).app(), name, is_public)
     config = uvicorn.Config(
         app, lifespan="off", log_level="warning", proxy_headers=False, ws_per_message_deflate=False, **limits
     )
-    uvicorn.Server(config).run([listening])
+    return uvicorn.Server(config)

@@ -1,76 +1,87 @@
-
 // The start page. With a seat's token in the address, it goes straight to the table.
 const given = new URLSearchParams(location.hash.slice(1));
+const BLANK_PARTS = ["draw", "who", "skip", "reverse"];
 addEventListener("hashchange", () => location.reload());
-
-function options(id, names, chosen) {
-  byId(id).replaceChildren(...names.map((name) => new Option(name, name, false, name === chosen)));
-}
 
 // A list's values are JSON, and a choice that is no longer offered falls back to the first.
 function offer(id, labelled, chosen) {
   byId(id).replaceChildren(...labelled.map(([label, value]) => new Option(label, JSON.stringify(value), false, value === chosen)));
 }
 
-function houseRules() {
-  const valueOf = (field) => (field.type === "checkbox" ? field.checked : JSON.parse(field.value));
-  return Object.fromEntries(Object.keys(choices.house).map((name) => [name, valueOf(byId(name))]));
+function valueOf(id) {
+  const field = byId(id);
+  return field.type === "checkbox" ? field.checked : field.type === "number" ? Number(field.value) : JSON.parse(field.value);
 }
 
-function fitTeams(chosen) {
-  const players = Number(byId("players").value);
-  const possible = [2, 3, 4, 5, 6, 7, 8].filter((teams) => teams < players && players % teams === 0);
-  offer("teams", [["None", null], ...possible.map((teams) => [`${teams} teams of ${players / teams}`, teams])], chosen);
-}
-
-function fitPeople() {
-  byId("players").max = choices.editions[byId("edition").value].most;
-  byId("people").max = byId("players").value;
-  const [fields, wanted] = [byId("names"), Math.min(Math.max(Number(byId("people").value), 1), 16)];
-  while (fields.children.length > wanted) fields.lastChild.remove();
-  while (fields.children.length < wanted) {
-    const label = element("label", fields.children.length ? `Person ${fields.children.length + 1}` : "Your name");
-    label.append(Object.assign(document.createElement("input"), { maxLength: 24, placeholder: "optional" }));
-    fields.append(label);
+function fill(values) {
+  for (const [id, value] of Object.entries(values)) {
+    const field = byId(id);
+    if (field.type === "checkbox") field.checked = value;
+    else field.value = JSON.stringify(value);
   }
+}
+
+const valuesOf = (ids) => Object.fromEntries(ids.map((id) => [id, valueOf(id)]));
+
+function fitNames(people, watching) {
+  const fields = byId("names");
+  while (fields.children.length > people) fields.lastChild.remove();
+  while (fields.children.length < people) fields.appendChild(element("label")).append(element("span"), element("input", "", { placeholder: "optional" }));
+  [...fields.children].forEach((label, place) => (label.firstChild.textContent = place || watching ? `Name of person ${place + 1}` : "Your name"));
+}
+
+function fitForm(teams) {
+  const { edition, players, watching } = valuesOf(["edition", "players", "watching"]);
+  const people = Math.min(Math.max(valueOf("people"), 1), choices.editions[edition].most);
+  const [bots, guests] = [Math.max(players - people, 0), watching ? people : people - 1];
+  byId("players").max = choices.editions[edition].most;
+  byId("people").max = players;
+  byId("seating").textContent = `Bots fill ${bots} of the seats.${guests ? " You will get a link to send to each person." : ""}`;
+  byId("deal").textContent = guests ? "Make the table" : "Deal";
+  byId("own-blank").hidden = valueOf("blank_rule") !== "own";
+  const possible = [2, 3, 4, 5, 6, 7, 8].filter((count) => count < players && players % count === 0);
+  offer("teams", [["None", null], ...possible.map((count) => [`${count} teams of ${players / count}`, count])], teams);
+  fitNames(people, watching);
 }
 
 async function deal(event) {
   event.preventDefault();
+  const house = valuesOf(Object.keys(choices.house));
   const wanted = {
-    edition: byId("edition").value,
-    players: Number(byId("players").value),
-    against: byId("against").value,
-    match: Boolean(byId("length").value),
-    house: houseRules(),
+    ...valuesOf(["edition", "players", "against", "watching"]),
+    match: valueOf("length"),
+    house: { ...house, blank_rule: house.blank_rule === "own" ? valuesOf(BLANK_PARTS) : house.blank_rule },
     names: [...byId("names").querySelectorAll("input")].map((field) => field.value),
-    key: given.get("start") ?? sessionStorage.start,
+    key: sessionStorage.start,
   };
-  event.submitter.disabled = true;
+  byId("deal").disabled = true;
   const response = await fetch("tables", { method: "POST", body: JSON.stringify(wanted) }).catch(() => null);
   if (response?.ok) return (location.hash = `seat=${(await response.json()).token}`);
-  event.submitter.disabled = false;
+  byId("deal").disabled = false;
   notify(response ? await response.text() : "The server does not answer. Is it still running?");
 }
 
-if (given.has("seat")) {
-  localStorage.latest = location.hash;
-  sitDown(given.get("seat"));
-} else {
+function showStart() {
+  const { teams, blank_rule: blank, ...house } = choices.house;
+  const isOwn = blank instanceof Object;
   if (given.has("start")) sessionStorage.start = given.get("start");
-  options("edition", Object.keys(choices.editions), choices.edition);
-  options("against", choices.opponents);
-  byId("players").value = choices.players;
-  fitTeams(choices.house.teams);
-  offer("stacking", [["Off", false], ["Like on like", true], ["Mixed", "mixed"]], choices.house.stacking);
-  for (const field of byId("house").querySelectorAll("input")) field.checked = choices.house[field.id];
+  offer("edition", Object.entries(choices.editions).map(([name, { title }]) => [title, name]), choices.edition);
+  offer("against", choices.opponents);
+  offer("length", [["One round", false], [`A match to ${choices.target} points`, true]], choices.match);
+  offer("stacking", [["Off", false], ["+2 on +2, and +4 on +4", true], ["+2 and +4 on each other", "mixed"]]);
+  offer("blank_rule", [["None", null], ["Swap hands", "swap-hands"], ["Shuffle all hands", "shuffle-hands"], ["A rule of your own", "own"]]);
+  offer("who", [["The next player", "next"], ["A player that you pick", "chosen"], ["Everyone else", "others"]]);
+  fill({ players: choices.players, ...house, blank_rule: isOwn ? "own" : blank, ...(isOwn ? blank : {}) });
   byId("house").parentElement.open = Object.values(choices.house).some(Boolean);
-  Object.assign(byId("match"), { textContent: `A match to ${choices.target} points`, selected: choices.match });
-  Object.assign(byId("latest"), { href: localStorage.latest ?? "", hidden: !localStorage.latest });
-  byId("edition").addEventListener("input", () => (byId("players").value = choices.editions[byId("edition").value].usual));
-  for (const id of ["edition", "players"]) byId(id).addEventListener("input", () => fitTeams(houseRules().teams));
-  byId("start").addEventListener("input", fitPeople);
-  byId("start").addEventListener("submit", deal);
+  for (const { token, name } of rememberedTables()) {
+    byId("tables").appendChild(element("li")).append(element("a", `Back to table ${parseInt(token)}, as ${name}`, { href: `#seat=${token}` }));
+  }
+  byId("edition").oninput = () => fill({ players: Math.min(valueOf("players"), choices.editions[valueOf("edition")].most) });
+  byId("start").oninput = (event) => event.target === byId("teams") || fitForm(valueOf("teams"));
+  byId("start").onsubmit = deal;
   byId("start").hidden = false;
-  fitPeople();
+  fitForm(teams);
 }
+
+if (given.has("seat")) sitDown(given.get("seat"));
+else showStart();

@@ -1,195 +1,185 @@
-
 // The table. Frames wait in a queue and are shown at the chosen pace, and a question is put only after the last.
-const SHAPES = { red: "\u25cf", yellow: "\u25b2", green: "\u25a0", blue: "\u25c6" };
-const VIEW_BOXES = { wide: "0 0 1200 680", narrow: "272 126 656 428" };
-const PAUSES = { round: 5, callout: 2 };
-const [LOG_LINES, MANY_CARDS, RETRY_MILLISECONDS] = [200, 12, 1000];
-const narrow = matchMedia("(max-width: 900px)");
-const table = { socket: null, state: {}, album: null, queue: [], frame: null, timer: null, put: null, answered: null };
+const [LOG_LINES, SMALLEST_CARD, LARGEST_CARD, HAND_GAP, LONGEST_FLIGHT] = [200, 44, 76, 4, 800];
+const table = { state: {}, queue: [], frame: null, timer: null, hurry: null, put: null, asked: null, answered: null };
 
-function notify(text) {
-  Object.assign(byId("notice"), { textContent: text, hidden: !text });
-}
+// A round's last position stays until the person asks for the next.
+const isBetweenRounds = () => Boolean(table.frame.scores && table.queue.length);
 
-const send = (message) => table.socket.readyState === WebSocket.OPEN && table.socket.send(JSON.stringify(message));
-const spoken = (move) => move.replaceAll("-", " ");
-
-function showSeats() {
-  const { names, people, target, seat: mine } = table.state;
-  const rows = table.frame.seats.map(([cards, score, linked, company], seat) => {
-    const [row, person] = [document.createElement("li"), people[seat]];
-    const absence = person?.away ? "agent" : person && !person.present && "absent";
-    const facts = [`${cards} card${cards === 1 ? "" : "s"}`, target && `${score} pts`, linked && "linked", ...company, absence];
-    const name = `${seat === table.frame.turn ? "\u25b8" : ""}${seat} ${seat === mine ? "You" : names[seat]}`;
-    row.append(element("b", name), element("span", facts.filter(Boolean).join(", ")));
-    row.classList.toggle("turn", seat === table.frame.turn);
-    return row;
-  });
-  byId("seats").replaceChildren(...rows);
-}
-
-function showFrame(frame) {
+function showFrame(frame, milliseconds) {
   table.frame = frame;
-  draw(table.album, frame.picture);
-  byId("table").setAttribute("aria-label", frame.table);
-  Object.assign(byId("callout"), { textContent: frame.callout, hidden: !frame.callout || frame.round });
-  byId("round").hidden = !frame.round;
-  if (frame.round) showScores(frame.round, table.state.target, (seat) => `${table.state.names[seat]} (seat ${seat})`);
+  showBoard(frame, Math.min(milliseconds, LONGEST_FLIGHT));
   const log = byId("log");
   log.append(...frame.lines.map((line) => element("li", line)));
   while (log.children.length > LOG_LINES) log.firstChild.remove();
-  log.scrollTop = log.scrollHeight;
-  byId("latest-line").textContent = frame.lines.slice(-3).join(" ");
+  showLatest([...log.children].slice(-Math.min(frame.lines.length, 4) || -1).map((line) => line.textContent));
+  byId("scores").replaceChildren(...(frame.scores ?? []).map((line) => element("li", line)));
+  byId("scores").hidden = !frame.scores?.length;
 }
 
-function choose(button, move, question) {
+function answer(move, event) {
+  if (event.detail > 1) return; // The second click of two would land on the next question.
+  send({ question: table.asked.id, move, seconds: (performance.now() - table.asked.at) / 1000 });
+  table.answered = table.asked.id;
+  showQuestion();
+}
+
+function choose(button, move) {
   button.dataset.move = move;
-  button.addEventListener("click", (event) => {
-    if (event.detail > 1) return; // The second click of two would land on the next question.
-    send({ question: question.id, move, seconds: (performance.now() - table.put.at) / 1000 });
-    table.answered = question.id;
-    showQuestion();
-  });
+  button.onclick = (event) => answer(move, event);
   return button;
 }
 
-function cardButton([card, figure], question) {
-  const [button, markup] = [document.createElement("button"), `<svg viewBox="0 0 60 90"><use href="#f${figure}"/></svg>`];
-  define(table.album, markup);
-  button.innerHTML = markup;
-  button.disabled = !question?.moves[card];
-  button.setAttribute("aria-label", spoken(card));
-  return button.disabled ? button : choose(button, card, question);
+// Copies of a card are one button.
+function cardButton(card, question) {
+  const copies = table.frame.hand.filter((own) => own === card).length;
+  const button = element("button", "", { innerHTML: cardMarkup(card), disabled: !question?.moves[card] });
+  button.ariaLabel = cardName(card) + (copies > 1 ? `, ${copies} copies` : "");
+  if (copies > 1) button.append(element("span", `\u00d7${copies}`));
+  return button.disabled ? button : choose(button, card);
 }
 
-function moveButton(move, question) {
-  const [kind, named] = move.split(":");
-  const label = { color: `${SHAPES[named]} ${named}`, seat: `${named} ${table.state.names[named]}` }[kind];
-  const text = label ?? (move === "challenge" || move === "catch" ? `${move}: ${question.moves[move]}` : question.moves[move]);
-  const button = Object.assign(element("button", text), { className: kind, title: question.moves[move] });
-  if (kind === "seat") button.append(` (${table.frame.seats[named][0]})`);
-  return choose(button, move, question);
+function moveButton(move, label) {
+  const color = move.split("color:")[1];
+  return choose(element("button", color ? `${SHAPES[color]} ${label}` : label, { className: color ?? "" }), move);
 }
 
-// The buttons are made again only when the question or the frame changes, so that none loses the focus or a tap.
-function showQuestion() {
-  const { state, frame } = table;
-  const caughtUp = !table.queue.length;
-  const question = caughtUp && state.question?.id !== table.answered ? state.question : null;
-  byId("question").textContent = question?.text ?? ((caughtUp && state.waiting) || frame.status);
-  byId("skip").disabled = caughtUp;
-  byId("afterwards").hidden = !(caughtUp && state.over);
-  showSeats();
-  if (table.put?.frame === frame && table.put.id === question?.id) return;
-  table.put = { frame, id: question?.id, at: performance.now() };
-  const held = new Set(frame.hand.map(([card]) => card));
+// Cards shrink until all fit. If they are still too many, the hand scrolls, and those that can be played come first.
+function fitHand() {
+  const hand = byId("hand");
+  const { scale } = bestFit(hand.children.length, hand.clientWidth - 2, hand.clientHeight - 4, (HAND_GAP * CARD_WIDTH) / SMALLEST_CARD);
+  const width = Math.floor(scale * CARD_WIDTH);
+  hand.style.setProperty("--card", `${Math.min(Math.max(width, SMALLEST_CARD), LARGEST_CARD)}px`);
+  hand.classList.toggle("crowded", width < SMALLEST_CARD);
+  hand.scrollTop = 0;
+}
+
+// With no question to answer, these are the ways for the game to go on.
+function otherButtons(me, caughtUp) {
+  const { people, awaited, over } = table.state;
+  if (!connection.isLive) return [];
+  if (isBetweenRounds()) return [element("button", "Next round", { onclick: (event) => event.detail > 1 || showNext() })];
+  if (me.away && !over) return [handOverButton("Take my seat back", me.seat, false)];
+  const late = people.find(({ seat, here, may_change }) => seat !== me.seat && may_change && awaited.includes(seat) && (!here || !me.host));
+  return caughtUp && late ? [element("button", `Go on without ${late.name}\u2026`, { onclick: () => byId("company").showModal() })] : [];
+}
+
+function showChoices(question) {
   const moves = Object.keys(question?.moves ?? {});
-  const others = moves.filter((move) => !held.has(move)).sort((one, other) => (one === "pass") - (other === "pass"));
-  byId("moves").replaceChildren(...others.map((move) => moveButton(move, question)));
-  byId("hand").replaceChildren(...frame.hand.map((card) => cardButton(card, question)));
-  byId("hand").className = `${question ? "asked" : ""} ${frame.hand.length > MANY_CARDS ? "many" : ""}`;
-  const effects = moves.filter((move) => held.has(move) && question.moves[move].includes("; "));
-  byId("effects").replaceChildren(...effects.map((card) => element("li", `${spoken(card)}: ${question.moves[card].replace("play it; ", "")}`)));
-  byId("countdown").hidden = !question?.seconds;
-  if (question?.seconds) byId("countdown").animate({ scale: ["1 1", "0 1"] }, { duration: 1000 * question.seconds, fill: "forwards" });
-  if (question && !document.querySelector("dialog[open]") && document.activeElement !== byId("pace")) {
-    (byId("hand").querySelector(":enabled") ?? byId("moves").firstChild).focus({ preventScroll: !question.seconds });
+  const others = moves.filter((move) => !table.frame.hand.includes(move) && !move.startsWith("seat:"));
+  const isLast = (move) => move === (others.includes("challenge") ? "challenge" : "pass");
+  byId("moves").replaceChildren(...others.sort((one, other) => isLast(one) - isLast(other)).map((move) => moveButton(move, question.moves[move])));
+  byId("hand").replaceChildren(...[...new Set(table.frame.hand)].map((card) => cardButton(card, question)));
+  byId("hand").classList.toggle("asked", Boolean(question) && !others.some((move) => move.startsWith("color:")));
+  byId("effects").replaceChildren(...(question?.effects ?? []).map((line) => element("li", line)));
+  [...byId("seats").children].forEach((button, seat) => {
+    if (moves.includes(`seat:${seat}`)) button.dataset.move = `seat:${seat}`;
+    else delete button.dataset.move;
+  });
+  byId("countdown").hidden = !question?.window;
+  if (question?.window) {
+    const left = Math.max(table.closes - performance.now(), 0);
+    byId("countdown").animate({ scale: [`${Math.min(left / 1000 / question.window, 1)} 1`, "0 1"] }, { duration: left, fill: "forwards" });
   }
 }
 
-function showNext(skipping = false) {
+// The buttons are made again only when they change, so that none loses the focus or a tap.
+// The focus then goes to the question and never to a move, so a key that is pressed twice plays nothing.
+function showQuestion() {
+  const { state, frame } = table;
+  if (!frame) return;
+  const [caughtUp, me] = [!table.queue.length, state.people.find(({ seat }) => seat === state.seat)];
+  const question = caughtUp && connection.isLive && state.question?.id !== table.answered ? state.question : null;
+  const waiting = caughtUp && !state.awaited.includes(me.seat) && state.waiting;
+  const absence = me.away && !frame.scores && "A bot is playing your seat.";
+  byId("question").textContent = question?.text ?? (absence || waiting || (frame.asks ? "\u2026" : frame.status));
+  byId("skip-ahead").disabled = caughtUp;
+  byId("afterwards").hidden = !(caughtUp && state.over);
+  [...byId("seats").children].forEach((button, seat) => button.classList.toggle("awaited", caughtUp && seat !== me.seat && state.awaited.includes(seat)));
+  if (question && table.asked?.id !== question.id) table.asked = { id: question.id, at: performance.now() };
+  const buttons = question ? [] : otherButtons(me, caughtUp);
+  const put = JSON.stringify([frame.hand, question?.id, buttons.map((button) => button.textContent)]);
+  if (put === table.put) return;
+  table.put = put;
+  showChoices(question);
+  byId("moves").append(...buttons);
+  fitHand();
+  if ((question || isBetweenRounds()) && !document.activeElement.closest("select, dialog, #side")) byId("question").focus();
+}
+
+// Skipping stops at the end of a round, unless a Speed Play is running out.
+function showNext(skipping = false, pastRounds = false) {
   clearTimeout(table.timer);
   table.timer = null;
-  const pace = Number(byId("pace").value);
-  do if (table.queue.length) showFrame(table.queue.shift());
-  while (table.queue.length && (skipping || (!pace && !table.frame.round)));
-  if (table.queue.length) {
-    const pauses = PAUSES[table.frame.round ? "round" : table.frame.callout ? "callout" : ""] ?? 1;
-    table.timer = setTimeout(showNext, pauses * (pace || 350));
+  const pace = skipping ? 0 : Number(byId("pace").value);
+  do if (table.queue.length) showFrame(table.queue.shift(), pace);
+  while (table.queue.length && !pace && (pastRounds || !table.frame.scores));
+  if (table.frame && pace && !table.frame.scores && (table.queue.length || !table.state.question)) {
+    table.timer = setTimeout(showNext, (table.frame.callout ? 2 : 1) * pace);
   }
   showQuestion();
 }
 
-function showPeople() {
-  const { tokens, people, names } = table.state;
-  const rows = Object.entries(tokens).map(([seat, token]) => {
-    const { away, present } = people[seat];
-    const row = element("li", `Seat ${seat}: ${names[seat]} (${present ? "here" : "not here"})`);
-    const link = Object.assign(document.createElement("input"), { readOnly: true, value: new URL(`#seat=${token}`, location) });
-    link.setAttribute("aria-label", `The link for seat ${seat}`);
-    link.addEventListener("focus", () => link.select());
-    const button = element("button", away ? "Give the seat back" : "Hand the seat to an agent");
-    button.addEventListener("click", () => send({ seat: Number(seat), away: !away }));
-    row.append(link, button);
+function showCosts(costs) {
+  const rows = costs.map((text, place) => {
+    const row = element("li", `${text} `);
+    row.append(element("a", "See it", { href: `${byId("replay").href}#costliest-${place + 1}`, target: "_blank", rel: "noopener" }));
     return row;
   });
-  byId("links").replaceChildren(...rows);
-  byId("open-people").hidden = !rows.length;
+  byId("costs").replaceChildren(...(rows.length ? rows : [element("li", "None of your moves was clearly worse than another.")]));
 }
 
-function receive({ error, costs, state, frames, figures, parts }) {
-  if (error) {
-    table.socket.onclose = null;
-    return notify(error);
-  }
-  if (costs) {
-    const lines = costs.length ? costs : ["None of your moves was clearly worse than another."];
-    return byId("costs").replaceChildren(...lines.map((line) => element("li", line)));
-  }
-  const isFirst = !table.state.names;
+function receive({ costs, state, frames }) {
+  if (costs) showCosts(costs);
+  if (!state) return;
+  const wasHeld = table.frame && isBetweenRounds();
   Object.assign(table.state, state);
-  table.album.figures.push(...figures);
-  table.album.parts.push(...parts);
   table.queue.push(...frames);
-  byId("game").hidden = false;
-  if (state.rules) byId("rules-text").textContent = state.rules;
-  if (state.people) showPeople();
+  byId("game").hidden = !table.state.started;
+  showPeople(table.state, state);
   if (state.over) send({ costs: true });
-  if (isFirst && !state.over && Object.keys(state.tokens).some((seat) => !state.people[seat].present && !state.people[seat].away)) {
-    byId("invitations").showModal();
+  if ("question" in state) clearTimeout(table.hurry);
+  if (state.question?.window) {
+    table.closes = performance.now() + 1000 * state.seconds_left;
+    table.hurry = setTimeout(showNext, 1000 * (state.seconds_left - state.question.window), true, true);
   }
-  if (state.question?.seconds) showNext(true);
-  else if (table.timer === null) showNext();
+  const isOwnMove = table.answered && frames.length && table.queue.length === frames.length;
+  if (!wasHeld && (table.timer === null || isOwnMove)) showNext();
   else showQuestion();
-}
-
-// Each connection starts afresh from the server's table, so a move that was lost on the way is simply asked for again.
-function connect(token) {
-  const socket = (table.socket = new WebSocket(new URL("socket", location.href).href.replace(/^http/, "ws")));
-  socket.onopen = () => {
-    clearTimeout(table.timer);
-    Object.assign(table, { album: { figures: [], parts: [] }, queue: [], timer: null, put: null, answered: null });
-    defined.clear();
-    for (const id of ["figures", "picture", "log"]) byId(id).replaceChildren();
-    notify("");
-    send({ token });
-  };
-  socket.onmessage = (event) => receive(JSON.parse(event.data));
-  socket.onclose = () => {
-    notify("The connection is lost. Your game is safe, and this page keeps trying.");
-    setTimeout(connect, RETRY_MILLISECONDS, token);
-  };
+  if (frames.length) table.answered = null;
 }
 
 function onKey(event) {
-  if (event.altKey || event.ctrlKey || event.metaKey || event.target.matches("select, input") || event.target.closest("dialog")) return;
-  const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  const buttons = [...document.querySelectorAll("#hand :enabled"), ...byId("moves").children];
-  if (step) buttons.at((buttons.indexOf(document.activeElement) + step) % buttons.length)?.focus();
-  if (event.key.toLowerCase() === "s" && table.frame) showNext(true);
   if (event.repeat && (event.key === "Enter" || event.key === " ")) event.preventDefault();
+  if (!isShortcut(event) || !table.frame) return;
+  const buttons = ["#hand :enabled", "#seats [data-move]", "#moves button"].flatMap((kind) => [...document.querySelectorAll(kind)]);
+  const place = buttons.indexOf(document.activeElement);
+  if (event.key === "ArrowRight") buttons[(place + 1) % buttons.length]?.focus();
+  if (event.key === "ArrowLeft") buttons.at(Math.max(place, 0) - 1)?.focus();
+  if (event.key.toLowerCase() === "s") showNext(true);
 }
 
 function sitDown(token) {
-  const fit = () => byId("table").setAttribute("viewBox", VIEW_BOXES[narrow.matches ? "narrow" : "wide"]);
-  narrow.addEventListener("change", fit);
-  fit();
+  const onFirst = ({ people, seat, rules }) => {
+    for (const timer of [table.timer, table.hurry]) clearTimeout(timer);
+    Object.assign(table, { queue: [], frame: null, timer: null, put: null, answered: null });
+    byId("log").replaceChildren();
+    byId("rules-text").textContent = rules;
+    byId("costliest").hidden = seat < 0;
+    rememberTable(token, people.find((person) => person.seat === seat).name);
+  };
+  board.onSeat = (seat, event) => {
+    const { move } = event.currentTarget.dataset;
+    if (move) answer(move, event);
+    else if (event.detail < 2) showSeat(seat);
+  };
   byId("replay").href = `replay/${encodeURIComponent(token)}`;
   byId("pace").value = localStorage.pace ?? byId("pace").value;
-  byId("pace").addEventListener("change", () => (localStorage.pace = byId("pace").value));
-  byId("skip").addEventListener("click", () => showNext(true));
-  byId("open-rules").addEventListener("click", () => byId("rules").showModal());
-  byId("open-people").addEventListener("click", () => byId("invitations").showModal());
+  byId("pace").onchange = () => (localStorage.pace = byId("pace").value);
+  byId("skip-ahead").onclick = () => showNext(true);
+  byId("open-rules").onclick = () => byId("rules").showModal();
+  byId("open-people").onclick = () => byId("company").showModal();
+  byId("begin").onclick = () => send({ start: true });
   document.addEventListener("keydown", onKey);
-  connect(token);
+  new ResizeObserver(fitHand).observe(byId("mine"));
+  connect(token, { onFirst, onMessage: receive, onLost: showQuestion });
 }

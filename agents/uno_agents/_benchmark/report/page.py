@@ -109,13 +109,12 @@ def _head_to_head(results: Data) -> Element:
 
 
 def _differences(results: Data) -> Element:
-    def table(gaps: list[Data]) -> Element:
-        rows = [[gap["first"], gap["second"], shown(gap), gap["verdict"]] for gap in gaps]
-        return _table([["Agent", "Against", "Difference", "Verdict"], *rows], "words")
+    def verdicts(gaps: list[Data]) -> Element:
+        return _tag("ul", (_tag("li", wording.gap_line(gap)) for gap in gaps))
 
     note = "Differences in score. Each pair is tested by itself at 95%."
-    every_pair = _tag("details", [_tag("summary", "Every pair"), table(results["differences"])])
-    return _section("Who is ahead", note, table(wording.neighbours(results)), every_pair)
+    every_pair = _tag("details", [_tag("summary", "Every pair"), verdicts(results["differences"])])
+    return _section("Who is ahead", note, verdicts(wording.neighbours(results)), every_pair)
 
 
 def _method(results: Data) -> Element:

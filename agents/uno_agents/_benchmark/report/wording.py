@@ -1,5 +1,6 @@
 """Results in words, for the terminal and the report."""
 
+import math
 from typing import Any
 
 from tabulate import tabulate
@@ -20,9 +21,13 @@ COLUMNS = {
 }
 
 
-def shown(figure: Data, digits: int = 3) -> str:
+def _margin(figure: Data) -> float:
     low, high = figure["interval"]
-    return f"{figure['value']:.{digits}f} ±{max(high - figure['value'], figure['value'] - low):.{digits}f}"
+    return float(max(high - figure["value"], figure["value"] - low))
+
+
+def shown(figure: Data, digits: int = 3) -> str:
+    return f"{figure['value']:.{digits}f} ±{_margin(figure):.{digits}f}"
 
 
 def text_table(rows: list[list[str]], style: str) -> str:
@@ -62,10 +67,37 @@ def verdict(results: Data) -> str:
         return f"{best['agent']} {share} (95% interval {_span(best['score'])})."
     gap = gaps[0]
     lead = f"{gap['value']:.2f} more than {gap['second']} (95% interval {_span(gap)})"
+    upset = _upset(results)
     if gap["ahead"]:
-        return f"{best['agent']} is the best. It {share}, which is {lead}. That lead is real: luck does not explain it."
-    more = "" if gap["more_games"] is None else f" About {gap['more_games']:,} more games would settle it."
-    return f"No agent is clearly the best. {best['agent']} {share}, which is {lead}. That lead may be luck.{more}"
+        title = "has the best score" if upset else "is the best"
+        real = "That lead is real: luck does not explain it."
+        return f"{best['agent']} {title}. It {share}, which is {lead}. {real}{upset}"
+    luck = f"That lead may be luck. {_settling(gap)}".strip()
+    return f"No agent is clearly the best. {best['agent']} {share}, which is {lead}. {luck}{upset}"
+
+
+def _settling(gap: Data) -> str:
+    return "" if gap["more_games"] is None else f"About {gap['more_games']:,} more games would settle it."
+
+
+def _upset(results: Data) -> str:
+    """The entrant, if any, that most clearly beats the one with the best score when the two meet."""
+    best, *others = (row["agent"] for row in results["leaderboard"])
+    cells = {(cell["agent"], cell["among"]): cell for cell in results["head_to_head"]}
+    met = {
+        name: (cells[name, best], cells[best, name]) for name in others if {(name, best), (best, name)} <= cells.keys()
+    }
+    leads = {
+        name: theirs["value"] - ours["value"] - math.hypot(_margin(theirs), _margin(ours))
+        for name, (theirs, ours) in met.items()
+    }
+    if not leads or leads[rival := max(leads, key=leads.__getitem__)] <= 0:
+        return ""
+    theirs, ours = (shown(cell, 2) for cell in met[rival])
+    return (
+        f" The head-to-head disagrees: {rival} beats {best} when they meet. Alone among copies of the other, "
+        f"{rival} wins {theirs} times an equal share, and {best} {ours}."
+    )
 
 
 def _span(figure: Data) -> str:
@@ -100,7 +132,10 @@ def meanings(results: Data) -> dict[str, str]:
 
 
 def gap_line(gap: Data) -> str:
-    return f"{gap['first']} minus {gap['second']}: {shown(gap)}, {gap['verdict']}"
+    first, second = gap["first"], gap["second"]
+    if gap["ahead"]:
+        return f"{first} is ahead of {second}, by {shown(gap)}."
+    return f"{first} and {second} cannot be told apart: the gap is {shown(gap)}. {_settling(gap)}".strip()
 
 
 def cycle_line(cycle: Data) -> str:

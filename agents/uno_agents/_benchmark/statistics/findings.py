@@ -61,7 +61,9 @@ class Findings:
         ahead = gap.value > gap.margin()
         more = None if ahead else more_games(gap, self._games(self._scored(first)))
         verdict = (
-            "cannot tell; their scores are equal" if more is None else f"cannot tell; about {more:,} more games would"
+            "cannot tell; their scores are equal"
+            if more is None
+            else f"cannot tell; about {more:,} more games would settle it"
         )
         words = {"ahead": ahead, "more_games": more, "verdict": f"{first} is ahead" if ahead else verdict}
         return {"first": first, "second": second, **_figure(gap.value, gap.interval), **words}

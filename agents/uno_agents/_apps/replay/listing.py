@@ -1,0 +1,28 @@
+"""The list of a replay's events, which can be filtered."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from uno_env import Event
+from uno_env._toolkit.rendering import Words, in_public
+
+_PARTY_CARDS = ("point-taken", "pile-up", "drawn-together")
+_GROUPS = {
+    "round": ("out", "cut-off", "forfeit"),
+    "challenge": ("challenge", "guilty", "innocent"),
+    "party": ("point", "link", "pile-start", "pile-add", "pile-take", "speed-play", "wrong-claim"),
+    "uno": ("uno", "silence", "catch"),
+}
+
+
+def _groups_of(events: Sequence[Event]) -> list[str]:
+    kinds = {event.kind for event in events}
+    if any(event.kind == "play" and str(event.cards[0]).endswith(_PARTY_CARDS) for event in events):
+        kinds.add("point")
+    return [group for group, own in _GROUPS.items() if kinds.intersection(own)]
+
+
+def entry_of(events: Sequence[Event], words: Words) -> dict[str, Any] | None:
+    """What every seat saw of one step. So the list gives nothing away, whichever view it is shown in."""
+    sentences = words.tell(public := in_public(events))
+    return {"groups": _groups_of(public), "text": " ".join(sentences)} if sentences else None

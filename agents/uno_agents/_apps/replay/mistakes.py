@@ -1,0 +1,48 @@
+"""The costliest moves of a game, in words."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from uno_agents._apps.replay.steps import positions
+from uno_agents._evaluation.costs import Cost, costliest
+from uno_env import Game
+from uno_env._toolkit.games import view_of
+from uno_env._toolkit.rendering import Words, card_words, counted
+
+_SENTENCE = (
+    "{when}, holding {cards} with {top} on top: {seat} chose to {move}. "
+    "It was better to {better}, which wins {cost:.1f} more games in 100, give or take {margin:.1f}."
+)
+
+
+class Mistake(NamedTuple):
+    number: int
+    """The moves before it."""
+    text: str
+
+
+def _told(cost: Cost, record: Game, words: Words) -> Mistake:
+    _, game, _ = next(positions(record, range(cost.number, cost.number + 1)))
+    view, position = view_of(game, cost.seat), game.position()
+    turn = f"turn {max(position['turns'], 1)}"
+    text = words.say(
+        _SENTENCE,
+        cost.seat,
+        when=f"Round {position['rounds_won'] + 1}, {turn}" if game.rules.target_score else turn.capitalize(),
+        cards=counted(len(view.hand), "card"),
+        top=card_words(view.top),
+        move=words.deed(cost.move, view),
+        better=words.deed(cost.better, view),
+        cost=100 * cost.cost,
+        margin=100 * cost.margin,
+    )
+    return Mistake(cost.number, text)
+
+
+def mistakes_in(
+    record: Game, span: range, viewer: int | None, names: Sequence[str], most: int, but_for: Collection[int] = ()
+) -> list[Mistake]:
+    """The viewer's own, or for None everyone's, with the worst first. The moves numbered in `but_for` are left out."""
+    moves = ((number, game, move) for number, game, move in positions(record, span[:-1]) if move is not None)
+    costs = costliest((one for one in moves if viewer in (None, one[1].seat) and one[0] not in but_for), most)
+    return [_told(cost, record, Words.of(record.rules, viewer, names)) for cost in costs]

@@ -1,0 +1,61 @@
+"""What the start page offers, and the table that its form asks for."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from uno_agents._apps.session import PRINTED_MATCH
+from uno_agents._apps.web.table import Table
+from uno_env import Game, InputError, Rules
+from uno_env._toolkit.checks import check_choice, check_flag, check_list
+from uno_env._toolkit.engine import EDITIONS
+from uno_env._toolkit.rendering import EDITION_TITLES
+
+_HOUSE_RULES = ("teams", "stacking", "blank_rule", "signals", "seven_zero", "draw_until_playable")
+OPPONENTS = {
+    "ppo": "Strong: a trained network",
+    "heuristic": "Fair: follows rules of thumb",
+    "counter": "Fair: counts cards",
+    "bluffer": "Fair: bluffs and challenges",
+    "grudge": "Fair: points back at you",
+    "bloc": "Fair: they gang up",
+    "signaller": "Fair: heeds a partner's signals",
+    "casual": "Easy: plays whatever fits",
+    "random": "Very easy: moves at random",
+}
+
+
+class Offer(NamedTuple):
+    folder: Path
+    rules: Rules
+    opponents: Sequence[str]
+    seed: int | None
+    window: float
+    key: str
+    """Needed to make a table, unless it is empty."""
+
+    def choices(self) -> dict[str, Any]:
+        return {
+            "editions": {
+                name: {"title": EDITION_TITLES[name], "most": box.max_players} for name, box in EDITIONS.items()
+            },
+            "opponents": [[OPPONENTS.get(name, name), name] for name in self.opponents],
+            "edition": self.rules.edition,
+            "players": self.rules.num_players,
+            "match": bool(self.rules.target_score),
+            "target": self.rules.target_score or PRINTED_MATCH,
+            "house": {name: self.rules.options()[name] for name in _HOUSE_RULES},
+        }
+
+    def table(self, wanted: dict[str, Any]) -> Table:
+        edition = check_choice("edition", wanted.get("edition"), list(EDITIONS))
+        target = (self.rules.target_score or PRINTED_MATCH) if check_flag("match", wanted.get("match")) else None
+        if not isinstance(house := wanted.get("house", {}), dict) or house.keys() - _HOUSE_RULES:
+            raise InputError(f"house must be a JSON object with some of {', '.join(_HOUSE_RULES)}.")
+        rules = (self.rules if edition == self.rules.edition else Rules(edition)).replace(
+            num_players=wanted.get("players"), target_score=target, **house
+        )
+        against = check_choice("opponent", wanted.get("against"), self.opponents)
+        names = check_list("names", wanted.get("names"), rules.num_players) or [""]
+        watching = check_flag("watching", wanted.get("watching", False))
+        return Table.create(self.folder, Game(rules, self.seed), against, names, self.window, watching)

@@ -1,0 +1,70 @@
+"""A table's own file: its people with their links, and whatever is under way that is not yet in the record."""
+
+import json
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from uno_agents._loading.names import runs_code
+from uno_env import InputError
+from uno_env._toolkit.files import check_header, header_of, read_json
+
+FORMAT = "uno-env-table"
+VERSION = 2
+SUFFIX = ".table"
+_MAX_BYTES = 64_000
+
+
+class Person(NamedTuple):
+    seat: int
+    """`ONLOOKER` for a host who only watches."""
+    name: str
+    token: str
+    """The table's number, a dot, and 128 random bits."""
+    away: bool = False
+    """Whether the seat has been handed to an agent."""
+
+
+class Window(NamedTuple):
+    turn: tuple[int, int]
+    closes: float
+    """In seconds since the epoch, so that it holds across a restart."""
+
+
+class Stored(NamedTuple):
+    against: str
+    people: list[Person]
+    """The host comes first."""
+    started: bool
+    window: Window | None
+    """The last one that was opened."""
+    answers: list[tuple[int, str, str, dict[str, Any]]]
+    """Those under seal: the seat, its question, the move and the move's note."""
+
+    def text(self) -> str:
+        return json.dumps(header_of(FORMAT, VERSION) | self._asdict()) + "\n"
+
+
+def record_of(folder: Path, token: str) -> Path | None:
+    number = token.partition(".")[0]
+    path = folder / f"game-{number}.json"
+    return path if number.isdecimal() and len(number) < 10 and path.with_suffix(SUFFIX).is_file() else None
+
+
+def _from_version_1(data: dict[str, Any]) -> dict[str, Any]:
+    people = [[int(seat), *own] for seat, own in data["people"].items()]
+    answers = [[*answer, {"seconds": seconds}] for *answer, seconds in data["answers"]]
+    return data | {"people": people, "answers": answers, "started": True, "window": None}
+
+
+def read_table(record: Path, offered: Collection[str]) -> Stored:
+    data = read_json(path := record.with_suffix(SUFFIX), "table", _MAX_BYTES)
+    try:
+        check_header(data, FORMAT, VERSION)
+        if runs_code(data["against"]) and data["against"] not in offered:
+            raise InputError(f"it would import {data['against']}. To allow that, name it with --against.")
+    except InputError as error:
+        raise InputError(f"Cannot open the table {path}: {error}") from None
+    data = _from_version_1(data) if data["version"] == 1 else data
+    window = data["window"] and Window(tuple(data["window"][0]), data["window"][1])
+    return Stored(data["against"], [Person(*own) for own in data["people"]], data["started"], window, data["answers"])
