@@ -147,7 +147,7 @@ class Words(NamedTuple):
     def name(self, seat: int, you: str = "you") -> str:
         return you if seat == self.viewer else self.names[seat]
 
-    def say(self, sentence: str, seat: int | None, other: int | None = None, **values: Any) -> str:
+    def say(self, sentence: str, seat: int | None, other: int | None = None, /, **values: Any) -> str:
         """Fill a sentence in, with its verbs agreeing with `seat`."""
         if seat is not None:
             is_you = seat == self.viewer

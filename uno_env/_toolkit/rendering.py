@@ -7,14 +7,4 @@ from uno_env._render.drawing import painter
 from uno_env._render.prompt import HOW_TO_ANSWER, Messages, prompt_of
 from uno_env._render.scene import Scene, in_public, scene_of
 from uno_env._render.witness import Moment, Witness
-from uno_env._render.words import (
-    EDITION_TITLES,
-    ONLOOKER,
-    Words,
-    capital,
-    card_words,
-    cards_words,
-    counted,
-    effects_of,
-    seat_named,
-)
+from uno_env._render.words import EDITION_TITLES, ONLOOKER, Words, capital, card_words, counted, effects_of, listed

@@ -224,9 +224,10 @@ def test_a_card_flies_from_the_hand_to_the_pile_unless_motion_is_reduced(motion,
         position(["red-1 red-2 red-3", FILLER], rules=NO_SPEED), DESKTOP | {"reduced_motion": motion}, pace=1800
     )
     page.evaluate(
-        """() => { window.flights = []; new MutationObserver(() => document.querySelectorAll('.flying').forEach(card => {
-          const [flight] = card.getAnimations(), centre = () => { const box = card.getBoundingClientRect();
-            return [box.x + box.width / 2, box.y + box.height / 2]; };
+        """() => { window.flights = [];
+        new MutationObserver(() => document.querySelectorAll('.flying').forEach(card => {
+          const middle = box => [box.x + box.width / 2, box.y + box.height / 2];
+          const [flight] = card.getAnimations(), centre = () => middle(card.getBoundingClientRect());
           const start = centre();
           flight.currentTime = flight.effect.getTiming().duration - 1;
           flights.push([card.querySelector('use').getAttribute('href'), start, centre()]);

@@ -5,7 +5,7 @@ from typing import Any
 from uno_agents._apps.board.frames import Frame, frame_of
 from uno_agents._apps.web.company import Company
 from uno_agents._apps.web.storage import Person
-from uno_env._toolkit.rendering import ONLOOKER, Moment, Scene, Witness, effects_of
+from uno_env._toolkit.rendering import ONLOOKER, Moment, Scene, Witness, effects_of, listed
 
 Message = dict[str, Any]
 _RECALLED = 60  # Events to tell again after a reload.
@@ -56,9 +56,8 @@ class Feed:
         if table.session.in_window:
             return f"{start}Speed Play: whoever holds the top card's twin may jump in now."
         if awaited := company.awaited():
-            absent = [seat for seat in awaited if seat not in company.present]
-            who = f" ({words.together(absent)}: not here)" if absent != awaited else " (not here)"
-            return f"{start}Waiting for {words.together(awaited)}{who * bool(absent)}."
+            names = [words.name(seat) + " (not here)" * (seat not in company.present) for seat in awaited]
+            return f"{start}Waiting for {listed(names)}."
         is_sealed = self._scene is not None and self._scene.view.phase == "speed"
         return "Speed Play: waiting for everyone to answer." * is_sealed
 
