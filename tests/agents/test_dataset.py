@@ -94,7 +94,7 @@ def test_it_loads_with_hugging_face_datasets(tmp_path, monkeypatch):
     assert loaded[-1]["observation"] == table.observation.iloc[-1].tolist()
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_a_stored_dataset_is_what_is_written_now_and_can_be_extended(version, tmp_path):
     assert command("dataset", *STORED, "--games", 2, "--out", tmp_path / "new") == 0
     stored = pandas.read_parquet(shutil.copytree(FIXTURES / f"dataset-v{version}", tmp_path / "old"))
@@ -128,7 +128,7 @@ def test_any_record_is_read_and_the_metadata_can_rebuild_its_game(tmp_path, caps
         game.save(tmp_path / name)
     (tmp_path / "results.json").write_text("{}")
     assert command("dataset", "--records", tmp_path, "--out", tmp_path / "out") == 0
-    assert "results.json, which is not a game record" in capsys.readouterr().err
+    assert "results.json. It is not a game record" in capsys.readouterr().err
     table = pandas.read_parquet(tmp_path / "out")
     about = json.loads(parquet.read_schema(tmp_path / "out/part-000000.parquet").metadata[b"uno-env"])
     for (_, rows), own, name in zip(table.groupby("game"), about["records"], games, strict=True):

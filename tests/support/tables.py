@@ -79,7 +79,7 @@ class Seat:
     """What a page keeps of its socket's messages."""
 
     def __init__(self, socket):
-        self.socket, self.state, self.frames = socket, {}, []
+        self.socket, self.state, self.heard = socket, {}, []
 
     def send(self, **message):
         self.socket.send(json.dumps(message))
@@ -87,8 +87,8 @@ class Seat:
     def until(self, name, holds=bool):
         deadline = time.monotonic() + 30
         while name not in self.state or not holds(self.state[name]):
-            message = json.loads(self.socket.recv(deadline - time.monotonic()))
-            self.frames += message.pop("frames", [])
+            self.heard.append(self.socket.recv(deadline - time.monotonic()))
+            message = json.loads(self.heard[-1])
             self.state |= message.pop("state", {}) | message
         return self.state[name]
 
@@ -109,9 +109,13 @@ class Relay:
     def _accept(self, port):
         with contextlib.suppress(OSError):
             while True:
-                ends = self._listening.accept()[0], socket.create_connection(("127.0.0.1", port))
-                self._ends += ends
-                for way in (ends, ends[::-1]):
+                self._ends.append(near := self._listening.accept()[0])
+                try:
+                    self._ends.append(far := socket.create_connection(("127.0.0.1", port)))
+                except ConnectionRefusedError:
+                    near.close()
+                    continue
+                for way in ((near, far), (far, near)):
                     threading.Thread(target=self._carry, args=way, daemon=True).start()
 
     def _carry(self, source, sink):
@@ -143,7 +147,7 @@ def pages_of(browser):
         page.on("request", lambda request: requests.append(request.url))
         if heard is not None:
             page.on(
-                "websocket", lambda own: own.on("framereceived", lambda text: heard.append((time.monotonic(), text)))
+                "websocket", lambda own: own.on("framereceived", lambda text: heard.append(text))
             )
         page.goto(address)
         return page

@@ -50,8 +50,8 @@ def in_public(events: Iterable[Event]) -> list[Event]:
 
 
 def seen_in(entries: Integers, players: int, viewer: int | None, last: int | None = None) -> list[Event]:
-    if viewer == ONLOOKER:
-        return in_public(seen_by(entries, players, None, last))
+    if viewer == ONLOOKER:  # Cut afterwards, or the number of secret answers would show.
+        return in_public(seen_by(entries, players, None))[-last if last else 0 :]
     return seen_by(entries, players, viewer, last)
 
 

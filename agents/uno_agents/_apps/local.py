@@ -40,7 +40,8 @@ def _seating(game: Game, notes: Notes | None, seat: int | None, against: Sequenc
         if code := [name for name in notes.seats if runs_code(name)]:
             raise InputError(f"This game was against {code[0]}, which a file may not import. Name it with --against.")
         return notes
-    return Notes(_names(["ppo"] if against is None else against, seat, players), notes.moves if notes else {}, [seat])
+    names = _names(["ppo"] if against is None else against, seat, players)
+    return (notes or Notes.unknown(game)).reseated(game, names, [seat])
 
 
 def _opponents(notes: Notes, seed: int | None) -> dict[int, Player]:

@@ -22,7 +22,7 @@ def names_of(seats: Sequence[str], people: Collection[int]) -> list[str]:
     names, taken = {}, {"you"}
     for seat in sorted(range(len(seats)), key=lambda seat: seat not in people):
         name = "".join(filter(is_harmless, seats[seat]))[:MAX_NAME] if seat in people else _BOTS[seat - 1]
-        numbered = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
+        numbered = itertools.chain([name], (f"{name} {number}" for number in itertools.count(2)))
         names[seat] = next(own for own in numbered if own.casefold() not in taken)
         taken.add(names[seat].casefold())
     return [names[seat] for seat in range(len(seats))]

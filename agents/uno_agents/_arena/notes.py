@@ -9,7 +9,7 @@ from uno_env import Game, InputError
 from uno_env._toolkit.checks import check_flag, check_integer, check_list, check_number
 from uno_env._toolkit.engine import MAX_PLAYERS
 from uno_env._toolkit.files import check_header, header_of, read_json, write_text
-from uno_env._toolkit.games import replayed
+from uno_env._toolkit.games import replayed, seat_asked
 
 FORMAT = "uno-env-notes"
 VERSION = 2
@@ -20,15 +20,33 @@ MAX_BYTES = 64_000_000
 class Notes(NamedTuple):
     seats: Sequence[str]
     moves: dict[int, dict[str, Any]]
-    """By the number of moves before it: `seconds`, `interrupted`, `agent`, `clock`, `replies` or `fell_back`."""
+    """By the number of moves before it: `seconds`, `interrupted`, `agent`, `person`, `clock`, `replies` or `fell_back`."""
     people: Sequence[int] = ()
-    """The seats that were people's. They made every move there that has no `agent` or `clock`."""
+    """The seats that were people's."""
+
+    def author(self, number: int, seat: int) -> tuple[str, str]:
+        """Whose a move was, as "agent" or "person", and their name. It is the seat's unless its note names another."""
+        note = self.moves.get(number, {})
+        named = [(kind, str(note[kind])) for kind in ("agent", "person") if kind in note]
+        return named[0] if named else ("person" if seat in self.people else "agent", self.seats[seat])
+
+    def reseated(self, game: Game, seats: Sequence[str], people: Sequence[int]) -> "Notes":
+        """For a game that goes on with other players. The moves so far keep their authors."""
+        notes = Notes(seats, dict(self.moves), people)
+        for number, (past, _) in enumerate(replayed(game)):
+            if (author := self.author(number, seat_asked(past))) != notes.author(number, seat_asked(past)):
+                notes.moves[number] = self.moves.get(number, {}) | dict([author])
+        return notes
 
     def told(self, number: int) -> list[str]:
         """What was replied for a move, and whether that was of no use."""
         own = self.moves.get(number, {})
         lines = [f"replied: {reply}" for reply in own.get("replies", ())]
         return lines + ["gave no usable reply, so its fallback move was made."] * bool(own.get("fell_back"))
+
+    @classmethod
+    def unknown(cls, game: Game) -> "Notes":
+        return cls([""] * game.rules.num_players, {})
 
     def save(self, record: Path, game: Game) -> None:
         """With the record, which comes second so that it never lacks them."""

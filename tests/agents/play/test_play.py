@@ -7,12 +7,14 @@ import pytest
 
 from support.games import VARIED_RULES, moments, play, position
 from support.scenes import cards_named, command, twins_for_seat_0
+from uno_agents._apps.names import names_of
 from uno_agents._apps.session import Session
 from uno_agents._apps.terminal import Terminal
 from uno_agents._apps.typed import menu_of, move_typed
 from uno_agents._loading.agents import player_of
 from uno_env import Game, InputError
 from uno_env._batch.agents import Player
+from uno_env._render.words import Words
 
 AGAINST = ("--against", "casual")
 
@@ -38,11 +40,18 @@ class Person(io.TextIOBase):
 
     def readline(self):
         self.screens.append(self.capsys.readouterr().out)
-        menu = re.findall(r"\[(\d+)\] (\S+)", self.screens[-1])
-        seats = re.findall(r"\d+", self.screens[-1].rpartition("Seats:")[2])
+        menu = re.findall(r"\[(\d+)\] (\S+(?: \S+)*)", self.screens[-1])
         if self.chance.random() < 0.1:
             return self.chance.choice(["hint", "table", "help", "nonsense"]) + "\n"
-        return (self.chance.choice(self.chance.choice(menu[:-1] or menu)) if menu else self.chance.choice(seats)) + "\n"
+        return self.chance.choice(self.chance.choice(menu[:-1] or menu)) + "\n"
+
+
+def words_for(view):
+    return Words.of(view.rules, view.seat, names_of([""] * len(view.seats), []))
+
+
+def typed(line, view):
+    return move_typed(line, view, words_for(view))
 
 
 def seen_so_far(game, seat):
@@ -86,7 +95,7 @@ def test_games_that_differ_only_in_secrets_print_the_same(typing, capsys):
         ).play()
         printed.append(capsys.readouterr().out)
     assert printed[0] == printed[1]
-    assert "Hint: draw 98%, red-1 2%; value +0.02" in printed[0]
+    assert "Hint: draw a card 98%, play red 1 2%; value +0.02" in printed[0]
     assert "Seat 2 draws 1 card." in printed[0]
 
 
@@ -94,7 +103,7 @@ def test_a_lost_race_is_told(typing, capsys):
     game = position(["red-1 blue-2 blue-3", "red-5 green-1"], rules={"turn_player_speed": 1e18})
     typing("r5\n")
     Terminal(Session(game, {0: player_of("casual")}), 1, None).play()
-    assert "You race to lay red-5.\n  Someone else is faster.\n  Seat 0 plays red-1." in capsys.readouterr().out
+    assert "You race to lay red 5.\n  Someone else is faster.\n  Seat 0 plays red 1." in capsys.readouterr().out
 
 
 HAND = "red-5 red-skip red-reverse red-draw-two red-point-taken blue-3 blue-4 wild wild-draw-four wild-pile-up"
@@ -116,24 +125,24 @@ HAND = "red-5 red-skip red-reverse red-draw-two red-point-taken blue-3 blue-4 wi
 )
 def test_moves_as_people_type_them(move, lines):
     view = position([HAND, "green-1"], "red-3")._view(0)
-    assert [move_typed(line, view) for line in lines] == [move] * len(lines)
+    assert [typed(line, view) for line in lines] == [move] * len(lines)
 
 
 @pytest.mark.parametrize(
     ("line", "reason"),
     [
-        ("b4", "cannot play blue-4"),
-        ("g7", "no green-7"),
+        ("b4", "cannot play blue 4"),
+        ("g7", "no green 7"),
         ("11", "not one of your choices"),
         ("uno", "not one of your choices"),
         ("", "Type a move"),
         ("\x1b[2Jx", r"'\\x1b\[2Jx' is not a move"),
-        ("skip", "Which one: red-skip or blue-skip"),
+        ("skip", "Which one: red Skip or blue Skip"),
     ],
 )
 def test_a_line_that_is_no_legal_move_gets_the_reason(line, reason):
     with pytest.raises(InputError, match=reason):
-        move_typed(line, position(["red-skip blue-skip blue-4", "green-1"], "red-skip")._view(0))
+        typed(line, position(["red-skip blue-skip blue-4", "green-1"], "red-skip")._view(0))
 
 
 def test_every_legal_move_can_be_typed_by_name_and_by_number():
@@ -141,12 +150,13 @@ def test_every_legal_move_can_be_typed_by_name_and_by_number():
         if game.seat is not None:
             view = game._view(game.seat)
             assert sorted(menu_of(view).values()) == sorted(game.legal_moves())
-            assert all(move_typed(key, view) == move_typed(move, view) == move for key, move in menu_of(view).items())
+            for key, move in menu_of(view).items():
+                assert {typed(line, view) for line in (key, move, words_for(view).label(move, view))} == {move}
 
 
 def test_a_number_is_the_seat_when_a_seat_is_asked_for():
     game = play(position(["red-point-taken red-1 red-2", "blue-1", "blue-2"]), "red-point-taken")
-    assert [move_typed(line, game._view(0)) for line in ("2", "Seat 1")] == ["seat:2", "seat:1"]
+    assert [typed(line, game._view(0)) for line in ("2", "Seat 1", "bear")] == ["seat:2", "seat:1", "seat:2"]
 
 
 @pytest.mark.parametrize("ending", ["quit\n", ""])
@@ -180,7 +190,7 @@ def test_colour_needs_a_terminal_and_yields_to_no_color(typing, capsys, monkeypa
 def test_the_default_opponents_and_coach_are_ppo(typing, capsys):
     typing("hint\n")
     assert command("play", "--seed", 1) == 0
-    assert re.search(r"against ppo.*Hint: \S+ \d+%.*value [+-]", capsys.readouterr().out, re.DOTALL)
+    assert re.search(r"against ppo.*Hint: [\w ]+ \d+%.*value [+-]", capsys.readouterr().out, re.DOTALL)
 
 
 class Cheat:

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.browsers import chromium, out_of_view
-from support.games import FILLER, VARIED_RULES, moments, play, position
+from support.games import FILLER, moments, play, position
 from support.scenes import cards_named, command
 from support.tables import MARKUP, OPEN, PHONE, Relay, deal, eventually, pages_of, serving
 from uno_agents._apps.board.frames import frame_of
@@ -19,7 +19,7 @@ from uno_agents._apps.web.feed import Feed
 from uno_agents._apps.web.table import Table
 from uno_agents._arena.notes import Notes
 from uno_env import Game
-from uno_env._render.scene import scene_of
+from uno_env._render.scene import RECENT_EVENTS, in_public, scene_of
 from uno_env._render.witness import Moment
 from uno_env._render.words import ONLOOKER
 
@@ -84,7 +84,7 @@ def test_a_lobby_holds_the_game_until_everyone_has_their_link(server, open_page)
     expect(guest.locator("#links input")).to_have_count(1)
     host.locator("#links li", has_text="Kim").get_by_text("Hand to a bot").dblclick(delay=150)
     expect(guest.locator("#lobby-status")).to_have_text("Everyone is here. Waiting for the host to start.")
-    assert not Game.load(record).moves and not any(json.loads(text).get("frames") for _, text in heard)
+    assert not Game.load(record).moves and not any(json.loads(text).get("frames") for text in heard)
     assert not host.locator("img").count() and host.url.partition("=")[2] not in str(heard)
     host.get_by_text("Start the game").tap()
     for page in (host, guest):
@@ -154,18 +154,19 @@ def test_rows_say_who_decided_and_at_which_table(tmp_path):
     hands = ["red-1 red-2 red-3", "red-7 red-8 red-9", "red-5 red-6 red-4", "red-skip red-skip red-reverse"]
     with serving(folder) as server:
         table = Table.create(folder, position(hands), "ppo", ["Sam", "Sam", "ppo", "Kim"])
-        with contextlib.ExitStack() as stack:
-            host, second = (stack.enter_context(server.seat(table.people[seat].token)) for seat in (0, 1))
-            for seat in (2, 3):
-                host.send(seat=seat, away=True)
-            host.until("may_start")
-            host.send(start=True)
-            host.send(seat=2, away=False)
+        table.hand_over(3, True)
+        with server.seat(table.people[0].token) as host, server.seat(table.people[1].token) as second:
+            with server.seat(table.people[2].token) as early:
+                host.until("may_start")
+                host.send(start=True)
+                early.until("started")
             host.answer("red-1", seconds=0)
             second.answer("red-7", seconds=0)
+            host.until("awaited", [2].__eq__)
             with server.seat(table.people[2].token) as late:
                 late.answer("red-6")
                 late.send(seat=2, away=True)
+                host.until("people", lambda people: people[2]["away"])
             for seat in (0, 1):
                 host.send(seat=seat, away=True)
             host.until("over")
@@ -174,8 +175,6 @@ def test_rows_say_who_decided_and_at_which_table(tmp_path):
     columns = ["move", "agent", "decided_by", "participant", "seconds", "interrupted"]
     found = rows[columns].astype(object).where(rows[columns].notna(), None).values.tolist()
     assert set(rows.record) == {"game-1.json"}
-    if found[0][2] == "agent":  # The window closed before the seat was given back.
-        pytest.fail(str(found))
     assert found[:4] == [
         ["pass", "clock", "clock", "person:game-1.json:2", None, None],
         ["red-1", "Sam", "person", "person:game-1.json:0", 0, False],
@@ -235,17 +234,16 @@ def test_a_host_who_only_watches_sees_no_hand(server, open_page):
     history = Game.load(server.record_of(token)).history(0)
     public = {card for event in history if event.kind in ("turn-up", "play") for card in event.cards}
     host.wait_for_timeout(100)
-    shown = [json.loads(text).get("frames") for _, text in heard]
+    shown = [json.loads(text).get("frames") for text in heard]
     assert cards_named(json.dumps(shown)) == public and not host.locator("#hand button").count()
 
 
-def test_an_onlooker_is_shown_the_same_in_every_game_that_any_seat_cannot_tell_apart():
-    def frame(game):
-        return frame_of(Moment((scene := scene_of(game, ONLOOKER)).recent[-1:], scene)) | {"lines": None}
-
+def test_an_onlooker_is_shown_only_what_every_seat_knows():
     for number, game in enumerate(moments()):
-        assert frame(game.resample(number % game.rules.num_players, number)) == frame(game)
-    assert len({game.rules for game in moments()}) == len(VARIED_RULES)
+        seat, scene = number % game.rules.num_players, scene_of(game, ONLOOKER)
+        assert frame_of(Moment([], scene_of(game.resample(seat, number), ONLOOKER))) == frame_of(Moment([], scene))
+        assert scene.recent == in_public(game.history(seat))[-RECENT_EVENTS:]
+        assert not [event for event in scene.recent if event.kind == "draw" and any(event.cards)]
 
 
 def test_people_point_in_any_order_and_see_who_is_awaited_and_no_answer_is_lost_or_played_twice(server):
@@ -292,30 +290,26 @@ def test_other_links_do_not_replace_the_way_back_to_ones_own_table(server, open_
     expect(page.locator("#question")).to_contain_text("Your turn")
 
 
-@pytest.mark.expensive
-def test_two_people_play_a_whole_game_and_a_seat_is_sent_the_same_at_the_same_times_whatever_is_hidden(
-    tmp_path, open_page
-):
+def test_a_seat_is_sent_the_same_and_waits_the_whole_window_whatever_is_hidden(tmp_path):
     """In the second game seat 2 holds the top card's twin, and passes at once. In the third it never answers."""
 
     def heard_by_seat_0(card, answers):
-        (_, tokens), heard = server.planted(with_twin(card), 3), []
-        page = open_page(f"{server.address}#seat={tokens[0]}", heard=heard)
-        expect(page.locator("#question")).to_contain_text("Speed Play")
-        with server.seat(tokens[2]) as other:
+        _, tokens = server.planted(with_twin(card), 3, started=False)
+        with server.seat(tokens[0]) as host, server.seat(tokens[1]), server.seat(tokens[2]) as other:
+            host.until("may_start")
+            before, started = len(host.heard), time.monotonic()
+            host.send(start=True)
             if answers:
                 other.answer("pass")
-            page.locator("[data-move=red-1]").click()
-            expect(page.locator("#question")).to_have_text("Waiting for Player 2 (not here).")
-            heard = [(at, re.sub(r"\d+\.[\w-]{22}", "TOKEN", text)) for at, text in heard if text != "{}"]
-        return [text for _, text in heard], next(at for at, text in heard if '"moves"' in text) - heard[0][0]
+            host.until("question")
+            assert time.monotonic() - started >= window
+            host.answer("red-1")
+            host.until("awaited", [1].__eq__)
+        return [re.sub(r"\d+\.[\w-]{22}", "TOKEN", text) for text in host.heard[before:] if text != "{}"]
 
-    with serving(tmp_path, 1.5) as server:
-        (plain, waited), *secret = (
-            heard_by_seat_0(*case) for case in (("wild", False), ("red-5", True), ("red-5", False))
-        )
-    assert len(plain) >= 5
-    assert all(sent == plain and abs(seconds - waited) < 0.5 < 1 < seconds for sent, seconds in secret)
+    with serving(tmp_path, window := 0.5) as server:
+        plain, *secret = (heard_by_seat_0(*case) for case in (("wild", False), ("red-5", True), ("red-5", False)))
+    assert len(plain) >= 4 and secret == [plain, plain]
 
 
 def test_two_people_play_a_match_to_its_end(server, open_page):

@@ -119,7 +119,7 @@ def test_partners_are_shown_to_win_together():
         0,
         1,
     ]
-    assert scene.status == "The game is over: seats 1 and 3 win."
+    assert scene.status == "Seat 1 and Seat 3 win the game."
 
 
 @pytest.mark.parametrize("size", [40, 200])

@@ -12,16 +12,16 @@ function element(name, text = "", properties = {}) {
 const cardName = (card) => byId(`small-${card}`).dataset.name;
 const cardMarkup = (card, size = "large") => `<svg viewBox="0 0 60 90"><use href="#${card ? `${size}-${card}` : "small-back"}"/></svg>`;
 
-// The number of columns at which cards can be largest in a box, and their scale then.
-function bestFit(count, width, height, gap) {
-  const scaleWith = (columns) => Math.min(width / columns / (CARD_WIDTH + gap), height / Math.ceil(count / columns) / (CARD_HEIGHT + gap));
+// The number of columns at which cards can be largest in a box.
+function bestColumns(count, width, height) {
+  const scaleWith = (columns) => Math.min(width / columns / (CARD_WIDTH + CARD_GAP), height / Math.ceil(count / columns) / (CARD_HEIGHT + CARD_GAP));
   let columns = 1;
   for (let more = 2; more <= count; more++) if (scaleWith(more) >= scaleWith(columns)) columns = more;
-  return { columns, scale: scaleWith(columns) };
+  return columns;
 }
 
 function spread(box, cards) {
-  const { columns } = bestFit(cards.length, box.clientWidth, box.clientHeight, CARD_GAP);
+  const columns = bestColumns(cards.length, box.clientWidth, box.clientHeight);
   const [across, down] = [CARD_WIDTH + CARD_GAP, CARD_HEIGHT + CARD_GAP];
   const placed = cards.map((card, place) => `<use href="#small-${card ?? "back"}" x="${(place % columns) * across}" y="${Math.floor(place / columns) * down}"/>`);
   box.innerHTML = cards.length ? `<svg viewBox="0 0 ${columns * across - CARD_GAP} ${Math.ceil(cards.length / columns) * down}">${placed.join("")}</svg>` : "";

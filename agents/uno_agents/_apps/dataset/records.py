@@ -79,5 +79,6 @@ class Records:
         found = []
         for number in numbers:
             game = Game.load(self._paths[number])
-            found.append((number, game, Notes.beside(self._paths[number], game), self._about[number]["file"]))
+            notes = Notes.beside(self._paths[number], game) or Notes.unknown(game)
+            found.append((number, game, notes, self._about[number]["file"]))
         return found

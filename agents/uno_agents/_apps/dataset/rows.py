@@ -20,8 +20,7 @@ _MOVES_AT_ONCE = 32_768
 class Played(NamedTuple):
     number: int
     game: Game
-    notes: Notes | None
-    """None if it is not known who played."""
+    notes: Notes
     record: str | None = None
 
 
@@ -36,12 +35,10 @@ class _Author(NamedTuple):
 
 
 def _author(played: Played, number: int, seat: int) -> _Author:
-    if (notes := played.notes) is None:
-        return _Author("")
-    note, person = notes.moves.get(number, {}), f"person:{played.record}:{seat}"
-    name = str(note.get("agent", notes.seats[seat]))
-    if "agent" in note or seat not in notes.people:
-        return _Author(name, "agent", f"agent:{name}")
+    (kind, name), note = played.notes.author(number, seat), played.notes.moves.get(number, {})
+    if kind == "agent":
+        return _Author(name, "agent", f"agent:{name}") if name else _Author("")
+    person = f"person:{played.record}:{seat}"
     if note.get("clock"):
         return _Author("clock", "clock", person)
     return _Author(name, "person", person, note.get("seconds"), note.get("interrupted"))

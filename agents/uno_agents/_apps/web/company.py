@@ -49,7 +49,8 @@ class Company:
         if seat == ONLOOKER or table.people[seat].away == away or table.game.seat is None or len(table.people) == 1:
             return False
         is_gone = self._is_in_charge(by) and seat not in self.present
-        return by in (seat, table.host) or (away and (is_gone or self._waits().get(seat, 0) >= PATIENCE))
+        is_slow = self._waits().get(seat, -1) >= PATIENCE
+        return by in (seat, table.host) or (away and (is_gone or is_slow))
 
     def start(self, by: int) -> None:
         if self.may_start(by):

@@ -1,5 +1,5 @@
 // The table. Frames wait in a queue and are shown at the chosen pace, and a question is put only after the last.
-const [LOG_LINES, SMALLEST_CARD, LARGEST_CARD, HAND_GAP, LONGEST_FLIGHT] = [200, 44, 76, 4, 800];
+const [LOG_LINES, SMALLEST_CARD, SMALL_CARD, LARGEST_CARD, HAND_GAP, LONGEST_FLIGHT] = [200, 24, 44, 76, 4, 800];
 const table = { state: {}, queue: [], frame: null, timer: null, hurry: null, put: null, asked: null, answered: null };
 
 // A round's last position stays until the person asks for the next.
@@ -43,13 +43,16 @@ function moveButton(move, label) {
   return choose(element("button", color ? `${SHAPES[color]} ${label}` : label, { className: color ?? "" }), move);
 }
 
-// Cards shrink until all fit. If they are still too many, the hand scrolls, and those that can be played come first.
+// Cards shrink until all fit. If they are still too many, the hand scrolls, and those that can be played come first and fit.
 function fitHand() {
   const hand = byId("hand");
-  const { scale } = bestFit(hand.children.length, hand.clientWidth - 2, hand.clientHeight - 4, (HAND_GAP * CARD_WIDTH) / SMALLEST_CARD);
-  const width = Math.floor(scale * CARD_WIDTH);
-  hand.style.setProperty("--card", `${Math.min(Math.max(width, SMALLEST_CARD), LARGEST_CARD)}px`);
-  hand.classList.toggle("crowded", width < SMALLEST_CARD);
+  const [width, height] = [hand.clientWidth - 4 + HAND_GAP, hand.clientHeight - 6 + HAND_GAP];
+  const fits = (count, card) => Math.floor(width / (card + HAND_GAP)) * Math.floor(height / ((card * CARD_HEIGHT) / CARD_WIDTH + HAND_GAP)) >= count;
+  let card = LARGEST_CARD;
+  while (card > SMALL_CARD && !fits(hand.children.length, card)) card--;
+  while (card > SMALLEST_CARD && !fits(hand.querySelectorAll(":enabled").length, card)) card--;
+  hand.style.setProperty("--card", `${card}px`);
+  hand.classList.toggle("crowded", !fits(hand.children.length, card));
   hand.scrollTop = 0;
 }
 
@@ -68,6 +71,7 @@ function showChoices(question) {
   const others = moves.filter((move) => !table.frame.hand.includes(move) && !move.startsWith("seat:"));
   const isLast = (move) => move === (others.includes("challenge") ? "challenge" : "pass");
   byId("moves").replaceChildren(...others.sort((one, other) => isLast(one) - isLast(other)).map((move) => moveButton(move, question.moves[move])));
+  if (moves.some((move) => move.startsWith("seat:"))) byId("moves").append(element("p", "Press one of the outlined players at the table."));
   byId("hand").replaceChildren(...[...new Set(table.frame.hand)].map((card) => cardButton(card, question)));
   byId("hand").classList.toggle("asked", Boolean(question) && !others.some((move) => move.startsWith("color:")));
   byId("effects").replaceChildren(...(question?.effects ?? []).map((line) => element("li", line)));
