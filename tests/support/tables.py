@@ -3,7 +3,6 @@
 import contextlib
 import http.client
 import json
-import re
 import socket
 import subprocess
 import sys
@@ -23,7 +22,9 @@ expect.set_options(timeout=30_000)
 
 class Server:
     def __init__(self, folder, window=0.05, *flags):
-        self.folder, self.port, self._flags = folder, 0, ["--window", str(window), *flags]
+        self.folder, self._flags = folder, ["--window", str(window), *flags]
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
         self.start()
 
     def start(self):
@@ -35,7 +36,6 @@ class Server:
             text=True,
         )
         self.address = self.process.stdout.readline().split()[-1]
-        self.port = self.port or int(re.fullmatch(r"http://127\.0\.0\.1:(\d+)/", self.address)[1])
 
     def kill(self):
         """Whatever a test has done, the server must not have printed a traceback."""
@@ -146,9 +146,7 @@ def pages_of(browser):
         page.on("console", lambda message: "WebSocket" in message.text or errors.append(message.text))
         page.on("request", lambda request: requests.append(request.url))
         if heard is not None:
-            page.on(
-                "websocket", lambda own: own.on("framereceived", lambda text: heard.append(text))
-            )
+            page.on("websocket", lambda own: own.on("framereceived", lambda text: heard.append(text)))
         page.goto(address)
         return page
 

@@ -20,7 +20,7 @@ MAX_BYTES = 64_000_000
 class Notes(NamedTuple):
     seats: Sequence[str]
     moves: dict[int, dict[str, Any]]
-    """By the number of moves before it: `seconds`, `interrupted`, `agent`, `person`, `clock`, `replies` or `fell_back`."""
+    """By the moves before it: `seconds`, `interrupted`, `agent`, `person`, `clock`, `replies` or `fell_back`."""
     people: Sequence[int] = ()
     """The seats that were people's."""
 

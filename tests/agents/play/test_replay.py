@@ -7,13 +7,14 @@ import pytest
 from PIL import Image, ImageChops, ImageSequence, ImageStat
 from playwright.sync_api import expect
 
-from support.browsers import chromium
-from support.games import play
+from support.browsers import out_of_view
+from support.games import FILLER, play, position
 from support.scenes import cards_named, command, finished, twins_for_seat_0
 from uno_agents._apps.replay.showing import MOST_MOVES
 from uno_env import Game, Rules
 from uno_env._render.drawing.raster import image_of
 from uno_env._render.scene import scene_of
+from uno_env._render.words import card_words
 
 AGENT = ("--agent", "support.scenes:Assessor")
 
@@ -45,10 +46,10 @@ def difference(one, other):
 def test_the_text_tells_every_card_played_in_order(game, capsys):
     assert command("replay", "game.json", *AGENT) == 0
     printed = capsys.readouterr().out
-    plays = [str(event) for event in game.history(0) if event.kind == "play"]
+    plays = [f"Seat {own.seat} plays {card_words(own.cards[0])}." for own in game.history(0) if own.kind == "play"]
     assert [line[7:] for line in printed.splitlines() if " plays " in line] == plays
-    assert "[support.scenes:Assessor in seat 0: draw" in printed
-    assert printed.endswith(f"seat {game.winner} wins.\n")
+    assert "[support.scenes:Assessor for Seat 0: draw a card" in printed
+    assert f"Seat {game.winner} wins the game." in printed[-200:]
     assert max(map(len, printed.splitlines())) <= 80
 
 
@@ -126,12 +127,6 @@ def test_a_game_with_no_moves_or_a_forfeit_can_be_replayed(out):
     assert Path(out).stat().st_size > 300
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
 @pytest.fixture
 def visit(browser):
     """Opens a record's page, which must ask for nothing but itself and report no error."""
@@ -158,37 +153,61 @@ def test_the_page_steps_scrubs_and_plays_from_the_keyboard(visit, game):
         page.keyboard.press(key)
         assert page.inner_text("#count") == f"{number} / {moves}"
     page.locator("#scrub").fill(str(moves - 4))
-    assert page.get_attribute("#table", "aria-label") == scene_of(after(game, moves - 4), None).status
+    assert page.inner_text("#status") == scene_of(after(game, moves - 4), None).status
     page.keyboard.press("Space")
     expect(page.locator("#count")).to_have_text(f"{moves} / {moves}", timeout=30_000)
-    assert (page.inner_text("#play"), page.inner_text("#move")) == (
-        "Play",
-        f"The game is over: seat {game.winner} wins.",
-    )
+    assert (page.inner_text("#play"), page.inner_text("#status")) == ("Play", f"Seat {game.winner} wins the game.")
+    page.get_by_label("Step back").press("Space")
+    assert (page.inner_text("#count"), page.inner_text("#play")) == (f"{moves - 1} / {moves}", "Play")
 
 
-def test_the_page_draws_each_view_as_the_pictures_do(visit, game, tmp_path):
+def test_each_view_shows_the_cards_that_it_knows(visit, game):
     page, past = visit("game.json", "--moves", "12:14", *AGENT), after(game, 12)
-    page.locator("#table").evaluate("table => table.style = 'width: 1200px; height: 864px'")
-    pictures = {viewer: image_of(scene_of(past, viewer)) for viewer in (None, 0, 1, 3)}
+
+    def shown(selector):
+        return sorted(own.get_attribute("href").removeprefix("#small-") for own in page.locator(selector).all())
+
     for key, viewer in [("ArrowDown", 0), ("ArrowDown", 1), ("t", None), ("ArrowUp", 3)]:
         page.keyboard.press(key)
-        page.locator("#table").screenshot(path=tmp_path / "shot.png")
-        with Image.open(tmp_path / "shot.png") as shot:
-            differences = {seat: difference(shot.crop((0, 0, 1200, 864)), image) for seat, image in pictures.items()}
-        assert min(differences, key=differences.get) == viewer
-        assert differences[viewer] < 4
+        scene = scene_of(past, viewer)
+        assert shown("#hand use") == sorted(scene.view.hand)
+        for seat, hand in enumerate(scene.hands):
+            known = [card if card and seat != viewer else "back" for card in hand]
+            assert shown(f".seat:nth-child({seat + 1}) use") == sorted(known)
+
+
+@pytest.mark.parametrize(("width", "height"), [(1366, 650), (375, 553), (750, 340), (390, 720)])
+def test_the_events_stand_still_beside_the_table(width, height, visit):
+    page = visit("game.json", *AGENT)
+    page.set_viewport_size({"width": width, "height": height})
+    page.get_by_label("Events").select_option("all")
+    places = set()
+    for _ in range(12):
+        page.get_by_label("Step forward").click()
+        places.add(str(page.locator("#events").bounding_box()))
+        assert not out_of_view(page, "#top", "#events", "#status")
+    assert len(places) == 1
+
+
+def test_the_party_filter_has_a_card_that_ends_a_round(visit):
+    game = position(["red-point-taken", FILLER], rules={"speed_play": "off"})
+    while game.seat is not None:
+        game.play(game.legal_moves()[0])
+    game.save("short.json")
+    page = visit("short.json", "--agent", "none")
+    page.get_by_label("Events").select_option("party")
+    expect(page.locator("#events")).to_contain_text("Seat 0 goes out")
 
 
 def test_the_page_shows_odds_and_value_only_to_those_who_may_know(visit):
     save_twins()
     page = visit("plain/game.json", *AGENT)
-    assert page.locator("#odds li").all_inner_texts() == ["draw\n97.7%", "red-1 (played)\n2.3%"]
+    assert page.locator("#odds li").all_inner_texts() == ["Draw a card\n97.7%", "Play red 1 (played)\n2.3%"]
     assert page.inner_text("#value") == "Value estimate: +0.02"
-    page.get_by_label("Seat 1", exact=True).click()
+    page.get_by_label("View").select_option("Seat 1")
     assert not cards_named(page.inner_text("aside"))
-    page.keyboard.press("ArrowRight")
-    assert page.inner_text("#move") == "Seat 1: red-7"
+    page.get_by_label("Step forward").click()
+    assert page.inner_text("#move") == "Seat 1: play red 7"
 
 
 def test_the_page_has_ppo_by_default_and_a_records_name_stays_text(visit):
@@ -220,7 +239,7 @@ def test_a_reply_is_shown_as_text_and_only_in_its_own_seats_view(visit):
         page.keyboard.press("ArrowRight")
     expect(page.locator("#replies")).to_contain_text("<img src=x onerror=alert(1)></script>")
     assert not page.locator("img").count()
-    page.get_by_label("Seat 1", exact=True).click()
+    page.get_by_label("View").select_option("Seat 1")
     expect(page.locator("#replies")).to_be_empty()
 
 
@@ -229,15 +248,16 @@ def test_a_match_shows_its_rounds_and_its_events_can_be_filtered_and_clicked(vis
     match.save("match.json")
     outs = [event for event in match.history(0) if event.kind == "out"]
     page = visit("match.json", "--agent", "none", "--costliest", 2, "--moves", ":")
-    expect(page.locator("#round")).to_be_hidden()
+    expect(page.locator("#scores")).to_be_empty()
     assert page.locator("#marks .round").count() == len(outs) > 1 and page.locator("#marks .party").count()
     page.get_by_label("Events").select_option("round")
     expect(page.locator("#events button")).to_have_count(len(outs))
     page.locator("#events button").first.click()
-    expect(page.locator("#winner")).to_have_text(f"Seat {outs[0].seat} wins the round, and scores {outs[0].value}")
-    expect(page.locator("#scores .won")).to_have_text(f"Seat {outs[0].seat}: {outs[0].value} of 150")
+    expect(page.locator("#status")).to_have_text(f"Seat {outs[0].seat} wins the round.")
+    expect(page.locator("#scores")).to_contain_text(f"Seat {outs[0].seat}: {outs[0].value} of 150")
+    expect(page.locator(".seat .count").nth(outs[0].seat)).to_have_text("0")
     page.locator("#marks .round").last.click()
-    expect(page.locator("#winner")).to_contain_text(f"Seat {match.winner} wins the round and the match")
+    expect(page.locator("#status")).to_have_text(f"Seat {match.winner} wins the round and the match.")
     text = page.locator("#costs button").first.inner_text()
     page.locator("#costs button").first.click()
-    expect(page.locator("#move")).to_have_text(": ".join(re.match(r"(Seat \d) chose (\S+)", text).groups()))
+    expect(page.locator("#move")).to_have_text(": ".join(re.search(r"(Seat \d) chose to ([^.]+)", text).groups()))

@@ -8,10 +8,10 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from support.browsers import chromium, out_of_view
+from support.browsers import out_of_view
 from support.games import FILLER, moments, play, position
 from support.scenes import cards_named, command
-from support.tables import MARKUP, OPEN, PHONE, Relay, deal, eventually, pages_of, serving
+from support.tables import MARKUP, OPEN, PHONE, Relay, deal, eventually, serving
 from uno_agents._apps.board.frames import frame_of
 from uno_agents._apps.web import company, rooms
 from uno_agents._apps.web.company import Company
@@ -32,18 +32,6 @@ def server(tmp_path_factory):
     """Its windows outlast any test."""
     with serving(tmp_path_factory.mktemp("web"), LONG) as running:
         yield running
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture
-def open_page(browser):
-    with pages_of(browser) as opened:
-        yield opened
 
 
 def notes_of(record):

@@ -5,10 +5,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from support.browsers import chromium, out_of_view
+from support.browsers import out_of_view
 from support.games import FILLER, VARIANTS, play, position
 from support.scenes import engine_ids, with_big_hand
-from support.tables import DESKTOP, MARKUP, OPEN, PHONE, deal, pages_of, serving
+from support.tables import DESKTOP, MARKUP, OPEN, PHONE, deal, serving
 from uno_agents._arena.notes import Notes
 from uno_env import Game, Rules
 
@@ -20,18 +20,6 @@ NO_SPEED = {"speed_play": "off"}
 def server(tmp_path_factory):
     with serving(tmp_path_factory.mktemp("web")) as running:
         yield running
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
-
-
-@pytest.fixture
-def open_page(browser):
-    with pages_of(browser) as opened:
-        yield opened
 
 
 @pytest.fixture
@@ -82,7 +70,7 @@ def test_a_whole_game(width, height, players, server, open_page):
     asked = [
         number for number, (past, _) in enumerate(game._replay()) if past.seat == 0 and past.legal_moves() != ["pass"]
     ]
-    assert [*notes.moves] == asked and moves == len(asked) > 0
+    assert [*notes.moves] == asked and moves >= len(asked) > 0  # Two quick taps in one place count as one.
     names = page.locator(".seat b").all_inner_texts()
     assert len(set(names)) == players and names[0] == "You"
     expect(page.locator("#question")).to_have_text(f"{names[game.winner]} win{'s' * bool(game.winner)} the game.")

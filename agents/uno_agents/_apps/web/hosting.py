@@ -9,14 +9,16 @@ import urllib.parse
 import webbrowser
 from collections.abc import Sequence
 
+from uno_agents._apps.replay.mistakes import mistakes_in
 from uno_agents._apps.session import Session
 from uno_agents._apps.sockets import listening_on
 from uno_agents._apps.web.offer import OPPONENTS, Offer
 from uno_agents._loading.agents import player_of
 from uno_env import Game, InputError, Rules
 from uno_env._toolkit.checks import brief, check_list, check_number, check_seed, needs_extra
+from uno_env._toolkit.engine import extend_key
 from uno_env._toolkit.files import PathLike, check_destination, claimed
-from uno_env._toolkit.games import check_rules
+from uno_env._toolkit.games import check_rules, entries_of
 from uno_env._toolkit.rendering import scene_of
 
 
@@ -34,11 +36,13 @@ def _address(given: str, port: int) -> tuple[str, str]:
 
 
 def _warm_up() -> None:
-    """So that nobody's first move waits for the compiler."""
+    """Compiling holds up every table, so all that a table needs is compiled first."""
     for name in ("ppo", "casual"):
         game = Game(Rules(num_players=3, max_turns=10), 0)
         Session(game, dict.fromkeys(range(3), player_of(name))).advance()
         scene_of(game, 0)
+    extend_key(0, entries_of(game), 0, False)
+    mistakes_in(game, range(len(game.moves)), 0, (), 1)
 
 
 def web(
