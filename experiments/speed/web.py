@@ -13,7 +13,7 @@ import urllib.request
 from pathlib import Path
 
 import numpy as np
-from websockets.asyncio.client import connect
+from websockets.asyncio.client import ClientConnection, connect
 
 THINKING = (1.0, 5.0)  # Seconds from one question to its answer. Watching seven others move takes longer than that.
 WARM_UP = 10
@@ -26,6 +26,13 @@ def new_table(address: str, players: int) -> str:
         return json.load(response)["token"]
 
 
+async def news(socket: ClientConnection) -> dict:
+    """The next change of state. Heartbeats have none."""
+    while "state" not in (message := json.loads(await socket.recv())):
+        pass
+    return message["state"]
+
+
 async def person(address: str, players: int, chance: random.Random, waits: list[tuple[float, float]]) -> None:
     """Plays game after game. A wait runs from sending a move to having every frame up to the next question."""
     await asyncio.sleep(chance.uniform(0, THINKING[1]))
@@ -34,14 +41,14 @@ async def person(address: str, players: int, chance: random.Random, waits: list[
         async with connect(f"ws{address.removeprefix('http')}socket", proxy=None, max_size=None) as socket:
             await socket.send(json.dumps({"token": token}))
             while not (state.get("question") or state.get("over")):
-                state |= json.loads(await socket.recv())["state"]
+                state |= await news(socket)
             while not state["over"]:
                 await asyncio.sleep(chance.uniform(*THINKING))
                 moves, sent = list(state["question"]["moves"]), time.monotonic()
                 await socket.send(
                     json.dumps({"question": state["question"]["id"], "move": "uno" if "uno" in moves else moves[0]})
                 )
-                state |= json.loads(await socket.recv())["state"]
+                state |= await news(socket)
                 waits.append((sent, time.monotonic() - sent))
 
 

@@ -139,6 +139,16 @@ def test_any_record_is_read_and_the_metadata_can_rebuild_its_game(tmp_path, caps
         assert own["file"] == name and game.position() == games[name].position()
 
 
+def test_rows_name_their_record_and_a_damaged_one_stops_no_other(tmp_path):
+    for number in (10, 2, 1):
+        finished(RULES, number).save(tmp_path / f"game-{number}.json")
+    (tmp_path / "game-1.json").write_text((tmp_path / "game-1.json").read_text().replace('"draw"', '"uno"', 1))
+    found = uno_agents.dataset(None, tmp_path / "out", records=tmp_path)
+    rows = pandas.read_parquet(tmp_path / "out").drop_duplicates("game")
+    assert [*found["left_out"]] == [str(tmp_path / "game-1.json")]
+    assert [*zip(rows.record, rows.privileged_seed, strict=True)] == [("game-2.json", "2"), ("game-10.json", "10")]
+
+
 def test_records_name_their_agents_and_a_rerun_follows_the_notes_but_loses_no_game(tmp_path):
     records, out = tmp_path / "records", tmp_path / "out"
     assert command("evaluate", "ppo", "--against", "casual", "--players", 2, "--games", 2, "--records", records) == 0

@@ -175,7 +175,7 @@ class Words(NamedTuple):
 
     def tell(self, events: Iterable[Event]) -> list[str]:
         """One sentence per event, but one for all the fingers at a seat, and none for hands dealt face down."""
-        sentences = []
+        sentences: list[str] = []
         for (kind, face_down), run in itertools.groupby(events, lambda event: (event.kind, None in event.cards)):
             if kind == "point":
                 sentences += self._fingers(list(run))

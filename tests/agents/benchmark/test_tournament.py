@@ -137,6 +137,14 @@ def test_the_report_leads_with_who_is_best_and_explains_its_columns(play):
         )
 
 
+def test_the_lead_says_so_when_the_head_to_head_disagrees_with_the_score(play):
+    results = play("heuristic", "random")
+    assert "disagrees" not in report_of(results)
+    swapped = [cell | {"agent": cell["among"], "among": cell["agent"]} for cell in results["head_to_head"]]
+    page = report_of(results | {"head_to_head": swapped})
+    assert "heuristic has the best score" in page and "disagrees: random beats heuristic" in page
+
+
 def test_names_stay_text(play, tmp_path):
     names = ["<b>x", "=1+1", '@a,"b"', "</style><script>"]
     play("casual", "heuristic", "counter", "bloc", "--names", *names)

@@ -1,15 +1,17 @@
 """One person at the browser's table: what the page shows, and how it is played."""
 
+import json
 import re
 
 import pytest
 from playwright.sync_api import expect
 
 from support.browsers import out_of_view
-from support.games import FILLER, VARIANTS, play, position
+from support.games import FILLER, ROOT, VARIANTS, play, position
 from support.scenes import engine_ids, with_big_hand
 from support.tables import DESKTOP, MARKUP, OPEN, PHONE, deal, serving
 from uno_agents._arena.notes import Notes
+from uno_agents._benchmark.report.page import report_of
 from uno_env import Game, Rules
 
 ESSENTIALS = ("#question", "#top", "#latest span:last-child", OPEN)
@@ -234,3 +236,11 @@ def test_a_card_flies_from_the_hand_to_the_pile_unless_motion_is_reduced(motion,
     for end, place in zip(ends, ("#hand", "#top"), strict=True):
         box = page.locator(place).bounding_box()
         assert end == pytest.approx([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2], abs=20)
+
+
+def test_a_tournaments_verdicts_fit_a_phone(browser):
+    page = browser.new_page(**screen(375, 553))
+    page.set_content(report_of(json.loads((ROOT / "experiments/results/standard/results.json").read_text())))
+    boxes = [own.bounding_box() for own in page.locator("li:visible").all()]
+    assert len(boxes) > 5 and all(box["x"] + box["width"] <= 375 for box in boxes)
+    page.close()
