@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 import numpy as np
 
 from uno_env._batch.tables import TableBatch, as_actions
-from uno_env._batch.views import NoAnswerError, Views, views_of
+from uno_env._batch.views import NoAnswerError, Views, lend_views
 from uno_env._checks import InputError, brief
 from uno_env._game.game import Game
 from uno_env._game.history import check_history
@@ -140,17 +140,16 @@ class Player:
 
     def choose(self, game: Game) -> str:
         """The game keeps the slots that it has with this agent for as long as it lives."""
-        seen: Seen | Views
-        if not self.reads_views:
-            seen = Seen.at(game, self.history)
-        elif len(moves := game.legal_moves()) == 1:
+        if self.reads_views and len(moves := game.legal_moves()) == 1:
             return moves[0]
-        else:
+        try:
+            if not self.reads_views:
+                return game.move_of(self.answer(Seen.at(game, self.history))[0])
             if id(self.agent) not in game._met:
                 game._met = game._met | {id(self.agent): Slots([self], 1, game.rules.num_players)}
-            seen = game._met[id(self.agent)].views(batch := TableBatch.of_games([game]), batch.rows)
-        try:
-            return game.move_of(self.answer(seen)[0])
+            return game.move_of(
+                game._met[id(self.agent)].ask(self, batch := TableBatch.of_games([game]), batch.rows)[0]
+            )
         except NoAnswerError as error:
             raise InputError(f"The agent {self} {error}") from None
 
@@ -176,7 +175,7 @@ class Slots:
                 self.start = max(self.start, start + size) if start < self.start + self._size else self.start
             self._alive.add(self)
 
-    def views(self, batch: TableBatch, rows: Integers) -> Views:
+    def ask(self, player: Player, batch: TableBatch, rows: Integers) -> Integers:
         seats = batch.asked[rows]
         first, self.has_decided[rows, seats] = ~self.has_decided[rows, seats], True
-        return views_of(batch, rows, self.start + rows * self.has_decided.shape[1] + seats, first)
+        return lend_views(batch, rows, self.start + rows * self.has_decided.shape[1] + seats, first, player.answer)

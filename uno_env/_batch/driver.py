@@ -8,7 +8,7 @@ import numpy as np
 from uno_env._batch.agents import Player, Seen, Slots
 from uno_env._batch.kernels import NO_AGENT, find_movers
 from uno_env._batch.tables import TableBatch
-from uno_env._batch.views import NoAnswerError, Views
+from uno_env._batch.views import NoAnswerError
 from uno_env._checks import InputError
 from uno_env._engine.actions import MAX_PLAYERS
 from uno_env._jit.decorators import IntegerRows, Integers
@@ -39,8 +39,8 @@ class Driver:
     def seat(self, players: Sequence[Player]) -> None:
         self.players, self.in_python = players, dict(enumerate(players))
         self._with_context = [player for player in players if player.needs_context_at(self.batch)]
-        if any(player.reads_views or player.history for player in players):
-            self.batch.keep_events()
+        if history := max((player.history for player in players), default=0):
+            self.batch.keep_events().make_room(history)
         if self.slots is None and any(player.reads_views for player in players):
             self.slots = Slots(players, *self.rewards.shape)
 
@@ -50,11 +50,18 @@ class Driver:
         if self.slots is not None:
             self.slots.has_decided[rows] = False
 
+    def reseed(self, random: np.random.Generator) -> None:
+        """Make the agents' random numbers follow an environment's seed."""
+        for number in range(len(self.players)):
+            self._reseed(number, random.bit_generator.random_raw() >> 1)
+
+    def _reseed(self, number: int, seed: int) -> None:
+        self.players[number].reseed(seed)
+
     def run(self, rows: Integers) -> None:
         """Play these tables until each is over, or asks a seat that has no agent."""
         rows, found = rows.copy(), np.empty_like(rows)
-        if self.skip_forced:
-            self.batch.skip_forced(rows, self.rewards)
+        self._open(rows)
         while True:
             self._advance(rows)
             size = find_movers(self.batch.pending, self.lineups, rows, found)
@@ -62,23 +69,26 @@ class Driver:
                 return
             rows, movers = rows[:size], found[:size]
             for number, player in self.in_python.items():
-                if len(own := rows[movers == number]):
+                if len(own := rows if len(self.players) == 1 else rows[movers == number]):
                     try:
                         actions = self._ask(player, own)
                     except NoAnswerError as error:
                         raise AgentFaultError(player, number, self.batch, own[error.index], str(error)) from None
                     self.batch.play(own, actions, self.skip_forced, self.rewards)
 
+    def _open(self, rows: Integers) -> None:
+        if self.skip_forced:
+            self.batch.skip_forced(rows, self.rewards)
+
     def _advance(self, rows: Integers) -> None:
         """Move the agents that need no call to Python. Here there are none."""
 
-    def _shown(self, player: Player, rows: Integers) -> Seen | Views:
-        if self.slots is not None and player.reads_views:
-            return self.slots.views(self.batch, rows)
-        return Seen.of(self.batch, rows, None, player.history, player in self._with_context)
-
     def _ask(self, player: Player, rows: Integers) -> Integers:
-        batch, actions = self.batch, player.answer(self._shown(player, rows))
+        batch = self.batch
+        if self.slots is not None and player.reads_views:
+            actions = self.slots.ask(player, batch, rows)
+        else:
+            actions = player.answer(Seen.of(batch, rows, None, player.history, player in self._with_context))
         if (index := batch.first_refused(rows, actions)) >= 0:
             raise NoAnswerError(f"gave a bad action. {batch.refusal(rows[index], int(actions[index]))}", index)
         return actions

@@ -130,7 +130,7 @@ class Histories:
         arrays = self._device.arrays
         out, short = arrays.empty((len(rows), length), np.int64), arrays.empty(len(rows), np.bool_)
         seats = arrays.empty(0, np.int64) if seats is None else seats
-        self._grow(length + length // 2)
+        self.make_room(length)
         while True:
             self._device.run(_write_all_latest, len(rows), tables, self.rings, self.marks, rows, seats, out, short)
             if not (unfinished := short.nonzero()[0].tolist()):
@@ -155,6 +155,10 @@ class Histories:
         kept, ends = np.zeros(written.sum(), np.int64), np.empty(len(rows), np.int64)
         _write_seen(self.rings, self.marks, rows, seats, kept, ends)
         return kept[: ends[-1]].copy(), ends
+
+    def make_room(self, length: int) -> None:
+        """For as many entries as so many rows are usually made from."""
+        self._grow(length + length // 2)
 
     def _grow(self, least: int) -> None:
         while (size := self.rings.shape[1]) < least:

@@ -32,6 +32,7 @@ from uno_env._engine.questions import is_cut_off
 from uno_env._engine.rng import advanced, game_seed
 from uno_env._engine.scoring import forfeit
 from uno_env._engine.table import CACHE_LINE, NOBODY, PUBLIC, Table, Tables
+from uno_env._game.kernels import FORCED
 from uno_env._jit.decorators import (
     ByteRows,
     Bytes,
@@ -54,7 +55,6 @@ LEGAL_CARDS, LEGAL_OTHERS, ASKED, _NOTED, _DRAW_SIZE, MOVES, FIRST_LOGGED, LOGGE
     PENDING_COLUMNS
 )
 NO_AGENT = -1
-FORCED = 128  # Added to a logged action that was the only legal one.
 _TABLES_AT_ONCE = 64  # A set of them is the bits of one integer.
 _ROWS_AHEAD = 4
 _HALF = MAX_PLAYERS // 2  # The seats whose rows share a cache line.
@@ -144,6 +144,15 @@ def find_movers(pending: IntegerRows, lineups: IntegerRows, rows: Integers, move
             rows[size], movers[size] = row, lineups[row, pending[row, ASKED]]
             size += 1
     return size
+
+
+@entry
+def most_answers(pending: IntegerRows) -> int:
+    """That any current game has logged."""
+    most = 0
+    for row in range(len(pending)):
+        most = max(most, pending[row, LOGGED] - pending[row, FIRST_LOGGED])
+    return most
 
 
 @entry

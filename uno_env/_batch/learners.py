@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from uno_env._batch.driver import Driver
 from uno_env._batch.kernels import GAMES_DEALT, NO_AGENT
-from uno_env._batch.opponents import draw_lineups, move_opponents, opponent_of, reseed
+from uno_env._batch.opponents import draw_lineups, move_opponents, opponent_of
 from uno_env._batch.tables import TableBatch
 from uno_env._checks import MAX_SEED, NOT_RESET, InputError, brief, check_integer, check_number, check_seed, plain_name
 from uno_env._engine.actions import MAX_PLAYERS
@@ -73,7 +73,7 @@ class Learners:
             seed = check_seed(seed)
             self.random, self.seeded, self._own_runs = np.random.default_rng(seed), True, {}
             self.batch.restart(seed)
-            reseed(self.driver.players, self.random)
+            self.driver.reseed(self.random)
         for row, own in enumerate(own_seeds):
             if own is not None:
                 self._own_runs[row] = signed(own & MAX_SEED), np.random.default_rng(own)

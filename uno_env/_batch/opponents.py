@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from uno_env._batch.agents import Player
 from uno_env._batch.driver import AgentFaultError, Driver
 from uno_env._batch.kernels import NO_AGENT
+from uno_env._batch.tables import TableBatch
 from uno_env._checks import InputError
 from uno_env._engine.actions import MAX_PLAYERS
 from uno_env._engine.cards import NUM_KINDS
@@ -46,10 +47,12 @@ def check_opponents(opponents: Any) -> list[Player]:
     return [opponent_of(own) for own in given]
 
 
-def reseed(players: Sequence[Player], random: np.random.Generator) -> None:
-    """Make the agents' random numbers follow the environment's seed."""
-    for player, seed in zip(players, random.integers(2**63, size=len(players)).tolist(), strict=True):
-        player.reseed(seed)
+def one_table_driver(batch: TableBatch, players: Sequence[Player], skip_forced: bool) -> Driver:
+    """One of our classes may name a driver that plays the same moves for it in compiled code."""
+    named = [vars(type(player.agent)).get("_ONE_TABLE_DRIVER") for player in players]
+    if skip_forced and (name := next(filter(None, named), None)):
+        return pkgutil.resolve_name(name)(batch, players)  # type: ignore[no-any-return]
+    return Driver(batch, players, skip_forced)
 
 
 def draw_lineups(random: np.random.Generator, agents: int, learners: Integers, players: Integers) -> IntegerRows:

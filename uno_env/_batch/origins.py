@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env._batch.kernels import FORCED
 from uno_env._game.game import Game
 from uno_env._jit.decorators import ByteRows, IntegerRows, Integers
 from uno_env._jit.intrinsics import unsigned
@@ -35,9 +34,7 @@ class Moves(NamedTuple):
 
     def replay(self, row: int, game: Game) -> Game:
         """Play a row's moves on a game that stands where the row began."""
-        moves, first, stop = self.spans[row].tolist()
-        logged = self.answers[np.arange(first, stop) % len(self.answers), row % self.answers.shape[1]]
-        game._follow(logged[logged < FORCED], moves)
+        game._follow(self.answers, row % self.answers.shape[1], *self.spans[row].tolist())
         return game
 
 

@@ -153,8 +153,8 @@ class TableBatch:
         kernels.deal_rows(self.tables, self.pending, self.potential, rows, seeds)
 
     def adopt(self, game: Game) -> None:
-        """Have the only table go on from a game, which must not move until `replay` brings it up to date."""
-        byte_rows(self.tables)[:], self._origin = byte_rows(game._tables), functools.partial(copied, [game])
+        """Have the only table go on from a game."""
+        byte_rows(self.tables)[:], self._origin = byte_rows(game._tables), functools.partial(copied, [game.copy()])
         kernels.begin_rows(self.tables, self.pending)
         if self.histories is not None:
             self.histories.restart(self.tables)
@@ -162,7 +162,7 @@ class TableBatch:
     def for_play(self, answers: int = 1) -> tuple[Tables, IntegerRows, DoubleRows, ByteRows, int]:
         """The first arguments of a compiled call that plays, with room for this many more answers at each table."""
         if self._room < answers:
-            used = int((self.pending[:, kernels.LOGGED] - self.pending[:, kernels.FIRST_LOGGED]).max(initial=0))
+            used = kernels.most_answers(self.pending)
             if (times := 1 << ((used + answers + _SPARE_ANSWERS) // len(self.answers)).bit_length()) > 1:
                 # Each entry is also where the larger ring has it.
                 self.answers = self.device.shared(np.tile(self.answers, (times, 1)))
@@ -176,14 +176,10 @@ class TableBatch:
     def _origins(self) -> Origin:
         return self._origin or functools.partial(dealt, self.rules, self.pending[:, kernels.SEED].copy())
 
-    def replay(self, row: int, game: Game) -> Game:
-        """Play a table's moves on a game that stands where the table began."""
-        return self.moves().replay(row, game)
-
     def game(self, row: int) -> Game:
         """A copy of a table's game, with its whole past."""
         start = game_from(self._origin, row) if self._origin else dealt(self.rules, self.pending[:, kernels.SEED], row)
-        game = self.replay(row, start)
+        game = self.moves().replay(row, start)
         if (offender := int(self.tables["offender"][row])) != NOBODY:
             game._forfeit(offender)
         return game

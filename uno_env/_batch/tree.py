@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from uno_env._batch.views import Views
+from uno_env._batch.views import Known, Views
 from uno_env._checks import InputError
 from uno_env._encoding.events import NO_WRAP, extend_key, keep_seen
 from uno_env._engine.actions import MAX_PLAYERS, pop_action
@@ -62,7 +62,7 @@ class Tree(NamedTuple):
             words = byte_rows(worlds := empty_tables(len(ends))).view(np.int64)
             words[:], words[:, columns] = first, varying.T
             rows, spans = np.arange(len(ends)), np.stack([np.append(0, ends[:-1]), ends], axis=1)
-            yield Views(worlds, np.full(len(ends), self.rules, object), entries, spans, rows, rows >= 0)
+            yield Known(worlds, np.full(len(ends), self.rules, object), entries, spans).views(rows, rows >= 0)
 
 
 @entry

@@ -1,12 +1,16 @@
 """What an agent with `decide` is given.
 
-Views are made at once from what their seats know: each holds a table resampled for its seat, and that seat's own
-events. They keep no reference to a true game, so they can be stored, copied and pickled without a leak.
+Views hold only what their seats know: a table resampled for each seat, and that seat's own events. They keep no
+reference to a true game, so they can be stored, copied and pickled without a leak.
+
+Most agents read only arrays, so those tables and events are made when they are first needed. Until then the views are
+*lent*: this module knows their games, which stand still for as long.
 """
 
 import functools
-from collections.abc import Iterator
-from typing import Any
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +30,9 @@ from uno_env._jit.decorators import ByteRows, Flags, IntegerRows, Integers, entr
 from uno_env._jit.intrinsics import bit
 
 MAX_COPIES = 100_000_000
+_MOST_EVENTS_LENT = 512  # To read more from a batch would grow the rings of all its tables.
+_LENT: "weakref.WeakKeyDictionary[Views, tuple[TableBatch, Integers]]" = weakref.WeakKeyDictionary()
+Result = TypeVar("Result")
 
 
 class NoAnswerError(InputError):
@@ -47,6 +54,35 @@ def _write_events(tables: Tables, entries: Integers, spans: IntegerRows, out: In
 def _write_keys(tables: Tables, entries: Integers, spans: IntegerRows, keys: Integers) -> None:
     for row in range(len(tables)):
         keys[row] = extend_key(tables[row].asked, entries[spans[row, 0] : spans[row, 1]], tables[row].asked, False)
+
+
+class Known(NamedTuple):
+    """For each view: a world that fits it, and the span of its seat's entries."""
+
+    tables: Tables
+    rules: RulesArray
+    entries: Integers
+    spans: IntegerRows
+
+    @classmethod
+    def at(cls, batch: TableBatch, rows: Integers) -> "Known":
+        """Of the seats asked in some true games."""
+        seats = batch.asked[rows]
+        entries, ends = batch.keep_events().seen(batch.tables, batch.game, rows, seats)
+        spans = np.stack([np.append(0, ends[:-1]), ends], axis=1)
+        return cls(batch.resampled(rows, seats, np.zeros_like(rows)), batch.rules[rows], entries, spans)
+
+    def game(self, row: int) -> Game:
+        """Only its own seat's side of this game means anything."""
+        return Game._world(self.rules[row], self.tables[row : row + 1], self.entries[slice(*self.spans[row])].copy())
+
+    def batch(self) -> TableBatch:
+        return TableBatch(self.tables, self.rules, self.game)
+
+    def views(self, slot: Integers, first: Flags) -> "Views":
+        views = Views(batch := self.batch(), batch.rows, slot, first)
+        views._known, views._batch = self, batch
+        return views
 
 
 class View:
@@ -97,22 +133,24 @@ class Views:
         first: `bool` of shape `(views,)`: this is that seat's first decision of the game, so clear its slot.
     """
 
-    def __init__(
-        self,
-        _tables: Tables,
-        _rules: RulesArray,
-        _entries: Integers,
-        _spans: IntegerRows,
-        _slot: Integers,
-        _first: Flags,
-    ) -> None:
-        self._entries, self._spans, self.slot, self.first = _entries, _spans, _slot, _first
-        self._batch = TableBatch(_tables, _rules, functools.partial(_game_of, _tables, _rules, _entries, _spans))
-        self.observation, self.action_mask = self._batch.observe(self._batch.rows)
-        self.seat = self._batch.asked.copy()
+    def __init__(self, _batch: TableBatch, _rows: Integers, _slot: Integers, _first: Flags) -> None:
+        self.observation, self.action_mask = _batch.observe(_rows)
+        self.seat, self.slot, self.first = _batch.asked[_rows], _slot, _first
+
+    @functools.cached_property
+    def _known(self) -> Known:
+        return Known.at(*_LENT[self])
+
+    @functools.cached_property
+    def _batch(self) -> TableBatch:
+        return self._known.batch()
+
+    def _source(self) -> tuple[TableBatch, Integers]:
+        """Rows from which to read what the seats asked know. It makes no difference whether they are the true ones."""
+        return _LENT.get(self) or (self._batch, self._batch.rows)
 
     def __len__(self) -> int:
-        return self._batch.size
+        return len(self.seat)
 
     def __getitem__(self, index: int) -> View:
         return View(self._batch.game(check_position_in(self, index)))
@@ -123,19 +161,21 @@ class Views:
     @property
     def context(self) -> NDArray[np.uint8]:
         """Of shape `(views, encoding.CONTEXT_SIZE)`: each seat's, as `Game.context` gives it."""
-        return self._batch.context(self._batch.rows)
+        batch, rows = self._source()
+        return batch.context(rows)
 
     @property
     def information_state(self) -> NDArray[np.int64]:
         """Of shape `(views,)`: a 64-bit key, which is equal exactly where a seat has seen and done the same."""
         keys = np.empty(len(self), np.int64)
-        _write_keys(self._batch.tables, self._entries, self._spans, keys)
+        _write_keys(self._known.tables, self._known.entries, self._known.spans, keys)
         return keys
 
     @property
     def rules(self) -> list[Rules]:
         """Each one's rules."""
-        return list(self._batch.rules)
+        batch, rows = self._source()
+        return list(batch.rules[rows])
 
     def events(self, length: int) -> NDArray[np.uint8]:
         """The end of each seat's history, as `Game.events` gives it.
@@ -149,8 +189,11 @@ class Views:
         Raises:
             InputError: If that would not fit in memory.
         """
-        out = np.empty((len(self), check_history("length", length, len(self))), np.int64)
-        _write_events(self._batch.tables, self._entries, self._spans, out)
+        if (length := check_history("length", length, len(self))) <= _MOST_EVENTS_LENT and self in _LENT:
+            batch, rows = _LENT[self]
+            return batch.events(rows, None, length)
+        out = np.empty((len(self), length), np.int64)
+        _write_events(self._known.tables, self._known.entries, self._known.spans, out)
         return as_bytes(out)
 
     def resample(self, copies: int, seed: int | None = 0, *, reopen: bool = False) -> GameBatch:
@@ -180,12 +223,11 @@ class Views:
             indices: Whole numbers from 0 to `len(views) - 1`. Any other raises `InputError`.
         """
         rows = check_indices("indices", indices, len(self))
-        known = taken(self._batch.tables, rows), self._batch.rules[rows], self._entries, self._spans[rows]
-        return Views(*known, self.slot[rows], self.first[rows])
+        tables, rules, entries, spans = self._known
+        return Known(taken(tables, rows), rules[rows], entries, spans[rows]).views(self.slot[rows], self.first[rows])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        known = byte_rows(self._batch.tables), self._batch.rules, self._entries, self._spans, self.slot, self.first
-        return _unpickled, known
+        return _unpickled, (byte_rows(self._known.tables), *self._known[1:], self.slot, self.first)
 
     def _actions(self, given: Any) -> Integers:
         """What `decide` returned as action numbers, legal or not."""
@@ -197,10 +239,10 @@ class Views:
             )
         if not any(isinstance(move, str) for move in (given if isinstance(given, list | tuple) else given[:1])):
             return as_actions(given, len(self))
-        actions = np.empty(len(self), np.int64)
+        actions, (batch, rows) = np.empty(len(self), np.int64), self._source()
         for row, move in enumerate(given):
             try:
-                table, seat = self._batch.tables[row], self._batch.asked[row]
+                table, seat = batch.tables[rows[row]], batch.asked[rows[row]]
                 actions[row] = (
                     notation.action_of(table, seat, move) if isinstance(move, str) else notation.check_action(move)
                 )
@@ -209,15 +251,11 @@ class Views:
         return actions
 
 
-def _unpickled(rows: ByteRows, *known: Any) -> Views:
+def _unpickled(rows: ByteRows, *arrays: Any) -> Views:
     """Copied, because some unpicklers hand out arrays that cannot be written to."""
     byte_rows(tables := empty_tables(len(rows)))[:] = rows
-    return Views(tables, *(array.copy() for array in known))
-
-
-def _game_of(tables: Tables, rules: RulesArray, entries: Integers, spans: IntegerRows, row: int) -> Game:
-    """Only its own seat's side of this game means anything."""
-    return Game._world(rules[row], tables[row : row + 1], entries[slice(*spans[row])].copy())
+    rules, entries, spans, slot, first = (array.copy() for array in arrays)
+    return Known(tables, rules, entries, spans).views(slot, first)
 
 
 def _reopened_game(origin: Origin, row: int) -> Game:
@@ -226,9 +264,18 @@ def _reopened_game(origin: Origin, row: int) -> Game:
     return Game._world(world.rules, world._tables, resampled_entries(world._entries(), world._asked, world._tables))
 
 
-def views_of(batch: TableBatch, rows: Integers, slot: Integers, first: Flags) -> Views:
-    """The views of the seats asked in some rows. This is the only step that reads the true games."""
-    seats = batch.asked[rows]
-    entries, ends = batch.keep_events().seen(batch.tables, batch.game, rows, seats)
-    spans = np.stack([np.append(0, ends[:-1]), ends], axis=1)
-    return Views(batch.resampled(rows, seats, np.zeros_like(rows)), batch.rules[rows], entries, spans, slot, first)
+def lend_views(
+    batch: TableBatch, rows: Integers, slot: Integers, first: Flags, use: Callable[[Views], Result]
+) -> Result:
+    """Call `use` with the views of the seats asked in some rows. If it keeps them, they are completed."""
+    views = Views(batch, rows, slot, first)
+    _LENT[views], alive = (batch, rows), weakref.ref(views)
+    try:
+        return use(views)
+    finally:
+        del views
+        if (kept := alive()) is not None:
+            try:
+                kept._known  # noqa: B018
+            finally:
+                del _LENT[kept]

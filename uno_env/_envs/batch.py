@@ -12,7 +12,7 @@ from uno_env._batch import kernels
 from uno_env._batch.games import GameBatch
 from uno_env._batch.learners import Mixture
 from uno_env._batch.tables import MAX_TABLES, TableBatch, as_actions
-from uno_env._batch.views import Views, views_of
+from uno_env._batch.views import Known, Views
 from uno_env._checks import NOT_RESET, InputError, check_device, check_flag, check_integer, check_seed
 from uno_env._encoding.layout import OBSERVATION_SIZE
 from uno_env._encoding.rewards import check_lenient, check_reward
@@ -181,7 +181,7 @@ class BatchEnv:
         calls[seats] = np.where(games[seats] == batch.pending[:, kernels.GAMES_DEALT], calls[seats], self._calls)
         games[seats] = batch.pending[:, kernels.GAMES_DEALT]
         numbers = batch.rows * games.shape[1] + batch.asked + (0 if slots is None else slots.start)
-        return views_of(batch, batch.rows, numbers, calls[seats] == self._calls)
+        return Known.at(batch, batch.rows).views(numbers, calls[seats] == self._calls)
 
     def state(self) -> NDArray[np.uint8]:
         """One row per table, as the AEC environment's `state()`. This is privileged: never give it to a policy."""

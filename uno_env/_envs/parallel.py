@@ -3,13 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from pettingzoo import ParallelEnv
 
 from uno_env._checks import InputError, brief
-from uno_env._engine.actions import TURN
+from uno_env._encoding.layout import OBSERVATION_SIZE
+from uno_env._engine.actions import NUM_ACTIONS, TURN
 from uno_env._engine.table import NOBODY
 from uno_env._envs.episodes import FINISHED
 from uno_env._envs.pettingzoo_base import METADATA, PettingZooBase
+from uno_env._game import kernels
 
 Observations = dict[str, Any]
 Infos = dict[str, dict[str, Any]]
@@ -77,8 +80,11 @@ class UnoParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
         game = self.game
         if not self.agents:
             raise RuntimeError(FINISHED)
-        answers, turn = self._check_answers(actions), game._secret_turn()
-        offender = next((seat for seat, action in answers.items() if action not in game._legal(seat)), None)
+        turn = game._secret_turn()
+        answers = self._check_answers(actions, self._asked_seats(turn))
+        offender = next(
+            (seat for seat, action in answers.items() if not kernels.is_legal(game._tables, seat, action)), None
+        )
         if offender is None:
             for action in answers.values():
                 game._act(action)
@@ -95,32 +101,40 @@ class UnoParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
         self._show()
         return observations, rewards, terminations, truncations, infos
 
-    def _asked_seats(self) -> list[int]:
+    def _asked_seats(self, secret_turn: tuple[int, int] | None) -> list[int]:
         """In the order in which the game asks them."""
-        table, players = self.game._table, self.rules.num_players
-        if table.phase == TURN and self.game._secret_turn() not in (None, self._waited_at):
-            return []
-        first, direction, waiting = int(table.asked), int(table.direction), int(table.waiting)
-        seats = ((first + direction * steps) % players for steps in range(players))
+        first, players = self.game._asked, len(self.possible_agents)
+        phase, waiting, direction = kernels.question(self.game._tables)
+        if phase == TURN:
+            return [first] if secret_turn in (None, self._waited_at) else []
+        seats = [(first + direction * steps) % players for steps in range(players if waiting.bit_count() > 1 else 1)]
         return [seat for seat in seats if waiting >> seat & 1]
 
-    def _check_answers(self, actions: Mapping[str, Any]) -> dict[int, int]:
-        if not isinstance(actions, Mapping):
+    def _check_answers(self, actions: Mapping[str, Any], asked: list[int]) -> dict[int, int]:
+        if not isinstance(actions, dict | Mapping):
             raise InputError(f"actions must be a dict from agent names to actions, not {brief(actions)}.")
-        for agent in actions:
+        for agent in actions.keys() - self._seats.keys():
             self._seat_of(agent)
-        asked = {seat: self.possible_agents[seat] for seat in self._asked_seats()}
-        if missing := [agent for agent in asked.values() if agent not in actions]:
+        names = self.possible_agents
+        if missing := [names[seat] for seat in asked if names[seat] not in actions]:
             raise InputError(f"No action for {', '.join(missing)}. Every agent that is asked must act.")
-        return {seat: self._episodes.check(seat, actions[agent]) for seat, agent in asked.items()}
+        return {seat: self._episodes.check(seat, actions[names[seat]]) for seat in asked}
 
     def _observe_all(self) -> tuple[Observations, Infos]:
-        game, asked = self.game, self._asked_seats()
-        observations = {agent: self._observe(game, seat, seat in asked) for agent, seat in self._seats.items()}
-        infos = {
-            agent: {"action_mask": seen["action_mask"].copy()} if self._mask_in_info else {}
-            for agent, seen in observations.items()
+        game, names = self.game, self.possible_agents
+        rows, masks = np.empty((len(names), OBSERVATION_SIZE), np.uint8), np.empty((len(names), NUM_ACTIONS), np.int8)
+        asked = self._asked_seats(game._secret_turn())
+        kernels.observe_all(game._tables, sum([1 << seat for seat in asked]), rows, masks)
+        # Copied, since a row would lead to the array that has every seat's.
+        observations = {
+            name: {"observation": rows[seat].copy(), "action_mask": masks[seat].copy()}
+            for name, seat in self._seats.items()
         }
-        if self._flat:
-            return {agent: self._flattened(seen) for agent, seen in observations.items()}, infos
-        return observations, infos
+        for name, seat in self._seats.items() if self._waiting_pass or self._inputs.is_dict else ():
+            observations[name] = self._completed(observations[name], game, seat, seat in asked)
+        if not self._mask_in_info:
+            return observations, {name: {} for name in names}
+        infos = {name: {"action_mask": seen["action_mask"].copy()} for name, seen in observations.items()}
+        return {
+            name: self._flattened(seen) for name, seen in observations.items()
+        } if self._flat else observations, infos

@@ -81,7 +81,9 @@ class PettingZooBase(OneTable):
         return states_of(self.game._tables)[0]  # type: ignore[no-any-return]
 
     def _observe(self, game: Game, seat: int, asked: bool) -> Observation:
-        seen = game._observe(seat, asked)
+        return self._completed(game._observe(seat, asked), game, seat, asked)
+
+    def _completed(self, seen: Observation, game: Game, seat: int, asked: bool) -> Observation:
         if self._waiting_pass and not asked:
             seen["action_mask"][PASS] = 1
         return seen | self._inputs.extras(game, seat) if self._inputs.is_dict else seen

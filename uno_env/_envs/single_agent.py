@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env._batch.agents import AgentLike
-from uno_env._batch.driver import Driver
+from uno_env._batch.kernels import LOGGED, MOVES
 from uno_env._batch.learners import BROKEN, MAX_DEALS, NEVER_ASKED, check_learner_seat
-from uno_env._batch.opponents import check_opponents, draw_lineups, move_opponents, reseed
+from uno_env._batch.opponents import check_opponents, draw_lineups, move_opponents, one_table_driver
 from uno_env._batch.tables import TableBatch
 from uno_env._checks import check_flag
 from uno_env._engine.actions import NUM_ACTIONS
@@ -65,12 +65,13 @@ class UnoPartyEnv(OneTable, gymnasium.Env[NDArray[Any], Any]):
         super().__init__(Episodes(check_rules(rules, options), reward, illegal_action), render_mode, render_seat)
         batch = TableBatch.undealt([self.rules], 1, self._episodes.scheme)
         self._inputs, self._broken = Inputs([self.rules], history, context), False
-        self._driver = Driver(batch, check_opponents(opponents), check_flag("skip_forced", skip_forced))
+        self._driver = one_table_driver(batch, check_opponents(opponents), check_flag("skip_forced", skip_forced))
         self._fixed_seat = check_learner_seat(seat, self.rules)
         self.observation_space = self._inputs.learner_space()
         self.action_space = gymnasium.spaces.Discrete(NUM_ACTIONS)
         self._seat = self._fixed_seat or 0
         self._rng = np.random.default_rng(0)  # The opponents', drawn anew for each game.
+        self._followed = 0, 0, 0  # The batch's moves and answers that the game has made too, and the game's own moves.
 
     @property
     def seat(self) -> int:
@@ -139,30 +140,36 @@ class UnoPartyEnv(OneTable, gymnasium.Env[NDArray[Any], Any]):
         self._driver.new_games(self._driver.batch.rows, lineup)
         self._rng = np.random.default_rng(self.np_random.integers(2**63))
         self._driver.batch.potential[:] = 0
+        self._adopt()
+
+    def _adopt(self) -> None:
+        self._driver.batch.adopt(self.game)
+        self._followed = 0, int(self._driver.batch.pending[0, LOGGED]), len(self.game._actions)
 
     def _play_to_learner(self, action: int | None = None) -> None:
         """The moves are made on a copy of the table, and the game then follows them."""
         driver, batch, game = self._driver, self._driver.batch, self.game
-        batch.adopt(game)
+        if len(game._actions) != self._followed[2]:  # The caller has moved it.
+            self._adopt()
         if action is not None:
             if batch.first_refused(batch.rows, actions := np.array([action])) >= 0:
                 self._episodes.offend(self._seat, action)
             batch.play(batch.rows, actions, False, driver.rewards)
         self._broken = True
         # At every step, because the copies in one process share their opponents and those in several do not.
-        reseed(driver.players, self._rng)
+        driver.reseed(self._rng)
         move_opponents(driver, batch.rows)
-        if self.render_mode == "human":
-            for move in batch.replay(0, game.copy())._actions[len(game._actions) :]:
-                self._show()
-                game._act(move)
+        (moves, _, logged), (followed, first, made) = batch.pending[0, MOVES : LOGGED + 1].tolist(), self._followed
+        ahead = game.copy() if self.render_mode == "human" else game
+        ahead._follow(batch.answers, 0, moves - followed, first, logged)
+        for move in ahead._actions[len(game._actions) :]:
             self._show()
-        else:
-            batch.replay(0, game)
-        self._broken = False
+            game._act(move)
+        self._show()
+        self._followed, self._broken = (moves, logged, made + moves - followed), False
 
     def _observe(self) -> tuple[Any, dict[str, Any]]:
-        seen = self.game.observe(self._seat)
+        seen = self.game._observe(self._seat, self.game._asked == self._seat)
         info = {"action_mask": seen.pop("action_mask")}
         if not self._inputs.is_dict:
             return seen["observation"], info

@@ -15,7 +15,7 @@ from uno_env._engine.questions import is_cut_off
 from uno_env._engine.resampling import resampled
 from uno_env._engine.table import NOBODY, Table, Tables, bytes_of, copy_of, tables_from
 from uno_env._engine.turn import legal_in_turn
-from uno_env._engine.visibility import may_hide_speed_play, own_question
+from uno_env._engine.visibility import own_question
 from uno_env._files import PathLike
 from uno_env._game import kernels, notation
 from uno_env._game.history import Event, check_history, resampled_entries, rows_of, run_logged, seen_by
@@ -25,7 +25,7 @@ from uno_env._game.position import arrange, check_position, position_of, seat_or
 from uno_env._game.records import Record, read_record, write_record
 from uno_env._game.rules import Rules, check_rules, empty_table
 from uno_env._game.view import TableView, text_of, view_of
-from uno_env._jit.decorators import Integers
+from uno_env._jit.decorators import ByteRows, Integers
 from uno_env._jit.intrinsics import signed
 
 _MOVES_AT_ONCE = 48  # About as many as fill the engine's log.
@@ -146,7 +146,7 @@ class Game:
     @property
     def cut_off(self) -> bool:
         """Whether the game ended at `max_turns`."""
-        return is_cut_off(self._table)
+        return self._asked == NOBODY and is_cut_off(self._table)
 
     @property
     def moves(self) -> list[str]:
@@ -363,12 +363,11 @@ class Game:
         self._actions.append(action)
         return True
 
-    def _follow(self, choices: NDArray[np.uint8], moves: int) -> None:
+    def _follow(self, answers: ByteRows, column: int, moves: int, first: int, stop: int) -> None:
         """Make the moves that a batch made from this very position, and logged. Nothing here checks them."""
         actions = np.empty(moves, np.uint8)
-        kernels.follow(self._tables, choices, actions)
+        self._asked = kernels.follow(self._tables, answers, column, first, stop, actions)
         self._actions += actions.tobytes()
-        self._asked = int(self._table.asked)
 
     def _forfeit(self, seat: int) -> None:
         kernels.give_up(self._tables, seat)
@@ -413,8 +412,8 @@ class Game:
 
     def _secret_turn(self) -> tuple[int, int] | None:
         """Names this turn, if it may have begun with a secret Speed Play. Whatever shows time must always wait then."""
-        table = self._table
-        return (int(table.rounds_won), int(table.turns)) if may_hide_speed_play(table) else None
+        may_be_secret, rounds, turns = kernels.secret_turn(self._tables)
+        return (rounds, turns) if may_be_secret else None
 
     def _counting_from(self) -> int:
         return int(self._table.turn) if self._asked == NOBODY else self._asked

@@ -1,5 +1,7 @@
 """The compiled calls behind one game. Each works on the only table of its array."""
 
+import numpy as np
+
 from uno_env._encoding.context import write_context
 from uno_env._encoding.observation import write_mask, write_observation
 from uno_env._encoding.rewards import add_rewards, may_pay
@@ -12,10 +14,12 @@ from uno_env._engine.flow import apply_action, legal_actions
 from uno_env._engine.questions import sealed_seats
 from uno_env._engine.scoring import forfeit
 from uno_env._engine.table import NOBODY, Tables
-from uno_env._jit.decorators import Bytes, Doubles, Mask, entry
+from uno_env._engine.visibility import may_hide_speed_play
+from uno_env._jit.decorators import ByteRows, Bytes, Doubles, Mask, Masks, entry
 from uno_env._jit.intrinsics import widen
 
 ILLEGAL = -2
+FORCED = 128  # Added to a logged action that was the only legal one.
 
 
 @entry
@@ -31,6 +35,12 @@ def legal(tables: Tables, seat: int) -> Actions:
 
 
 @entry
+def is_legal(tables: Tables, seat: int, action: int) -> bool:
+    cards, others = legal(tables, seat)
+    return allows(cards, others, action)
+
+
+@entry
 def act(tables: Tables, action: int) -> int:
     """Returns the seat asked next, or ILLEGAL with nothing changed."""
     table = tables[0]
@@ -39,13 +49,6 @@ def act(tables: Tables, action: int) -> int:
         return ILLEGAL
     apply_action(table, action)
     return widen(table.asked)
-
-
-@entry
-def act_all(tables: Tables, actions: Bytes) -> None:
-    """Make moves that were legal when they were first made."""
-    for action in actions:
-        act(tables, action)
 
 
 @entry
@@ -74,6 +77,25 @@ def observe(tables: Tables, seat: int, asked: bool, observation: Bytes, mask: Ma
 
 
 @entry
+def observe_all(tables: Tables, asked: int, observations: ByteRows, masks: Masks) -> None:
+    """For every seat. `asked` is a set of them."""
+    for seat in range(len(masks)):
+        observe(tables, seat, has(asked, seat), observations[seat], masks[seat])
+
+
+@entry
+def question(tables: Tables) -> tuple[int, int, int]:
+    """The phase, the set of seats that have yet to answer, and the direction of play."""
+    return widen(tables[0].phase), widen(tables[0].waiting), widen(tables[0].direction)
+
+
+@entry
+def secret_turn(tables: Tables) -> tuple[bool, int, int]:
+    table = tables[0]
+    return may_hide_speed_play(table), widen(table.rounds_won), widen(table.turns)
+
+
+@entry
 def give_context(tables: Tables, seat: int, context: Bytes) -> None:
     write_context(tables[0], seat, context)
 
@@ -88,13 +110,24 @@ def pay(tables: Tables, scheme: int, rounds_before: int, potential: Doubles, rew
 
 
 @entry
-def follow(tables: Tables, choices: Bytes, actions: Bytes) -> None:
-    """Make `len(actions)` moves and write them down. Each is the only legal one, or else the next of `choices`."""
-    table, chosen = tables[0], 0
+def follow(tables: Tables, answers: ByteRows, column: int, first: int, stop: int, actions: Bytes) -> int:
+    """Make `len(actions)` moves and write them down. Returns the seat asked then.
+
+    Each is the only legal one, or else the next choice in a column of `answers`, which is a ring. With no answers, the
+    moves are those that `actions` has.
+    """
+    table = tables[0]
     for move in range(len(actions)):
         cards, others = legal_actions(table, table.asked)
-        action = only_action(cards, others)
-        if action == NO_ACTION:
-            action, chosen = widen(choices[chosen]), chosen + 1
+        action = only_action(cards, others) if len(answers) else widen(actions[move])
+        while first < stop and (action == NO_ACTION or action >= FORCED):
+            action, first = widen(answers[first % len(answers), column]), first + 1
         actions[move] = action
-        act(tables, action)
+        if allows(cards, others, action):
+            apply_action(table, action)
+    return widen(table.asked)
+
+
+def act_all(tables: Tables, actions: Bytes) -> None:
+    """Make moves that were legal when they were first made."""
+    follow(tables, np.empty((0, 0), np.uint8), 0, 0, 0, actions)

@@ -21,7 +21,8 @@ import numba
 import platformdirs
 from numba.core import serialize
 from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
+
+from uno_env._jit.linking import rebuilt
 
 _OUR_PACKAGES = ("uno_env", "uno_agents")
 _TOOLKIT = "uno_env._toolkit."
@@ -109,7 +110,7 @@ class CodeFile(NullCache):  # type: ignore[misc]
             stored = zlib.decompress(self._path(context.codegen()).read_bytes())
         except (OSError, zlib.error):
             return None
-        return CompileResult._rebuild(context, *pickle.loads(stored))
+        return rebuilt(context, *pickle.loads(stored))
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if not result.library.has_dynamic_globals:  # Such code holds addresses of this process.

@@ -22,7 +22,7 @@ from numba.extending import lower_cast
 from numpy.typing import NDArray
 
 from uno_env._jit.cache import CodeFile, cache_folder
-from uno_env._jit.indexing import UnsignedIndexing
+from uno_env._jit.linking import Compiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -88,7 +88,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 class _Entry(CPUDispatcher):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
         options |= {"nopython": True, "nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
-        super().__init__(function, targetoptions={"error_model": "numpy", **options}, pipeline_class=UnsignedIndexing)
+        super().__init__(function, targetoptions={"error_model": "numpy", **options}, pipeline_class=Compiler)
         # Hashed now, while the files on disk are the ones that were imported.
         self._folder = cache_folder(function.__code__.co_filename)
 
@@ -112,6 +112,11 @@ class _Entry(CPUDispatcher):  # type: ignore[misc]
 
 
 class _Inner(_Entry):
+    def add_overload(self, result: Any) -> None:
+        """Callers find a function's code by its entry point, which a part lacks."""
+        self.targetctx.insert_user_function(result.library, result.fndesc, [result.library])
+        self.overloads[tuple(result.signature.args)] = result._replace(entry_point=result.library)
+
     def __call__(self, *arguments: Any) -> Any:
         return self._interpreted(*arguments)
 

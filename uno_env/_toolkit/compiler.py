@@ -20,3 +20,4 @@ from uno_env._jit.decorators import (
 )
 from uno_env._jit.devices import CPU, Device, is_on_gpu
 from uno_env._jit.intrinsics import bit, copy_bytes, count, lowest, signed, unsigned, widen, without_lowest
+from uno_env._jit.products import MOST_INPUTS, add_products

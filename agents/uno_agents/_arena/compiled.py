@@ -8,15 +8,21 @@ import numpy as np
 
 from uno_agents._players.features import TEAM
 from uno_agents._players.network.agent import ModelAgent, new_room
-from uno_agents._players.network.forward import HISTORY, TEMPERATURE, log_probability, network_action, reads_context
+from uno_agents._players.network.forward import (
+    HISTORY,
+    TEMPERATURE,
+    joined,
+    log_probability,
+    network_action,
+    reads_context,
+)
 from uno_agents._players.network.memory import CONTEXT, MAX_HISTORY, write_memory
-from uno_agents._players.scripted import ScriptedAgent, decide, probability_of
+from uno_agents._players.scripted import ScriptedAgent, decide, first_rng, probability_of
 from uno_env._toolkit.batches import NO_AGENT, Driver, Player, TableBatch, catch_up, kernels, write_latest
 from uno_env._toolkit.compiler import (
     ByteRows,
     Bytes,
     DoubleRows,
-    Flags,
     FloatRows,
     Floats,
     IntegerRows,
@@ -38,8 +44,8 @@ from uno_env._toolkit.engine import (
 )
 from uno_env.encoding import CONTEXT_SIZE
 
-# A roster has a row for each agent: its style, and for a network the span of its weights.
-_STYLE, _START, _STOP = range(3)
+# A roster has a row for each agent: its style, its random state's offset from its table's, and any weights' span.
+_STYLE, _STREAM, _START, _STOP = range(4)
 NETWORK, _PYTHON_AGENT = -1, -2
 _CHOICES_PER_CALL = 256
 _NO_RINGS = np.zeros((0, 0), np.int64)
@@ -61,13 +67,13 @@ def built_in(player: Player) -> BuiltIn | None:
 
 def roster_of(agents: Sequence[BuiltIn | None]) -> tuple[IntegerRows, Floats]:
     """A row for each agent, and all their weights. None is one that only Python can play."""
-    roster, weights = np.full((len(agents), 3), _PYTHON_AGENT, np.int64), [np.zeros(0, np.float32)]
+    roster, weights = np.full((len(agents), 4), _PYTHON_AGENT, np.int64), [np.zeros(0, np.float32)]
     for number, own in enumerate(agents):
         if own is not None:
             start = sum(map(len, weights))
-            roster[number] = own.style, start, start + len(own.weights)
+            roster[number] = own.style, 0, start, start + len(own.weights)
             weights += [own.weights, np.zeros(-len(own.weights) % 16, np.float32)]
-    return roster, np.concatenate(weights)
+    return roster, joined(weights)
 
 
 def new_space() -> tuple[Integers, Bytes, FloatRows]:
@@ -142,12 +148,13 @@ def _play_built_in(
     weights: Floats,
     rings: IntegerRows,
     marks: IntegerRows,
-    short: Flags,
+    short: Integers,
     recent: Integers,
     seen: Bytes,
     scratch: FloatRows,
-) -> None:
-    """A table waits, and is marked as `short`, if its ring has too few events for the agent that is asked."""
+) -> int:
+    """A table waits if its ring has too few events for the agent asked. Returns how many it lists in `short`."""
+    waiting = 0
     for row in rows:
         table, question = tables[row], pending[row]
         limit = question[kernels.LOGGED] + _CHOICES_PER_CALL
@@ -161,12 +168,17 @@ def _play_built_in(
                     break
                 own = weights[roster[agent, _START] : roster[agent, _STOP]]
                 if history_in(own) and write_latest(table, rings[row], marks[row], seat, recent[: history_in(own)]):
-                    short[row] = True
+                    short[waiting], waiting = row, waiting + 1
                     break
-                rng[row], legal = advance(rng[row]), (question[kernels.LEGAL_CARDS], question[kernels.LEGAL_OTHERS])
-                action = _action(roster[agent, _STYLE], own, rng[row], table, legal, recent, seen, scratch)
+                stream = row + roster[agent, _STREAM]
+                rng[stream], legal = (
+                    advance(rng[stream]),
+                    (question[kernels.LEGAL_CARDS], question[kernels.LEGAL_OTHERS]),
+                )
+                action = _action(roster[agent, _STYLE], own, rng[stream], table, legal, recent, seen, scratch)
                 kernels.log_answer(question, answers, row, action)
             kernels.play(table, question, potential[row], scheme, action, rewards[row])
+    return waiting
 
 
 class CompiledDriver(Driver):
@@ -175,6 +187,7 @@ class CompiledDriver(Driver):
     def __init__(self, batch: TableBatch, players: Sequence[Player]) -> None:
         super().__init__(batch, players)
         self.rng = np.zeros(batch.size, np.int64)
+        self._space = np.empty(batch.size, np.int64), *new_space()
 
     def seat(self, players: Sequence[Player]) -> None:
         super().seat(players)
@@ -182,10 +195,30 @@ class CompiledDriver(Driver):
         self._roster, self._weights = roster_of(compiled)
         self.in_python = {number: player for number, player in enumerate(players) if compiled[number] is None}
 
+    def _open(self, rows: Integers) -> None:
+        """`_advance` makes the forced moves too."""
+
     def _advance(self, rows: Integers) -> None:
         batch, seated = self.batch, (self.lineups, self.rng, self._roster, self._weights)
-        rings, marks = (batch.histories.rings, batch.histories.marks) if batch.histories else (_NO_RINGS, _NO_RINGS)
-        playing, short = batch.for_play(_CHOICES_PER_CALL), np.zeros(batch.size, np.bool_)
-        _play_built_in(*playing, self.rewards, rows, *seated, rings, marks, short, *new_space())
-        if short.any():  # Reading refills them.
-            batch.events(np.flatnonzero(short), None, max(player.history for player in self.players))
+        rings = (batch.histories.rings, batch.histories.marks) if batch.histories else (_NO_RINGS, _NO_RINGS)
+        if short := _play_built_in(
+            *batch.for_play(_CHOICES_PER_CALL), self.rewards, rows, *seated, *rings, *self._space
+        ):
+            batch.events(
+                self._space[0][:short], None, max(player.history for player in self.players)
+            )  # It refills them.
+
+
+class OneTableDriver(CompiledDriver):
+    """Here each agent has a random state of its own, which `reseed` sets as it would the agent's."""
+
+    def __init__(self, batch: TableBatch, players: Sequence[Player]) -> None:
+        super().__init__(batch, players)
+        agents, self.rng = [id(player.agent) for player in players], np.zeros(len(players), np.int64)
+        self._roster[:, _STREAM] = self._streams = [*map(agents.index, agents)]
+
+    def _reseed(self, number: int, seed: int) -> None:
+        if number in self.in_python:
+            super()._reseed(number, seed)
+        else:
+            self.rng[self._streams[number]] = first_rng(seed)

@@ -1,4 +1,4 @@
-"""Our workloads. Every player picks uniformly among its legal moves, as the peers' do."""
+"""Our other workloads. Every player picks uniformly among its legal moves, as the peers' do."""
 
 import itertools
 import random
@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 import uno_env
+from uno_agents._apps.speed.interfaces import STEPS_PER_CALL, TABLES, batch
 from uno_agents._apps.speed.timing import Work
 from uno_agents._players.scripted import ScriptedAgent
 from uno_env import Rules
@@ -23,36 +24,11 @@ from uno_env._toolkit.engine import (
 )
 from uno_env._toolkit.games import empty_table
 
-TABLES = 1024
-_STEPS_PER_CALL = 200
-
-
-def batch(rules: Rules, tables: int = TABLES, threads: int = 1, device: str = "cpu") -> Work:
-    env = uno_env.BatchEnv(tables, 0, rules=rules, num_threads=threads, device=device)
-    env.reset()
-
-    def work() -> int:
-        env.step(env.sample_actions())
-        return tables
-
-    return work
-
 
 def batch_with_variants(rules: Rules) -> Work:
     teams = 2 if rules.num_players % 2 == 0 and rules.num_players > 2 else None
     options = {"teams": teams, "signals": True, "seven_zero": True, "draw_until_playable": True, "stacking": "mixed"}
     return batch(rules.replace(blank_rule={"draw": 3, "who": "chosen", "skip": 1}, **options))
-
-
-def batch_with_events(rules: Rules) -> Work:
-    env = uno_env.BatchEnv(TABLES, 0, rules=rules, history=64)
-    env.reset()
-
-    def work() -> int:
-        env.step(env.sample_actions())
-        return len(env.events())
-
-    return work
 
 
 def resampling(rules: Rules) -> Work:
@@ -94,36 +70,13 @@ def playouts(rules: Rules) -> Work:
     return lambda: _play_game(tables, chance.getrandbits(63))
 
 
-def aec_loop(env: Any) -> Work:
-    """PettingZoo's usual loop, but for `Discrete.sample(mask)`, which alone takes longer than a step."""
-    chance = random.Random(0)
-    env.reset(seed=0)
-
-    def work() -> int:
-        decisions = 0
-        for _ in env.agent_iter(_STEPS_PER_CALL):
-            seen, _, terminated, truncated, _ = env.last()
-            if terminated or truncated:
-                env.reset()
-                break
-            env.step(chance.choice(seen["action_mask"].nonzero()[0].tolist()))
-            decisions += 1
-        return decisions
-
-    return work
-
-
-def aec(rules: Rules) -> Work:
-    return aec_loop(uno_env.env(rules=rules))
-
-
 def game_copy(rules: Rules) -> Work:
     game = uno_env.Game(rules, 0)
 
     def work() -> int:
-        for _ in range(_STEPS_PER_CALL):
+        for _ in range(STEPS_PER_CALL):
             game.copy()
-        return _STEPS_PER_CALL
+        return STEPS_PER_CALL
 
     return work
 

@@ -10,7 +10,7 @@ import gymnasium
 import numpy as np
 from pettingzoo import AECEnv
 
-from uno_agents._apps.speed.ours import TABLES, aec_loop
+from uno_agents._apps.speed.interfaces import TABLES, aec_loop, parallel_loop
 from uno_agents._apps.speed.timing import Work
 from uno_agents._players.scripted import ScriptedAgent
 from uno_env import InputError, Rules
@@ -40,6 +40,38 @@ def rlcard_uno(rules: Rules) -> Work:
         return decisions
 
     return work
+
+
+def rlcard_seat(rules: Rules, among: str = "rules") -> Work:
+    """The decisions of one random seat, among RLCard's rule agents or its untrained DQN."""
+    env, chance = _rlcard_env(rules), random.Random(0)
+    if among == "rules":
+        from rlcard.models.uno_rule_models import UNORuleAgentV1
+
+        agent = UNORuleAgentV1()
+    else:
+        from rlcard.agents.dqn_agent import DQNAgent
+
+        agent = DQNAgent(num_actions=env.num_actions, state_shape=env.state_shape[0], mlp_layers=[64, 64], device="cpu")
+
+    def work() -> int:
+        (state, seat), decisions = env.reset(), 0
+        while not env.is_over():
+            move = agent.eval_step(state)[0] if seat else chance.choice(list(state["legal_actions"]))
+            decisions += seat == 0
+            state, seat = env.step(move, seat != 0 and agent.use_raw)
+        return decisions
+
+    return work
+
+
+def parallel_holdem(rules: Rules) -> Work:
+    """PettingZoo's own card games are all turn by turn, so this has its wrapper for them."""
+    from pettingzoo.classic.rlcard_envs import texas_holdem
+    from pettingzoo.utils.conversions import turn_based_aec_to_parallel
+
+    env = turn_based_aec_to_parallel(texas_holdem.raw_env(num_players=rules.num_players))
+    return parallel_loop(env)
 
 
 def rlcard_copy(rules: Rules) -> Work:

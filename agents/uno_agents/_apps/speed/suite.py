@@ -12,7 +12,7 @@ from typing import Any
 
 from tabulate import tabulate
 
-from uno_agents._apps.speed import ours, peers
+from uno_agents._apps.speed import interfaces, ours, peers
 from uno_agents._apps.speed.timing import Workload, interleaved, median_ratio, on_cores
 from uno_env import InputError, Rules
 from uno_env._toolkit.checks import check_choice, check_integer, check_number
@@ -23,19 +23,27 @@ _LARGE = 8192
 _GPU_BATCH: dict[str, Any] = {"device": "cuda", "tables": 262_144}
 GPU_TRAINING: dict[str, Any] = {"device": "cuda", "num_envs": 16_384, "minibatch": 16_384}
 WORKLOADS = {
-    "batch": Workload("BatchEnv, 1,024 tables", ours.batch),
-    "events": Workload("BatchEnv, reading 64 events", ours.batch_with_events),
+    "batch": Workload("BatchEnv, 1,024 tables", interfaces.batch),
+    "events": Workload("BatchEnv, reading 64 events", interfaces.batch_with_events),
     "variants": Workload("BatchEnv, with every variant on", ours.batch_with_variants),
     "resample": Workload("GameBatch.resample, in games", ours.resampling),
     "fill": Workload("filling its output arrays", ours.fill_outputs),
-    "aec": Workload("AEC loop", ours.aec),
+    "aec": Workload("AEC loop", interfaces.aec),
     "idle_aec": Workload("an AEC env that does nothing", peers.idle_aec),
     "rlcard": Workload("RLCard's UNO", peers.rlcard_uno),
+    "gymnasium": Workload("Gymnasium, one table among heuristic", interfaces.one_seat),
+    "rlcard_seat": Workload("RLCard's UNO among its rule agents", peers.rlcard_seat),
+    "parallel": Workload("Parallel, in steps", interfaces.parallel),
+    "holdem": Workload("PettingZoo's Texas hold'em", peers.parallel_holdem),
+    "decide": Workload("evaluate, with decide", interfaces.evaluation),
+    "act": Workload("the same agent with act", functools.partial(interfaces.evaluation, through="act")),
+    "vector": Workload("The vector environment among ppo-1", interfaces.vector),
+    "rlcard_dqn": Workload("RLCard's UNO among its DQN agents", functools.partial(peers.rlcard_seat, among="dqn")),
     "playouts": Workload("Compiled playouts", ours.playouts),
     "crazy_eights": Workload("OpenSpiel's Crazy Eights", peers.crazy_eights),
-    "one_thread": Workload("the same on one thread", functools.partial(ours.batch, tables=_LARGE)),
+    "one_thread": Workload("the same on one thread", functools.partial(interfaces.batch, tables=_LARGE)),
     "two_threads": Workload(
-        "BatchEnv, 8,192 tables, two threads", functools.partial(ours.batch, tables=_LARGE, threads=2), 2
+        "BatchEnv, 8,192 tables, two threads", functools.partial(interfaces.batch, tables=_LARGE, threads=2), 2
     ),
     "copy": Workload("Game.copy()", ours.game_copy),
     "rlcard_copy": Workload("deepcopy of RLCard's env", peers.rlcard_copy),
@@ -44,7 +52,7 @@ WORKLOADS = {
     "mlp_alone": Workload("its network and optimiser alone", functools.partial(ours.with_torch, "mlp_alone")),
     "mlp_two": Workload("The same in two processes", functools.partial(ours.with_torch, "mlp_in_two_processes"), 2),
     "stock_ppo": Workload("stock MaskablePPO", peers.stock_ppo),
-    "gpu_batch": Workload("BatchEnv on the GPU, 262,144 tables", functools.partial(ours.batch, **_GPU_BATCH)),
+    "gpu_batch": Workload("BatchEnv on the GPU, 262,144 tables", functools.partial(interfaces.batch, **_GPU_BATCH)),
     "gpu_train": Workload(
         "uno-party train on the GPU", functools.partial(ours.with_torch, "quick_start", **GPU_TRAINING)
     ),
@@ -52,7 +60,18 @@ WORKLOADS = {
     "pgx_leduc": Workload("Pgx's Leduc hold'em", peers.pgx_leduc),
     "pgx_sparrow": Workload("Pgx's Sparrow Mahjong", peers.pgx_sparrow),
 }
-_SLOW = ("train", "mlp", "mlp_alone", "mlp_two", "stock_ppo", "pgx_leduc", "pgx_sparrow", "gpu_train", "gpu_pgx")
+_SLOW = (
+    "train",
+    "mlp",
+    "mlp_alone",
+    "mlp_two",
+    "stock_ppo",
+    "pgx_leduc",
+    "pgx_sparrow",
+    "gpu_train",
+    "gpu_pgx",
+    "rlcard_dqn",
+)
 COMPARISONS = (
     ("batch", "rlcard"),
     ("batch", "pgx_leduc"),
@@ -64,6 +83,12 @@ COMPARISONS = (
     ("playouts", "crazy_eights"),
     ("aec", "rlcard"),
     ("aec", "idle_aec"),
+    ("gymnasium", "rlcard_seat"),
+    ("parallel", "holdem"),
+    ("decide", "rlcard_seat"),
+    ("decide", "act"),
+    ("vector", "rlcard_seat"),
+    ("vector", "rlcard_dqn"),
     ("two_threads", "one_thread"),
     ("train", "stock_ppo"),
     ("mlp", "mlp_alone"),

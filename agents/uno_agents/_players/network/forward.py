@@ -9,13 +9,14 @@ cannot depend on its batch.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from uno_agents._players.network.action_inputs import ACTION_INPUTS, write_action_inputs
 from uno_agents._players.network.survey import SURVEY_SIZE, take_survey
 from uno_agents._players.network.table_inputs import ALL_INPUTS, TABLE_INPUTS, write_table_inputs
-from uno_env._toolkit.compiler import Bytes, FloatRows, Floats, bit, count, inline, jit, lowest, widen, without_lowest
+from uno_env._toolkit.compiler import MOST_INPUTS, Bytes, FloatRows, Floats, add_products, count, inline, jit
 from uno_env._toolkit.engine import advance, any_action, fraction, pop_action, scramble
 from uno_env.encoding import NUM_ACTIONS
 
@@ -24,7 +25,6 @@ MAX_WIDTH = 1024
 # as its bias and then one row of weights for each input.
 SUMMARY_WIDTH, HEAD_WIDTH, CRITIC_WIDTH, TEMPERATURE, TABLE_WIDTH, ACTION_WIDTH, HISTORY = range(7)
 HEADER = 16
-_INPUTS_PER_SET = 60  # A set of inputs is the bits of one integer.
 # The rows of the scratch array.
 _SURVEY, _TABLE, _ACTION, _FIRST, _SECOND, _CONTEXT, LOGITS = range(7)
 SCRATCH_SHAPE = (LOGITS + 1, max(MAX_WIDTH, SURVEY_SIZE, NUM_ACTIONS))
@@ -45,35 +45,16 @@ def layer_shapes(summary: int, head: int, critic: int, inputs: int) -> dict[str,
     }
 
 
+def joined(parts: Sequence[Floats]) -> Floats:
+    """One array that starts on a cache line, so that no load of weights straddles two."""
+    memory = np.empty(sum(map(len, parts)) + HEADER, np.float32)
+    start = -memory.ctypes.data // memory.itemsize % HEADER
+    return np.concatenate(parts, out=memory[start : start - HEADER])
+
+
 @inline
 def reads_context(weights: Floats) -> bool:
     return bool(weights[TABLE_WIDTH] == TABLE_INPUTS[ALL_INPUTS])
-
-
-@inline
-def _next_input(inputs: Floats, active: int) -> tuple[int, int]:
-    """The first of a set of inputs, and the rest. An empty set gives the last input of all."""
-    return lowest(active | bit(len(inputs) - 1)), without_lowest(active)
-
-
-@inline
-def _add_inputs(rows: Floats, inputs: Floats, outputs: Floats) -> None:
-    """Most inputs are zero, and are skipped. The rest go four at a time, to store the outputs a quarter as often."""
-    width, active, zero = len(outputs), 0, np.float32(0)
-    for index in range(len(inputs)):
-        active |= widen(inputs[index] != 0) << index
-    while active:
-        left = count(active)
-        first, active = _next_input(inputs, active)
-        second, active = _next_input(inputs, active)
-        third, active = _next_input(inputs, active)
-        fourth, active = _next_input(inputs, active)
-        a, b = inputs[first], inputs[second] if left > 1 else zero
-        c, d = inputs[third] if left > 2 else zero, inputs[fourth] if left > 3 else zero
-        row_a, row_b = rows[first * width :], rows[second * width :]
-        row_c, row_d = rows[third * width :], rows[fourth * width :]
-        for unit in range(width):
-            outputs[unit] += (a * row_a[unit] + b * row_b[unit]) + (c * row_c[unit] + d * row_d[unit])
 
 
 @jit
@@ -82,8 +63,8 @@ def _layer(weights: Floats, start: int, inputs: Floats, outputs: Floats) -> int:
     width = len(outputs)
     for unit in range(width):
         outputs[unit] = weights[start + unit]
-    for first in range(0, len(inputs), _INPUTS_PER_SET):
-        _add_inputs(weights[start + (first + 1) * width :], inputs[first : first + _INPUTS_PER_SET], outputs)
+    for first in range(0, len(inputs), MOST_INPUTS):
+        add_products(outputs, weights[start + (first + 1) * width :], inputs[first : first + MOST_INPUTS])
     return start + (len(inputs) + 1) * width
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from uno_agents._players.archives import read_arrays, write_arrays
-from uno_agents._players.network.forward import HEADER, HISTORY, MAX_WIDTH, layer_shapes
+from uno_agents._players.network.forward import HEADER, HISTORY, MAX_WIDTH, joined, layer_shapes
 from uno_agents._players.network.memory import MAX_HISTORY
 from uno_agents._players.network.table_inputs import TABLE_INPUTS
 from uno_env import InputError
@@ -54,11 +54,11 @@ class Model:
 
     def flat(self, temperature: float = 0.0) -> Floats:
         """The weights as the compiled forward pass reads them."""
-        header = np.zeros(HEADER)
+        header = np.zeros(HEADER, np.float32)
         shapes = layer_shapes(*self.widths, self.inputs)
         header[: HISTORY + 1] = *self.widths, temperature, shapes["summary_1"][0], shapes["head_1"][0], self.history
         layers = [(self.arrays[f"{name}.bias"], self.arrays[f"{name}.weight"].T) for name in shapes]
-        return np.concatenate([header, *(part.ravel() for layer in layers for part in layer)], dtype=np.float32)
+        return joined([header, *(part.ravel() for layer in layers for part in layer)])
 
     def save(self, path: PathLike) -> None:
         about = {"widths": self.widths, "history": self.history, "needs_events": self.needs_events, "notes": self.notes}
