@@ -87,7 +87,14 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
 class _Entry(CPUDispatcher):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
-        options |= {"nopython": True, "nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
+        # Left unset, `forceinline` is taken from whichever caller is compiled first.
+        options = {
+            "nopython": True,
+            "nogil": True,
+            "_nrt": False,
+            "no_cfunc_wrapper": True,
+            "forceinline": False,
+        } | options
         super().__init__(function, targetoptions={"error_model": "numpy", **options}, pipeline_class=Compiler)
         # Hashed now, while the files on disk are the ones that were imported.
         self._folder = cache_folder(function.__code__.co_filename)

@@ -11,7 +11,7 @@ from numba.extending import lower_builtin, type_callable
 from uno_env._jit.decorators import Floats
 
 MOST_INPUTS = 64  # The set of those that are not zero is the bits of one integer.
-_BLOCKS = (96, 48, 16, 4, 1)  # Outputs to sum at once. The largest fills AVX2's registers.
+_LANES, _BLOCKS = 8, (96, 48, 16, 4, 1)  # Outputs to sum at once. The largest fills AVX2's registers.
 _WORD, _FLOAT, _LANE = ir.IntType(64), ir.FloatType(), ir.IntType(32)
 
 
@@ -34,16 +34,21 @@ def _vector_at(builder: Any, array: Any, index: Any, size: int) -> Any:
 
 
 def _emit_block(builder: Any, outputs: Any, rows: Any, inputs: Any, active: Any, unit: Any, size: int) -> None:
-    place = _vector_at(builder, outputs, unit, size)
-    sums, left = (cgutils.alloca_once_value(builder, first) for first in (builder.load(place, align=4), active))
+    lanes = min(size, _LANES)
+    units = [builder.add(unit, _WORD(offset)) for offset in range(0, size, lanes)]
+    places = [_vector_at(builder, outputs, own, lanes) for own in units]
+    sums = [cgutils.alloca_once_value(builder, builder.load(place, align=4)) for place in places]
+    left = cgutils.alloca_once_value(builder, active)
     with cgutils.for_range(builder, builder.ctpop(active)):
         index = builder.cttz(members := builder.load(left), cgutils.true_bit)
         builder.store(builder.and_(members, builder.sub(members, _WORD(1))), left)
-        value = builder.load(_vector_at(builder, inputs, index, 1), align=4)
-        spread = builder.shuffle_vector(value, value, ir.VectorType(_LANE, size)([0] * size))
-        row = _vector_at(builder, rows, builder.add(builder.mul(index, outputs.nitems), unit), size)
-        builder.store(builder.fadd(builder.load(sums), builder.fmul(spread, builder.load(row, align=4))), sums)
-    builder.store(builder.load(sums), place, align=4)
+        value, start = builder.load(_vector_at(builder, inputs, index, 1), align=4), builder.mul(index, outputs.nitems)
+        spread = builder.shuffle_vector(value, value, ir.VectorType(_LANE, lanes)([0] * lanes))
+        for own, total in zip(units, sums, strict=True):
+            row = builder.load(_vector_at(builder, rows, builder.add(start, own), lanes), align=4)
+            builder.store(builder.fadd(builder.load(total), builder.fmul(spread, row)), total)
+    for place, total in zip(places, sums, strict=True):
+        builder.store(builder.load(total), place, align=4)
 
 
 @lower_builtin(add_products, types.Array, types.Array, types.Array)  # type: ignore[untyped-decorator]

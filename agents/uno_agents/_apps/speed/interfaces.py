@@ -121,7 +121,7 @@ class _Acting:
 class _Deciding:
     decisions = 0
 
-    def decide(self, views: uno_env.Views) -> Any:
+    def decide(self, views: Any) -> Any:
         self.decisions += len(views)
         return np.argmax(views.action_mask, axis=1)
 
