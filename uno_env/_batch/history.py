@@ -46,7 +46,7 @@ def _catch_up_rows(
 
 @jit
 def _fetch(table: Table, ring: Integers, written: int) -> None:
-    prefetch(table.points_lost, len(table.points_lost), True)  # `log_next` follows it.
+    prefetch(table.last_signals, 0, True)  # `log_next` is beside it.
     prefetch(table.log, 0, True)
     for line in range(_LINES_AHEAD):
         prefetch(ring, (written + 2 - line * _ENTRIES_PER_LINE) & (len(ring) - 1), True)

@@ -244,6 +244,9 @@ def _fetch_for_play(table: Table, pending: Integers, action: int, alike: Table) 
     prefetch(table.known_colors[seat, seat], 0, noted)
     prefetch(table.known_cards[PUBLIC], 0, True)
     prefetch(table.known_colors[PUBLIC, seat], 0, True)
+    if alike.logging:
+        prefetch(table.last_signals, 0, True)  # `log_next` is beside it.
+        prefetch(table.log, 0, True)
 
 
 @inline

@@ -6,6 +6,8 @@ from the entries that it saw. Entries and rows are single integers, whose bytes 
     entry  kind+1 and flags, seat+1, other+1, action+1, hundreds, units, and two for the set of witnesses
     row    the columns of EVENT_COLUMNS
 
+Only `out` has points. The first entry of some cards that are face down has their number in place of the hundreds.
+
 Entries are read from and written to rings: entry n of a game is at `n & wrap`, where `wrap` is -1 for a plain array.
 """
 
@@ -36,7 +38,7 @@ EVENT_COLUMNS = tuple(_COLUMNS)
 EVENT_SIZE = len(_COLUMNS)
 _SEAT, _OTHER, _ACTION, _HUNDREDS, _UNITS, _CONTINUES, _UNSEEN = range(8, 64, 8)  # Where each starts, in bits.
 _WITNESSES = _CONTINUES
-_KIND, _ACTION_BYTE, _POINTS, _UNSEEN_BYTE = 63, 255 << _ACTION, 0xFFFF << _HUNDREDS, -1 << _UNSEEN
+_KIND, _ACTION_BYTE, _POINTS = 63, 255 << _ACTION, 0xFFFF << _HUNDREDS
 # An entry's flags. Others know nothing of a secret; of the rest they miss only the cards.
 _MORE_CARDS, SECRET = 64, 128
 EVERYONE = 0xFFFF
@@ -84,7 +86,7 @@ def _entry(word: int, players: int, clockwise: bool) -> int:
 @entry
 def add_entries(log: LogWords, players: int, ring: Integers, wrap: int, written: int) -> int:
     """Add the log of whole moves to a game's `written` entries. Returns their new number."""
-    clockwise, before = True, -1
+    clockwise, before, run = True, -1, 0
     for word in log:
         kind, _, _, value = logged_event(word)
         repeats, before = widen(word) & 0xFFFF == before, widen(word) & 0xFFFF  # The same kind and seats.
@@ -94,8 +96,16 @@ def add_entries(log: LogWords, players: int, ring: Integers, wrap: int, written:
             written = 0
         elif has(WITH_CARDS, kind) or not repeats:
             ring[written & wrap] = _entry(word, players, clockwise) | (_MORE_CARDS if repeats else 0)
+            run = run + 1 if repeats else 0
+            if has(_FACE_DOWN, kind) and run & wrap == run:  # Or the ring has lost the first.
+                ring[(written - run) & wrap] += 1 << _HUNDREDS
             written += 1
     return written
+
+
+@inline
+def _points_in(word: int) -> int:
+    return word & _POINTS if word & _KIND == events.OUT + 1 else 0
 
 
 @inline
@@ -115,21 +125,22 @@ def write_rows(
     The first loop picks the entries, and masks where it could branch, since whether one was seen is as good as random.
     The second makes rows of them, and compiles to vector instructions.
     """
-    left, unseen, eyes = len(rows), 0, _on_top(eyes, _WITNESSES)
+    left, eyes = len(rows), _on_top(eyes, _WITNESSES)
     while left > 0 and stop > first:
-        stop -= 1
-        word = widen(ring[stop & wrap])
-        hidden, unseen = -widen(word & eyes == 0), unseen + 1
-        rows[left - 1] = word & (bit(_WITNESSES) - 1) | _on_top(unseen, _UNSEEN) & hidden
-        left -= word & hidden & (SECRET | _MORE_CARDS) == 0
-        unseen &= -((word & hidden) >> 6 & 1)
+        for _ in range(min(left, stop - first)):
+            stop -= 1
+            word = widen(ring[stop & wrap])
+            rows[left - 1] = word
+            left -= (word & eyes != 0) | (word & (SECRET | _MORE_CARDS) == 0)
     for index in range(left):
         rows[index] = 0
     for index in range(len(rows)):
         word = widen(rows[index])
         who = _clockwise_from(observer, players, word, _SEAT) | _clockwise_from(observer, players, word, _OTHER)
-        cards = 0 if word & _UNSEEN_BYTE else word & _ACTION_BYTE | (word >> 6 & 1) << _CONTINUES
-        rows[index] = word & (_KIND | _POINTS | _UNSEEN_BYTE) | who | cards
+        cards = word & _ACTION_BYTE | (word >> 6 & 1) << _CONTINUES
+        rows[index] = (
+            word & _KIND | _points_in(word) | who | (cards if word & eyes else _on_top(word >> _HUNDREDS, _UNSEEN))
+        )
     return left
 
 
@@ -153,7 +164,7 @@ def extend_key(key: int, entries: Integers, seat: int, sees_cards: bool) -> int:
     for word in entries:
         witnessed = has(shift_right(word, _WITNESSES), seat)
         if witnessed or word & SECRET == 0:
-            known = word & (bit(_WITNESSES) - 1) & ~(0 if witnessed or sees_cards else _ACTION_BYTE)
+            known = _points_in(word) | word & (bit(_HUNDREDS) - 1) & ~(0 if witnessed or sees_cards else _ACTION_BYTE)
             key = scramble(advance(key) ^ known)
     return key
 

@@ -1,5 +1,6 @@
 """The PettingZoo Parallel environment."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,14 +9,30 @@ from pettingzoo import ParallelEnv
 
 from uno_env._checks import InputError, brief
 from uno_env._encoding.layout import OBSERVATION_SIZE
+from uno_env._encoding.rewards import WIN
 from uno_env._engine.actions import NUM_ACTIONS, TURN
 from uno_env._engine.table import NOBODY
 from uno_env._envs.episodes import FINISHED
 from uno_env._envs.pettingzoo_base import METADATA, PettingZooBase
 from uno_env._game import kernels
+from uno_env._game.game import Game
 
 Observations = dict[str, Any]
 Infos = dict[str, dict[str, Any]]
+
+
+class _Sheets:
+    """Where all seats' arrays are written in one call. Agents get copies, since a row leads to the whole array."""
+
+    def __init__(self, names: list[str]) -> None:
+        self.arrays = np.empty((len(names), OBSERVATION_SIZE), np.uint8), np.empty((len(names), NUM_ACTIONS), np.int8)
+        self._names, self._rows = names, list(zip(names, *self.arrays, strict=True))
+
+    def copied(self) -> Observations:
+        return {name: {"observation": row.copy(), "action_mask": mask.copy()} for name, row, mask in self._rows}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Sheets, (self._names,)
 
 
 class UnoParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
@@ -42,6 +59,8 @@ class UnoParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
 
     metadata = METADATA | {"is_parallelizable": True}
     _waited_at: tuple[int, int] | None = None
+    _question: tuple[int, tuple[int, int] | None, list[int]] = (-1, None, [])
+    """As last shown: the number of moves before it, any secret turn, and the seats asked."""
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observations, Infos]:
         """Start a game.
@@ -60,7 +79,7 @@ class UnoParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
         self._episodes.reset(seed, options)
         self.agents, self._waited_at = self.possible_agents[:], None
         self._show()
-        return self._observe_all()
+        return self._observe_all(self.game)
 
     def step(
         self, actions: Mapping[str, Any]
@@ -80,56 +99,65 @@ class UnoParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
         game = self.game
         if not self.agents:
             raise RuntimeError(FINISHED)
-        turn = game._secret_turn()
-        answers = self._check_answers(actions, self._asked_seats(turn))
-        offender = next(
-            (seat for seat, action in answers.items() if not kernels.is_legal(game._tables, seat, action)), None
+        moves, turn, asked = self._question
+        if moves != len(game._actions):  # The caller has moved it.
+            _, turn, asked = self._question_in(game)
+        self._answer(game, self._check_answers(actions, asked))
+        self._waited_at, may_pay = turn, game._asked == NOBODY or self._episodes.scheme != WIN
+        rewards = (
+            dict(zip(self.agents, self._episodes.collect(), strict=True))
+            if may_pay
+            else dict.fromkeys(self.agents, 0.0)
         )
-        if offender is None:
-            for action in answers.values():
-                game._act(action)
-        else:
-            self._episodes.offend(offender, answers[offender])
-        self._waited_at = turn
-        rewards = dict(zip(self.agents, self._episodes.collect(), strict=True))
         over, cut_off = game._asked == NOBODY, game.cut_off
         terminations = dict.fromkeys(self.agents, over and not cut_off)
         truncations = dict.fromkeys(self.agents, cut_off)
-        observations, infos = self._observe_all()
+        observations, infos = self._observe_all(game)
         if over:
             self.agents = []
         self._show()
         return observations, rewards, terminations, truncations, infos
 
-    def _asked_seats(self, secret_turn: tuple[int, int] | None) -> list[int]:
-        """In the order in which the game asks them."""
-        first, players = self.game._asked, len(self.possible_agents)
-        phase, waiting, direction = kernels.question(self.game._tables)
+    @functools.cached_property
+    def _sheets(self) -> _Sheets:
+        return _Sheets(self.possible_agents)
+
+    def _question_in(self, game: Game) -> tuple[int, tuple[int, int] | None, list[int]]:
+        """The seats are in the order in which the game asks them."""
+        turn, (phase, waiting, direction) = game._secret_turn(), kernels.question(game._tables)
         if phase == TURN:
-            return [first] if secret_turn in (None, self._waited_at) else []
-        seats = [(first + direction * steps) % players for steps in range(players if waiting.bit_count() > 1 else 1)]
-        return [seat for seat in seats if waiting >> seat & 1]
+            return len(game._actions), turn, [game._asked] if turn in (None, self._waited_at) else []
+        players = len(self.possible_agents)
+        seats = [
+            (game._asked + direction * steps) % players for steps in range(players if waiting.bit_count() > 1 else 1)
+        ]
+        return len(game._actions), turn, [seat for seat in seats if waiting >> seat & 1]
+
+    def _answer(self, game: Game, answers: dict[int, int]) -> None:
+        for seat, action in answers.items():
+            if not kernels.is_legal(game._tables, seat, action):
+                return self._episodes.offend(seat, action)
+        for action in answers.values():
+            game._act(action)
+        return None
 
     def _check_answers(self, actions: Mapping[str, Any], asked: list[int]) -> dict[int, int]:
-        if not isinstance(actions, dict | Mapping):
+        if not isinstance(actions, Mapping):
             raise InputError(f"actions must be a dict from agent names to actions, not {brief(actions)}.")
-        for agent in actions.keys() - self._seats.keys():
-            self._seat_of(agent)
         names = self.possible_agents
-        if missing := [names[seat] for seat in asked if names[seat] not in actions]:
-            raise InputError(f"No action for {', '.join(missing)}. Every agent that is asked must act.")
+        for agent in actions:
+            self._seat_of(agent)
+        for seat in asked:
+            if names[seat] not in actions:
+                missing = ", ".join(names[seat] for seat in asked if names[seat] not in actions)
+                raise InputError(f"No action for {missing}. Every agent that is asked must act.")
         return {seat: self._episodes.check(seat, actions[names[seat]]) for seat in asked}
 
-    def _observe_all(self) -> tuple[Observations, Infos]:
-        game, names = self.game, self.possible_agents
-        rows, masks = np.empty((len(names), OBSERVATION_SIZE), np.uint8), np.empty((len(names), NUM_ACTIONS), np.int8)
-        asked = self._asked_seats(game._secret_turn())
-        kernels.observe_all(game._tables, sum([1 << seat for seat in asked]), rows, masks)
-        # Copied, since a row would lead to the array that has every seat's.
-        observations = {
-            name: {"observation": rows[seat].copy(), "action_mask": masks[seat].copy()}
-            for name, seat in self._seats.items()
-        }
+    def _observe_all(self, game: Game) -> tuple[Observations, Infos]:
+        self._question = self._question_in(game)
+        names, asked = self.possible_agents, self._question[2]
+        kernels.observe_all(game._tables, sum([1 << seat for seat in asked]), *self._sheets.arrays)
+        observations = self._sheets.copied()
         for name, seat in self._seats.items() if self._waiting_pass or self._inputs.is_dict else ():
             observations[name] = self._completed(observations[name], game, seat, seat in asked)
         if not self._mask_in_info:

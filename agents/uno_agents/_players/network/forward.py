@@ -57,70 +57,58 @@ def reads_context(weights: Floats) -> bool:
     return bool(weights[TABLE_WIDTH] == TABLE_INPUTS[ALL_INPUTS])
 
 
-@jit
-def _layer(weights: Floats, start: int, inputs: Floats, outputs: Floats) -> int:
-    """Returns where the next layer starts."""
+@inline
+def _products(weights: Floats, start: int, bias: Floats, inputs: Floats, rectified: bool, outputs: Floats) -> int:
+    """Of the layer at `start`, with any bias. Returns where the next layer starts."""
     width = len(outputs)
-    for unit in range(width):
-        outputs[unit] = weights[start + unit]
     for first in range(0, len(inputs), MOST_INPUTS):
-        add_products(outputs, weights[start + (first + 1) * width :], inputs[first : first + MOST_INPUTS])
+        rows, some = weights[start + (first + 1) * width :], inputs[first : first + MOST_INPUTS]
+        add_products(outputs, outputs if first else bias, rows, some, rectified)
     return start + (len(inputs) + 1) * width
 
 
 @jit
-def _rectify(values: Floats) -> None:
-    for unit in range(len(values)):
-        values[unit] = values[unit] if values[unit] > 0 else 0
+def _first_layer(weights: Floats, start: int, bias: Floats, inputs: Floats, outputs: Floats) -> int:
+    return _products(weights, start, bias, inputs, False, outputs)
 
 
 @jit
-def _hidden_layer(weights: Floats, start: int, inputs: Floats, outputs: Floats) -> int:
-    start = _layer(weights, start, inputs, outputs)
-    _rectify(outputs)
-    return start
+def _layer(weights: Floats, start: int, inputs: Floats, outputs: Floats) -> int:
+    """The ReLU of the layer before is applied here, by leaving inputs out."""
+    return _products(weights, start, weights[start:], inputs, True, outputs)
 
 
 @jit
-def _two_layers(weights: Floats, start: int, width: int, scratch: FloatRows) -> int:
-    start = _hidden_layer(weights, start, scratch[_TABLE, : int(weights[TABLE_WIDTH])], scratch[_FIRST, :width])
-    return _hidden_layer(weights, start, scratch[_FIRST, :width], scratch[_SECOND, :width])
-
-
-@jit
-def _logit(weights: Floats, start: int, scratch: FloatRows) -> float:
-    width = int(weights[HEAD_WIDTH])
-    first, second = scratch[_FIRST, :width], scratch[_SECOND, : width // 2]
-    start = _layer(weights, start, scratch[_ACTION, : int(weights[ACTION_WIDTH])], first)
-    for unit in range(width):
-        first[unit] += scratch[_CONTEXT, unit]
-    _rectify(first)
-    _layer(weights, _hidden_layer(weights, start, first, second), second, first[:1])
-    return float(first[0])
+def _tower(weights: Floats, start: int, observation: Bytes, width: int, outputs: Floats, scratch: FloatRows) -> int:
+    """The table's inputs, and three layers on them."""
+    inputs, first, second = scratch[_TABLE], scratch[_FIRST, :width], scratch[_SECOND, :width]
+    take_survey(observation, scratch[_SURVEY])
+    write_table_inputs(observation, scratch[_SURVEY], inputs, int(weights[TABLE_WIDTH]))
+    start = _first_layer(weights, start, weights[start:], inputs[: int(weights[TABLE_WIDTH])], first)
+    return _layer(weights, _layer(weights, start, first, second), second, outputs)
 
 
 @jit
 def write_logits(weights: Floats, observation: Bytes, cards: int, others: int, scratch: FloatRows) -> None:
     """Write the legal actions' logits to `scratch[LOGITS]`."""
-    take_survey(observation, scratch[_SURVEY])
-    write_table_inputs(observation, scratch[_SURVEY], scratch[_TABLE], int(weights[TABLE_WIDTH]))
-    width = int(weights[SUMMARY_WIDTH])
-    start = _two_layers(weights, HEADER, width, scratch)
-    start = _layer(weights, start, scratch[_SECOND, :width], scratch[_CONTEXT, : int(weights[HEAD_WIDTH])])
+    width, inputs = int(weights[HEAD_WIDTH]), scratch[_ACTION, : int(weights[ACTION_WIDTH])]
+    context, first, second = scratch[_CONTEXT, :width], scratch[_FIRST, :width], scratch[_SECOND, : width // 2]
+    head = _tower(weights, HEADER, observation, int(weights[SUMMARY_WIDTH]), context, scratch)
+    for unit in range(width):
+        context[unit] += weights[head + unit]
     while cards | others:
         action, (cards, others) = pop_action(cards, others)
-        write_action_inputs(observation, scratch[_SURVEY], action, scratch[_ACTION], int(weights[ACTION_WIDTH]))
-        scratch[LOGITS, action] = _logit(weights, start, scratch)
+        write_action_inputs(observation, scratch[_SURVEY], action, scratch[_ACTION], len(inputs))
+        start = _layer(weights, _first_layer(weights, head, context, inputs, first), first, second)
+        _layer(weights, start, second, scratch[LOGITS, action : action + 1])
 
 
 @jit
 def value_of(weights: Floats, observation: Bytes, scratch: FloatRows) -> float:
-    take_survey(observation, scratch[_SURVEY])
-    write_table_inputs(observation, scratch[_SURVEY], scratch[_TABLE], int(weights[TABLE_WIDTH]))
     width = int(weights[CRITIC_WIDTH])
-    start = _two_layers(weights, len(weights) - (int(weights[TABLE_WIDTH]) + width + 3) * width - 1, width, scratch)
-    _layer(weights, start, scratch[_SECOND, :width], scratch[_FIRST, :1])
-    return float(scratch[_FIRST, 0])
+    start = len(weights) - (int(weights[TABLE_WIDTH]) + width + 3) * width - 1
+    _tower(weights, start, observation, width, scratch[_CONTEXT, :1], scratch)
+    return float(scratch[_CONTEXT, 0])
 
 
 @jit
