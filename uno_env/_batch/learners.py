@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from uno_env._batch.driver import Driver
 from uno_env._batch.kernels import GAMES_DEALT, NO_AGENT
-from uno_env._batch.opponents import draw_lineups, move_opponents, opponent_of
+from uno_env._batch.opponents import draw_lineups, driver_for, move_opponents, opponent_of
 from uno_env._batch.tables import TableBatch
 from uno_env._checks import MAX_SEED, NOT_RESET, InputError, brief, check_integer, check_number, check_seed, plain_name
 from uno_env._engine.actions import MAX_PLAYERS
@@ -177,7 +177,7 @@ class Mixture(Learners):
         weights = check_weights(opponents)
         others = [own for own in weights if not (isinstance(own, str) and plain_name(own) == "self")]
         numbers = [others.index(own) if own in others else NO_AGENT for own in weights]
-        driver = Driver(batch, [*map(opponent_of, others)], skip_forced)
+        driver = driver_for(batch, [*map(opponent_of, others)], skip_forced)
         return cls(driver, numbers, [*weights.values()], lenient) if others else None
 
     def _draw_lineups(self, rows: Integers, random: np.random.Generator) -> IntegerRows:

@@ -47,12 +47,16 @@ def check_opponents(opponents: Any) -> list[Player]:
     return [opponent_of(own) for own in given]
 
 
-def one_table_driver(batch: TableBatch, players: Sequence[Player], skip_forced: bool) -> Driver:
-    """One of our classes may name a driver that plays the same moves for it in compiled code."""
-    named = [vars(type(player.agent)).get("_ONE_TABLE_DRIVER") for player in players]
-    if skip_forced and (name := next(filter(None, named), None)):
-        return pkgutil.resolve_name(name)(batch, players)  # type: ignore[no-any-return]
-    return Driver(batch, players, skip_forced)
+def driver_for(batch: TableBatch, players: Sequence[Player], skip_forced: bool) -> Driver:
+    """Our own agents name a driver that makes the same moves for them in compiled code.
+
+    An agent's luck depends on which tables ask it together, so at many tables that holds only for agents with none.
+    """
+    names = {vars(type(player.agent)).get("_DRIVER") for player in players}
+    name = names.pop() if skip_forced and len(names) == 1 else None
+    if name is None or (batch.size > 1 and any(player.agent._sample for player in players)):
+        return Driver(batch, players, skip_forced)
+    return pkgutil.resolve_name(name)(batch, players)  # type: ignore[no-any-return]
 
 
 def draw_lineups(random: np.random.Generator, agents: int, learners: Integers, players: Integers) -> IntegerRows:

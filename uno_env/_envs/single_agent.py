@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from uno_env._batch.agents import AgentLike
 from uno_env._batch.kernels import LOGGED, MOVES
 from uno_env._batch.learners import BROKEN, MAX_DEALS, NEVER_ASKED, check_learner_seat
-from uno_env._batch.opponents import check_opponents, draw_lineups, move_opponents, one_table_driver
+from uno_env._batch.opponents import check_opponents, draw_lineups, driver_for, move_opponents
 from uno_env._batch.tables import TableBatch
 from uno_env._checks import check_flag
 from uno_env._engine.actions import NUM_ACTIONS
@@ -65,7 +65,7 @@ class UnoPartyEnv(OneTable, gymnasium.Env[NDArray[Any], Any]):
         super().__init__(Episodes(check_rules(rules, options), reward, illegal_action), render_mode, render_seat)
         batch = TableBatch.undealt([self.rules], 1, self._episodes.scheme)
         self._inputs, self._broken = Inputs([self.rules], history, context), False
-        self._driver = one_table_driver(batch, check_opponents(opponents), check_flag("skip_forced", skip_forced))
+        self._driver = driver_for(batch, check_opponents(opponents), check_flag("skip_forced", skip_forced))
         self._fixed_seat = check_learner_seat(seat, self.rules)
         self.observation_space = self._inputs.learner_space()
         self.action_space = gymnasium.spaces.Discrete(NUM_ACTIONS)

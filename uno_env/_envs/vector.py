@@ -10,9 +10,8 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from uno_env._batch.agents import AgentLike
-from uno_env._batch.driver import Driver
 from uno_env._batch.learners import Learners, Outcome, check_learner_seat, row_of
-from uno_env._batch.opponents import check_opponents
+from uno_env._batch.opponents import check_opponents, driver_for
 from uno_env._batch.tables import TableBatch, as_actions
 from uno_env._checks import InputError, check_choice, check_flag, check_integer
 from uno_env._encoding.rewards import check_lenient, check_reward
@@ -83,7 +82,7 @@ class UnoPartyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
         self.metadata = self.metadata | {"autoreset_mode": _check_autoreset(autoreset_mode)}
         batch = TableBatch.undealt([self.rules], num_envs, check_reward(reward))
         inputs = Inputs([self.rules], history, context, batch.size)
-        driver = Driver(batch, check_opponents(opponents), check_flag("skip_forced", skip_forced))
+        driver = driver_for(batch, check_opponents(opponents), check_flag("skip_forced", skip_forced))
         self._seats = Learners(driver, check_learner_seat(seat, self.rules), check_lenient(illegal_action), inputs)
         if max_episode_steps not in (None, -1):  # To `gymnasium.make`, -1 is no limit.
             self._seats.max_steps = check_integer("max_episode_steps", max_episode_steps, 1, 2**62)

@@ -209,16 +209,13 @@ class CompiledDriver(Driver):
             )  # It refills them.
 
 
-class OneTableDriver(CompiledDriver):
-    """Here each agent has a random state of its own, which `reseed` sets as it would the agent's."""
+class OpponentsDriver(CompiledDriver):
+    """For an environment. At its first table, each agent has the random numbers that it would have in Python."""
 
     def __init__(self, batch: TableBatch, players: Sequence[Player]) -> None:
         super().__init__(batch, players)
-        agents, self.rng = [id(player.agent) for player in players], np.zeros(len(players), np.int64)
+        agents, self.rng = [id(player.agent) for player in players], np.zeros(batch.size + len(players), np.int64)
         self._roster[:, _STREAM] = self._streams = [*map(agents.index, agents)]
 
     def _reseed(self, number: int, seed: int) -> None:
-        if number in self.in_python:
-            super()._reseed(number, seed)
-        else:
-            self.rng[self._streams[number]] = first_rng(seed)
+        self.rng[self._streams[number]] = first_rng(seed)

@@ -19,7 +19,7 @@ HELD_OUT = ("grudge", "bloc")  # Never trained against, so that they can measure
 RANDOM, CASUAL, HEURISTIC, COUNTER, BLUFFER, GRUDGE, BLOC, SIGNALLER = range(len(STYLE_NAMES))
 # Not a table's number, so that an agent's random numbers are unrelated to a deal with the same seed.
 _AGENT_STREAM = -2
-ONE_TABLE_DRIVER = "uno_agents._arena.compiled:OneTableDriver"
+DRIVER = "uno_agents._arena.compiled:OpponentsDriver"
 
 
 @inline
@@ -98,7 +98,7 @@ class ScriptedAgent:
     """
 
     _CONTEXT_OPTIONS = ("teams", "signals", "seven_zero")
-    _ONE_TABLE_DRIVER = ONE_TABLE_DRIVER
+    _DRIVER, _sample = DRIVER, True
 
     def __init__(self, name: str, seed: int | None = 0) -> None:
         self.name, self.style = name, STYLE_NAMES.index(name)

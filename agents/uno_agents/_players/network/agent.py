@@ -9,7 +9,7 @@ from uno_agents._players.network.batch_inputs import parts_of_rows
 from uno_agents._players.network.forward import LOGITS, SCRATCH_SHAPE, network_action, value_of, write_logits
 from uno_agents._players.network.memory import ROW_SIZE, write_row
 from uno_agents._players.network.model import Model
-from uno_agents._players.scripted import ONE_TABLE_DRIVER, first_rng
+from uno_agents._players.scripted import DRIVER, first_rng
 from uno_env import InputError
 from uno_env._toolkit.batches import Seen, Views
 from uno_env._toolkit.checks import check_flag, needs_extra
@@ -86,7 +86,7 @@ class ModelAgent:
         history: The rows of events that it remembers.
     """
 
-    _ONE_TABLE_DRIVER = ONE_TABLE_DRIVER
+    _DRIVER = DRIVER
 
     def __init__(self, model: Model, sample: bool = False, seed: int | None = 0) -> None:
         self._sample, self._model = check_flag("sample", sample), model
