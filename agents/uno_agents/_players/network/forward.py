@@ -58,24 +58,24 @@ def reads_context(weights: Floats) -> bool:
 
 
 @inline
-def _products(weights: Floats, start: int, bias: Floats, inputs: Floats, rectified: bool, outputs: Floats) -> int:
-    """Of the layer at `start`, with any bias. Returns where the next layer starts."""
+def _products(weights: Floats, start: int, inputs: Floats, rectified: bool, outputs: Floats) -> int:
+    """Returns where the next layer starts."""
     width = len(outputs)
     for first in range(0, len(inputs), MOST_INPUTS):
         rows, some = weights[start + (first + 1) * width :], inputs[first : first + MOST_INPUTS]
-        add_products(outputs, outputs if first else bias, rows, some, rectified)
+        add_products(outputs, outputs if first else weights[start:], rows, some, rectified)
     return start + (len(inputs) + 1) * width
 
 
 @jit
-def _first_layer(weights: Floats, start: int, bias: Floats, inputs: Floats, outputs: Floats) -> int:
-    return _products(weights, start, bias, inputs, False, outputs)
+def _first_layer(weights: Floats, start: int, inputs: Floats, outputs: Floats) -> int:
+    return _products(weights, start, inputs, False, outputs)
 
 
 @jit
 def _layer(weights: Floats, start: int, inputs: Floats, outputs: Floats) -> int:
     """The ReLU of the layer before is applied here, by leaving inputs out."""
-    return _products(weights, start, weights[start:], inputs, True, outputs)
+    return _products(weights, start, inputs, True, outputs)
 
 
 @jit
@@ -84,7 +84,7 @@ def _tower(weights: Floats, start: int, observation: Bytes, width: int, outputs:
     inputs, first, second = scratch[_TABLE], scratch[_FIRST, :width], scratch[_SECOND, :width]
     take_survey(observation, scratch[_SURVEY])
     write_table_inputs(observation, scratch[_SURVEY], inputs, int(weights[TABLE_WIDTH]))
-    start = _first_layer(weights, start, weights[start:], inputs[: int(weights[TABLE_WIDTH])], first)
+    start = _first_layer(weights, start, inputs[: int(weights[TABLE_WIDTH])], first)
     return _layer(weights, _layer(weights, start, first, second), second, outputs)
 
 
@@ -94,13 +94,13 @@ def write_logits(weights: Floats, observation: Bytes, cards: int, others: int, s
     width, inputs = int(weights[HEAD_WIDTH]), scratch[_ACTION, : int(weights[ACTION_WIDTH])]
     context, first, second = scratch[_CONTEXT, :width], scratch[_FIRST, :width], scratch[_SECOND, : width // 2]
     head = _tower(weights, HEADER, observation, int(weights[SUMMARY_WIDTH]), context, scratch)
-    for unit in range(width):
-        context[unit] += weights[head + unit]
     while cards | others:
         action, (cards, others) = pop_action(cards, others)
         write_action_inputs(observation, scratch[_SURVEY], action, scratch[_ACTION], len(inputs))
-        start = _layer(weights, _first_layer(weights, head, context, inputs, first), first, second)
-        _layer(weights, start, second, scratch[LOGITS, action : action + 1])
+        start = _first_layer(weights, head, inputs, first)
+        for unit in range(width):
+            first[unit] += context[unit]
+        _layer(weights, _layer(weights, start, first, second), second, scratch[LOGITS, action : action + 1])
 
 
 @jit
