@@ -43,14 +43,21 @@ def needs_extra(extra: str) -> str:
 
 
 def check_device(name: Any) -> Device:
+    if isinstance(name, str) and plain_name(name).startswith("cuda:"):
+        raise InputError(
+            f"The games cannot run on {brief(name)}. Use cuda, and pick the card with CUDA_VISIBLE_DEVICES."
+        )
     if check_choice("device", name, ("cpu", "cuda")) == "cpu":
         return CPU
     try:
         from uno_env._jit import cuda
     except ImportError as error:
         raise InputError(f"The device cuda {needs_extra('cuda')} ({str(error).strip().splitlines()[0]})") from None
-    if not cuda.has_gpu():
+    if (found := cuda.compute_capability()) is None:
         raise InputError("The device cuda needs an NVIDIA GPU and its driver, and none was found. Use cpu.")
+    if found < cuda.OLDEST_CARD:
+        needed, own = (".".join(map(str, numbers)) for numbers in (cuda.OLDEST_CARD, found))
+        raise InputError(f"The device cuda needs compute capability {needed} or more, and this GPU has {own}. Use cpu.")
     return cuda.GPU
 
 

@@ -1,11 +1,16 @@
 """Check on an NVIDIA GPU that its games are the CPU's, and then time it. Writes gpu.json and gpu.png.
 
+Each result is saved as it comes, and no part is begun after nine minutes. It needs about 6 GB of memory on the host.
+
 pip install -c constraints.txt ".[train,cuda]" && python experiments/speed/gpu.py
 """
 
+import functools
 import json
 import statistics
 import sys
+import time
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -33,11 +38,12 @@ CASES = [
 @dataclass(frozen=True)
 class Settings:
     checked_tables: int = 1000
-    checked_games: int = 20_000
-    tables: tuple[int, ...] = (1024, 4096, 16_384, 65_536, 262_144, 1_048_576)
+    checked_games: int = 2000
+    tables: tuple[int, ...] = (1024, 4096, 16_384, 65_536, 262_144)
     warm_up_steps: int = 300
-    repeats: int = 9
-    seconds: float = 0.3
+    repeats: int = 5
+    seconds: float = 0.2
+    minutes: float = 9
 
 
 def compare(what: str, on_cpu, on_gpu) -> None:
@@ -81,7 +87,7 @@ def check_games(style: str, options: dict, tables: int, games: int) -> int:
     return made * tables
 
 
-def check_torch(tables: int) -> None:
+def check_torch(tables: int) -> bool:
     """Arrays pass both ways in place, and in order, though torch is busy on a stream of its own."""
     import torch
 
@@ -95,49 +101,70 @@ def check_torch(tables: int) -> None:
             delay = torch.ones(4096, 4096, device="cuda").matrix_power(2)[0, 0].long() - 4096
             step, expected = gpu.step(masks.argmax(1) + delay), cpu.step(expected.action_mask.argmax(axis=1))
             compare("a step with torch's actions", expected, step)
+    return True
 
 
-def rates_by_tables(device: str, settings: Settings) -> dict[int, float]:
-    from uno_agents._apps.speed import ours
+def rate_at(device: str, tables: int, settings: Settings) -> float:
+    from uno_agents._apps.speed.interfaces import batch
     from uno_agents._apps.speed.timing import rate_of
 
-    rates = {}
-    for tables in settings.tables[: None if device == "cuda" else 4]:
-        work = ours.batch(Rules(), tables, device=device)
-        for _ in range(settings.warm_up_steps):
-            work()
-        rates[tables] = statistics.median(rate_of(work, settings.seconds) for _ in range(settings.repeats))
-    return rates
+    work = batch(Rules(), tables, device=device)
+    for _ in range(settings.warm_up_steps):
+        work()
+    return statistics.median(rate_of(work, settings.seconds) for _ in range(settings.repeats))
 
 
-def plot(rates: dict[str, dict[int, float]], path: Path) -> None:
+def card() -> str:
+    import cupy
+
+    return cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
+
+
+def parts(settings: Settings) -> dict[str, Callable[[], object]]:
+    """The most needed come first."""
+    checks = {
+        f"decisions alike in {options['edition']}, with {style}": functools.partial(
+            check_games, style, options, settings.checked_tables, settings.checked_games
+        )
+        for style, options in CASES
+    }
+    rates = {
+        f"{device} {tables}": functools.partial(rate_at, device, tables, settings)
+        for device, sizes in (("cuda", settings.tables), ("cpu", settings.tables[:3]))
+        for tables in sizes
+    }
+    timed = functools.partial(speed, Rules(), repeats=settings.repeats, seconds=settings.seconds)
+    return checks | {
+        "card": card,
+        "in step with torch": functools.partial(check_torch, settings.checked_tables),
+        **rates,
+        "training": functools.partial(timed, ["train", "gpu_train"]),
+        "batch": functools.partial(timed, ["batch", "gpu_batch", "gpu_pgx"]),
+    }
+
+
+def plot(found: dict, path: Path) -> None:
     from matplotlib.figure import Figure
 
     axes = (figure := Figure(figsize=(6, 3.5), dpi=100, layout="constrained")).subplots()
-    for name, own in rates.items():
-        axes.loglog(list(own), list(own.values()), marker="o", label=name)
+    for device, label in (("cpu", "one CPU core"), ("cuda", found.get("card"))):
+        rates = {int(name.split()[1]): rate for name, rate in found.items() if name.startswith(f"{device} ")}
+        axes.loglog(list(rates), list(rates.values()), marker="o", label=label)
     axes.set(xlabel="tables (8 players)", ylabel="decisions per second")
     axes.legend()
     figure.savefig(path)
 
 
-def main(settings: Settings) -> None:
-    from uno_agents._apps.speed.suite import table_of
-
-    for style, options in CASES:
-        decisions = check_games(style, options, settings.checked_tables, settings.checked_games)
-        print(f"{options['edition']}: the same bytes over {decisions:,} decisions.", flush=True)
-    check_torch(settings.checked_tables)
-    import cupy
-
-    card = cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
-    rates = {"one CPU core": rates_by_tables("cpu", settings), card: rates_by_tables("cuda", settings)}
-    names = ["batch", "gpu_batch", "gpu_pgx", "train", "gpu_train"]
-    result = speed(Rules(), names, repeats=settings.repeats, seconds=settings.seconds)
-    stored = result | {"gpu": card, "settings": asdict(settings), "by_tables": rates}
-    (HERE / "gpu.json").write_text(json.dumps(stored, indent=1) + "\n")
-    plot(rates, HERE / "gpu.png")
-    print(table_of(result), rates, sep="\n")
+def main(settings: Settings, folder: Path = HERE) -> None:
+    deadline, left, found = time.monotonic() + 60 * settings.minutes, parts(settings), {}
+    for name in list(left):
+        found[name] = left.pop(name)()
+        stored = {"settings": asdict(settings), "results": found, "not_run": list(left)}
+        (folder / "gpu.json").write_text(json.dumps(stored, indent=1) + "\n")
+        print(f"{name}: {found[name]}", flush=True)
+        if time.monotonic() > deadline:
+            break
+    plot(found, folder / "gpu.png")
 
 
 if __name__ == "__main__":

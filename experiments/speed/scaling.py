@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 
 import uno_env
 from uno_agents._apps.speed.timing import interleaved
+from uno_env._batch.kernels import SEED
 
 HERE = Path(__file__).parent
 FIRST_STEP = "import uno_env; e = uno_env.env(); e.reset(seed=0); e.step(int(e.last()[0]['action_mask'].argmax()))"
@@ -71,7 +72,7 @@ def profile(settings: Settings, tables: int = 1024, steps: int = 3000) -> dict[s
         timed("checking actions", batch.check, batch.rows, actions)
         timed("new arrays", env._new_step, np.empty)
         timed("rules", batch.play, batch.rows, actions, False, rewards)
-        batch.deal(batch.rows[batch.asked < 0])
+        batch.deal(ended := batch.rows[batch.asked < 0], batch.pending[ended, SEED] + 1)
         timed("observation and mask", batch.observe, batch.rows)
     return {part: round(statistics.median(times[-steps:]) / tables, 1) for part, times in spent.items()}
 

@@ -11,6 +11,8 @@ import types
 import numpy as np
 from numba import cuda
 
+other_streams = []  # Their unfinished work.
+
 
 class DeviceArray:
     def __init__(self, array):
@@ -53,7 +55,13 @@ def _empty(shape, dtype=float):
     return DeviceArray(array)
 
 
+def _zeros(*arguments):
+    assert not other_streams, "This may write over what another stream is reading."
+    return DeviceArray(np.zeros(*arguments))
+
+
 def _asarray(given, dtype=None, order=None):
+    assert not other_streams, "This may write over what another stream is reading."
     if not isinstance(given, DeviceArray):
         return DeviceArray(np.array(given, dtype, order="C"))
     array = np.asarray(given._array, dtype, order)
@@ -71,13 +79,17 @@ cupy = sys.modules["cupy"] = types.ModuleType("cupy")
 vars(cupy).update(
     ndarray=DeviceArray,
     empty=_empty,
-    zeros=lambda *arguments: DeviceArray(np.zeros(*arguments)),
+    zeros=_zeros,
     asarray=_asarray,
     asnumpy=lambda given: given.get() if isinstance(given, DeviceArray) else given,
     from_dlpack=lambda given: DeviceArray(np.from_dlpack(given)),
     may_share_memory=lambda one, other: np.may_share_memory(one._array, other._array),
 )
 cuda.from_cuda_array_interface, cuda.managed_array = _at_address, np.ones
+cuda.synchronize, cuda.get_current_device = (
+    other_streams.clear,
+    lambda: types.SimpleNamespace(compute_capability=(9, 0)),
+)
 
 from uno_env._jit import cuda as back_end  # noqa: E402
 

@@ -43,6 +43,9 @@ def arrays():
     assert gpu.step(simulated_gpu.cupy.asarray([88] * 3, np.int32), out=out) is out
     CHECKS["compare"]("forfeits", cpu.step([88] * 3), out)
     assert out.terminated.get().all() and gpu.position(1) == cpu.position(1)
+    for call in (gpu.reset, gpu.events, gpu.context, gpu.hands, gpu.state, lambda: gpu.step([88] * 3)):
+        simulated_gpu.other_streams.append("reading")
+        call()
 
 
 globals()[sys.argv[1]]()

@@ -3,13 +3,16 @@
 The games are in managed memory, which moves to whichever side touches it. So they stay on the GPU while it steps them,
 and rare work, such as naming an illegal move, is the CPU's own code. What the user gets is a CuPy array.
 
-A kernel starts once all earlier work on the GPU is done, on any stream, and is done itself when `run` returns.
+Whatever writes on the GPU starts once all earlier work there is done, on any stream. A new array may have the memory of
+one that another stream is still reading. A kernel is done itself when `run` returns.
 """
 
 import functools
 import sys
+import types
 import warnings
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 import cupy
@@ -21,6 +24,7 @@ from numpy.typing import NDArray
 from uno_env._jit.devices import Device, Kernel, is_on_gpu
 from uno_env._jit.twins import launcher_of
 
+OLDEST_CARD = (7, 5)  # The lowest compute capability that CUDA 13 compiles for.
 _THREADS_PER_BLOCK = 128
 
 
@@ -31,8 +35,19 @@ def _compiled(kernel: Kernel) -> Any:
     return cuda.jit(signature)(launch)
 
 
+def _after_waiting(function: Callable[..., Any]) -> Callable[..., Any]:
+    def waiting(*arguments: Any, **keywords: Any) -> Any:
+        cuda.synchronize()
+        return function(*arguments, **keywords)
+
+    return waiting
+
+
 class Cuda(Device):
-    arrays = cupy
+    arrays = types.SimpleNamespace(
+        **{name: getattr(cupy, name) for name in ("empty", "may_share_memory", "ndarray")},
+        **{name: _after_waiting(getattr(cupy, name)) for name in ("asarray", "zeros")},
+    )
 
     def __init__(self) -> None:
         super().__init__()
@@ -52,7 +67,7 @@ class Cuda(Device):
         return given if isinstance(given, cupy.ndarray) else cupy.from_dlpack(given)
 
     def plain(self, array: Any, dtype: Any) -> Any:
-        return cupy.asarray(array, dtype, order="C")
+        return self.arrays.asarray(array, dtype, order="C")
 
     def on_host(self, array: Any) -> NDArray[Any]:
         return cupy.asnumpy(array)  # type: ignore[no-any-return]
@@ -78,8 +93,9 @@ class Cuda(Device):
         return "GPU"
 
 
-def has_gpu() -> bool:
-    return bool(cuda.is_available())
+def compute_capability() -> tuple[int, ...] | None:
+    """None if there is no GPU."""
+    return tuple(cuda.get_current_device().compute_capability) if cuda.is_available() else None
 
 
 GPU = Cuda()

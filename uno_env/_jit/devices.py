@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Kernel = Callable[..., None]
-_DLPACK_CUDA = 2
+_DLPACK_CUDA = (2, 13)  # A GPU's own memory, and managed memory.
 
 
 @functools.cache
@@ -68,4 +68,4 @@ CPU = Device()
 
 
 def is_on_gpu(given: Any) -> bool:
-    return hasattr(given, "__dlpack_device__") and given.__dlpack_device__()[0] == _DLPACK_CUDA
+    return hasattr(given, "__dlpack_device__") and given.__dlpack_device__()[0] in _DLPACK_CUDA

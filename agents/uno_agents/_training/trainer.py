@@ -31,15 +31,16 @@ from uno_env._toolkit.engine import loss_of
 
 
 @contextlib.contextmanager
-def torch_set_to(settings: Settings) -> Iterator[None]:
-    threads, precision = torch.get_num_threads(), torch.get_float32_matmul_precision()
-    torch.set_num_threads(settings.threads)
-    torch.set_float32_matmul_precision(settings.precision)
-    try:
+def torch_set_to(settings: Settings, on_gpu: bool = False) -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        stack.callback(torch.set_num_threads, torch.get_num_threads())
+        stack.callback(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision())
+        torch.set_num_threads(settings.threads)
+        torch.set_float32_matmul_precision(settings.precision)
+        if on_gpu and not torch.are_deterministic_algorithms_enabled():  # Or gradients are summed in any order there.
+            stack.callback(torch.use_deterministic_algorithms, False)
+            torch.use_deterministic_algorithms(True, warn_only=True)
         yield
-    finally:
-        torch.set_num_threads(threads)
-        torch.set_float32_matmul_precision(precision)
 
 
 def _follow(averaged: torch.nn.Module, network: torch.nn.Module, share: float) -> None:
@@ -126,7 +127,8 @@ class Trainer:
         done, compiling = min(progress.steps / settings.steps, 1), list[float]()
         self.optimizer.param_groups[0]["lr"] = settings.learning_rate * (1 - done)
         self.learner.critic_only = progress.steps < settings.warm_up_steps
-        with torch_set_to(settings), globals_seeded(self._seed("update")), compiling_left_out(compiling.append):
+        torch_set = torch_set_to(settings, self.learner.device.type == "cuda")
+        with torch_set, globals_seeded(self._seed("update")), compiling_left_out(compiling.append):
             self._enlist()
             figures = self.loop.update(settings.entropy * (1 - settings.entropy_decay * done))
             if not math.isfinite(sum(weights.detach().sum() for weights in self.learner.parameters())):

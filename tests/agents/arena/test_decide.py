@@ -91,6 +91,29 @@ def test_views_hold_the_same_bytes_whatever_is_hidden():
     check_views_hold_no_secret()
 
 
+def test_during_the_call_views_lead_to_no_true_game_and_read_the_same_as_afterwards():
+    def decide(views):
+        found.append([reachable(views), views.events(30).tolist(), views.context.tolist(), views.rules])
+        return views.action_mask.argmax(axis=1)
+
+    for game in choices():
+        found, kept = [], views_at(game)
+        for own in (game, game.resample(game.seat, 9)):
+            uno_agents.choose(types.SimpleNamespace(decide=decide), own)
+        assert found[0] == found[1] and found[0][1:] == [kept.events(30).tolist(), kept.context.tolist(), kept.rules]
+
+
+def test_views_cost_no_resampling_unless_they_are_kept_and_those_kept_do_not_move_on(monkeypatch):
+    kept, calls, resampled = [], [], tables_module.resampled
+    monkeypatch.setattr(tables_module, "resampled", lambda *given: calls.append(1) or resampled(*given))
+    uno_agents.evaluate(types.SimpleNamespace(decide=lambda views: views.action_mask.argmax(1)), "casual", SMALL, 12, 0)
+    assert not calls
+    keeping = types.SimpleNamespace(decide=lambda views: kept.append(views) or views.action_mask.argmax(1))
+    uno_agents.evaluate(keeping, "casual", SMALL, 12, 0)
+    assert len(calls) == len(kept) > 3
+    assert all(np.array_equal(views.resample(1).observe()[0], views.observation) for views in kept)
+
+
 def test_a_true_table_planted_in_the_views_is_caught(monkeypatch):
     monkeypatch.setattr(tables_module, "resampled", lambda tables, rows, seats, seeds: taken(tables, rows))
     with pytest.raises(AssertionError):

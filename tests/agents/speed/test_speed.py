@@ -1,8 +1,10 @@
 """The benchmark runs and reports. Nothing here depends on how fast anything is."""
 
 import json
+import runpy
 import sys
 
+from support.games import ROOT
 from uno_agents._apps.speed import suite, timing
 from uno_agents._cli import main
 
@@ -16,6 +18,10 @@ def test_every_usual_comparison_is_reported(capsys):
         "batch/resample",
         "aec/rlcard",
         "aec/idle_aec",
+        "gymnasium/rlcard_seat",
+        "parallel/holdem",
+        "decide/act",
+        "vector/rlcard_seat",
         "playouts/crazy_eights",
         "copy/rlcard_copy",
     } <= set(result["ratios"])
@@ -33,3 +39,9 @@ def test_a_missing_peer_is_named_and_the_rest_is_measured(capsys, monkeypatch):
 def test_rates_count_only_the_time_that_a_work_claims():
     assert timing.rate_of(lambda: (10, 2.0), 0) == 5
     assert timing.median_ratio([2, 30, 8], [1, 1, 2]) == 4
+
+
+def test_the_scaling_script_takes_a_step_apart():
+    script = runpy.run_path(str(ROOT / "experiments" / "speed" / "scaling.py"))
+    parts = script["profile"](script["Settings"](warm_up_steps=0), tables=64, steps=600)
+    assert len(parts) == 5 and min(parts.values()) > 0

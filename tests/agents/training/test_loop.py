@@ -14,7 +14,7 @@ from uno_agents._players.network import memory
 from uno_agents._training.checkpoint import Progress
 from uno_agents._training.folder import Folder
 from uno_agents._training.settings import Settings
-from uno_agents._training.trainer import Trainer
+from uno_agents._training.trainer import Trainer, torch_set_to
 from uno_agents.networks import MaskedCategorical, Minibatch, mmd_loss, ppo_loss
 from uno_env import Game, GameBatch, InputError, Rules
 from uno_env.encoding import OBSERVATION_SIZE, split
@@ -177,3 +177,10 @@ def test_a_memory_counts_what_each_place_did():
             own = [event.kind for event in game.history(seat) if event.seat == (seat + place * direction) % 5]
             played = sum(memory.recalled(row[0], place, memory.PLAYED + color) for color in range(5))
             assert played == sum(kind in ("play", "speed-play", "pile-add") for kind in own) > 0
+
+
+def test_a_gpu_trains_with_deterministic_algorithms_and_the_callers_choice_is_restored():
+    for on_gpu in (True, False):
+        with torch_set_to(Settings(), on_gpu):
+            assert torch.are_deterministic_algorithms_enabled() == on_gpu
+        assert not torch.are_deterministic_algorithms_enabled()

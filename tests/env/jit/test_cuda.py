@@ -2,10 +2,13 @@
 
 import ast
 import importlib
+import json
 import os
 import re
+import runpy
 import subprocess
 import sys
+import types
 from importlib.util import find_spec
 from unittest import mock
 
@@ -14,6 +17,7 @@ import pytest
 
 from support.games import ROOT
 from uno_env import BatchEnv, InputError
+from uno_env._jit.devices import is_on_gpu
 
 needs_extra = pytest.mark.skipif(not find_spec("numba_cuda") and "CI" not in os.environ, reason="needs the cuda extra")
 
@@ -27,6 +31,16 @@ def kernels():
                 if is_entry and [argument.arg for argument in node.args.args[:2]] == ["start", "stop"]:
                     module = importlib.import_module(".".join(path.relative_to(folder).with_suffix("").parts))
                     yield getattr(module, node.name)
+
+
+@pytest.fixture
+def mock_card(monkeypatch):
+    card = mock.Mock(compute_capability=(9, 0))
+    monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: card)
+    monkeypatch.setattr("numba.cuda.cudadrv.devices.get_context", lambda: mock.Mock(device=card))
+    monkeypatch.setattr("numba.cuda.cudadrv.devices._runtime", mock.MagicMock())
+    monkeypatch.setattr("numba.cuda.api.current_context", mock.Mock())
+    monkeypatch.setattr("numba.cuda.codegen.CUDACodeLibrary.get_cufunc", mock.Mock())
 
 
 def test_asking_for_a_missing_gpu_gives_one_line_and_nothing_else_imports_it():
@@ -50,21 +64,53 @@ for _ in range(2):
 
 @needs_extra
 @pytest.mark.expensive
-def test_every_kernel_compiles_to_ptx_and_on_to_machine_code(monkeypatch):
-    from cuda.core import Linker, LinkerOptions, ObjectCode
-    from numba import cuda
+def test_every_kernel_compiles_to_ptx_and_on_to_machine_code(mock_card):
+    """The build that a launch makes, with its link-time optimisation."""
+    from uno_env._jit import cuda as back_end
 
-    from uno_env._jit.twins import launcher_of
-
-    monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: mock.Mock(compute_capability=(9, 0)))
-    codes = {}
+    built = {}
     for kernel in kernels():
-        codes[kernel.__name__], _ = cuda.compile(*launcher_of(kernel), device=False, cc=(9, 0), abi="numba")
-        code = ObjectCode.from_ptx(codes[kernel.__name__].encode())
-        assert Linker(code, options=LinkerOptions(arch="sm_90")).link("cubin").code.startswith(b"\x7fELF")
-    assert {"step_tables", "_write_all_latest", "_decide_rows"} <= codes.keys()
+        (overload,) = back_end._compiled.__wrapped__(kernel).overloads.values()
+        built[kernel.__name__] = library = overload.library
+        assert library._lto and bytes(library.get_cubin((9, 0)).code).startswith(b"\x7fELF")
+    assert {"step_tables", "_write_all_latest", "_decide_rows"} <= built.keys()
+    assert bytes(built["_write_all_latest"].get_cubin(back_end.OLDEST_CARD).code).startswith(b"\x7fELF")
     # A fused product and sum would round a reward differently from the CPU.
-    assert "mul.rn.f64" in codes["step_tables"] and not re.search(r"fma\.\w+\.f64", codes["step_tables"])
+    linked = built["step_tables"].get_lto_ptx((9, 0))
+    assert "mul.rn.f64" in linked and not re.search(r"fma\.\w+\.f64", linked)
+
+
+@needs_extra
+@pytest.mark.expensive
+def test_a_card_that_cuda_cannot_compile_for_is_refused(monkeypatch):
+    from numba.cuda.cudadrv import nvrtc
+
+    from uno_env._jit import cuda as back_end
+
+    assert nvrtc.get_lowest_supported_cc() == back_end.OLDEST_CARD
+    monkeypatch.setattr(back_end, "compute_capability", lambda: (7, 0))
+    with pytest.raises(InputError, match=r"7\.5 or more, and this GPU has 7\.0"):
+        BatchEnv(2, device="cuda")
+
+
+def test_a_card_by_number_is_refused_and_managed_arrays_are_on_the_gpu():
+    with pytest.raises(InputError, match="CUDA_VISIBLE_DEVICES"):
+        BatchEnv(2, device="cuda:1")
+    given = [types.SimpleNamespace(__dlpack_device__=lambda kind=kind: (kind, 0)) for kind in (1, 2, 3, 13)]
+    assert [*map(is_on_gpu, given)] == [False, True, False, True]
+
+
+def test_the_gpus_script_keeps_each_result_and_stops_in_time(tmp_path):
+    script = runpy.run_path(str(ROOT / "experiments" / "speed" / "gpu.py"))
+    main, settings = script["main"], script["Settings"]
+    main.__globals__["parts"] = lambda _: {"cpu 4": lambda: 5.0, "cuda 4": lambda: 1 / 0}
+    with pytest.raises(ZeroDivisionError):
+        main(settings(), tmp_path)
+    stored = json.loads((tmp_path / "gpu.json").read_text())
+    assert (stored["results"], stored["not_run"]) == ({"cpu 4": 5.0}, ["cuda 4"])
+    main(settings(minutes=0), tmp_path)
+    assert (tmp_path / "gpu.png").exists()
+    assert script["parts"](settings(tables=(8,), warm_up_steps=1, seconds=0))["cpu 8"]() > 0
 
 
 @needs_extra
@@ -79,20 +125,12 @@ def test_the_simulator_agrees_with_the_cpu(name):
 
 @needs_extra
 @pytest.mark.expensive
-def test_a_launch_gives_the_driver_what_the_kernel_declares(monkeypatch):
+def test_a_launch_gives_the_driver_what_the_kernel_declares(mock_card, monkeypatch):
     """Numba's real launcher, down to the call that needs a driver."""
-    from numba.cuda import api, dispatcher
-
     from uno_env._batch.kernels import find_refused
     from uno_env._jit import cuda as back_end
 
-    card = mock.Mock(compute_capability=(9, 0))
-    monkeypatch.setattr(dispatcher, "get_current_device", lambda: card)
-    monkeypatch.setattr(dispatcher, "launch", launch := mock.Mock())
-    monkeypatch.setattr("numba.cuda.cudadrv.devices.get_context", lambda: mock.Mock(device=card))
-    monkeypatch.setattr("numba.cuda.cudadrv.devices._runtime", mock.MagicMock())
-    monkeypatch.setattr(api, "current_context", mock.Mock())
-    monkeypatch.setattr("numba.cuda.codegen.CUDACodeLibrary.get_cufunc", mock.Mock())
+    monkeypatch.setattr("numba.cuda.dispatcher.launch", launch := mock.Mock())
     monkeypatch.setattr(back_end, "_compiled", back_end._compiled.__wrapped__)
     monkeypatch.setattr(back_end.cuda, "managed_array", np.zeros)
     monkeypatch.setattr(back_end.cuda, "synchronize", mock.Mock())

@@ -5,14 +5,14 @@ import itertools
 import numpy as np
 import pytest
 
-from uno_env._jit import decorators, intrinsics
+from uno_env._jit import decorators, intrinsics, products
 
 WORDS = [0, 1, 6, 63, -1, -(2**63), 2**63 - 1, 0x123456789ABCDEF]
 
 
 def compiled(source):
     """Functions that have no file, and so are never cached."""
-    names = vars(decorators) | vars(intrinsics)
+    names = vars(decorators) | vars(intrinsics) | vars(products)
     exec(source, names)
     return names
 
@@ -42,6 +42,34 @@ def test_inline_forces_a_merge(decorator, merged):
         f"@{decorator}\ndef inner(x: int) -> int: return x\n@entry\ndef probe(x: int) -> int: return inner(x)"
     )
     assert names["probe"](5) == 5 and ("alwaysinline" in code_of(names["inner"])) == merged
+
+
+def test_a_function_is_not_merged_for_having_a_caller_that_is_and_has_no_machine_code():
+    names = compiled(
+        "@jit\ndef inner(x: int) -> int: return x\n@inline\ndef outer(x: int) -> int: return inner(x)\n"
+        "@entry\ndef probe(x: int) -> int: return outer(x)"
+    )
+    assert names["probe"](5) == 5 and "alwaysinline" not in code_of(names["inner"])
+    libraries = [next(iter(names[name].overloads.values())).library for name in ("inner", "probe")]
+    assert [getattr(library, "_compiled", False) for library in libraries] == [False, True]
+
+
+@pytest.mark.parametrize("rectified", [False, True])
+def test_products_are_summed_as_in_python_to_the_last_bit(rectified):
+    probe = compiled(
+        "@entry\ndef probe(out: Floats, start: Floats, rows: Floats, inputs: Floats, rectified: bool) -> None:\n"
+        "    add_products(out, start, rows, inputs, rectified)"
+    )["probe"]
+    random = np.random.default_rng(0)
+    for width, size in itertools.product((1, 4, 12, 48, 117), (1, 3, 33, products.MOST_INPUTS)):
+        start, rows, inputs = (random.standard_normal(own, np.float32) for own in (width, width * size, 64))
+        inputs[random.random(64) < 0.3], inputs[size:] = 0, np.inf
+        ours, plain = np.ones((2, width + 1), np.float32)
+        probe(ours[:width], start, rows, inputs[:size], rectified)
+        probe.py_func(plain[:width], start, rows, inputs[:size], rectified)
+        counted = inputs[:size].clip(0) if rectified else inputs[:size]
+        assert ours.tolist() == plain.tolist()
+        assert np.allclose(ours[:width], start + counted @ rows.reshape(size, width), atol=1e-4)
 
 
 def test_an_index_is_not_tested_for_a_minus_sign():
