@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from uno_env._batch.agents import Player
 from uno_env._batch.driver import AgentFaultError, Driver
 from uno_env._batch.kernels import NO_AGENT
+from uno_env._batch.tables import TableBatch
 from uno_env._checks import InputError
 from uno_env._engine.actions import MAX_PLAYERS
 from uno_env._engine.cards import NUM_KINDS
@@ -46,10 +47,16 @@ def check_opponents(opponents: Any) -> list[Player]:
     return [opponent_of(own) for own in given]
 
 
-def reseed(players: Sequence[Player], random: np.random.Generator) -> None:
-    """Make the agents' random numbers follow the environment's seed."""
-    for player, seed in zip(players, random.integers(2**63, size=len(players)).tolist(), strict=True):
-        player.reseed(seed)
+def driver_for(batch: TableBatch, players: Sequence[Player], skip_forced: bool) -> Driver:
+    """Our own agents name a driver that makes the same moves for them in compiled code.
+
+    An agent's luck depends on which tables ask it together, so at many tables that holds only for agents with none.
+    """
+    names = {vars(type(player.agent)).get("_DRIVER") for player in players}
+    name = names.pop() if skip_forced and len(names) == 1 else None
+    if name is None or (batch.size > 1 and any(player.agent._sample for player in players)):
+        return Driver(batch, players, skip_forced)
+    return pkgutil.resolve_name(name)(batch, players)  # type: ignore[no-any-return]
 
 
 def draw_lineups(random: np.random.Generator, agents: int, learners: Integers, players: Integers) -> IntegerRows:

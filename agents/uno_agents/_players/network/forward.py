@@ -9,13 +9,14 @@ cannot depend on its batch.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from uno_agents._players.network.action_inputs import ACTION_INPUTS, write_action_inputs
 from uno_agents._players.network.survey import SURVEY_SIZE, take_survey
 from uno_agents._players.network.table_inputs import ALL_INPUTS, TABLE_INPUTS, write_table_inputs
-from uno_env._toolkit.compiler import Bytes, FloatRows, Floats, bit, count, inline, jit, lowest, widen, without_lowest
+from uno_env._toolkit.compiler import MOST_INPUTS, Bytes, FloatRows, Floats, add_products, count, inline, jit
 from uno_env._toolkit.engine import advance, any_action, fraction, pop_action, scramble
 from uno_env.encoding import NUM_ACTIONS
 
@@ -24,7 +25,6 @@ MAX_WIDTH = 1024
 # as its bias and then one row of weights for each input.
 SUMMARY_WIDTH, HEAD_WIDTH, CRITIC_WIDTH, TEMPERATURE, TABLE_WIDTH, ACTION_WIDTH, HISTORY = range(7)
 HEADER = 16
-_INPUTS_PER_SET = 60  # A set of inputs is the bits of one integer.
 # The rows of the scratch array.
 _SURVEY, _TABLE, _ACTION, _FIRST, _SECOND, _CONTEXT, LOGITS = range(7)
 SCRATCH_SHAPE = (LOGITS + 1, max(MAX_WIDTH, SURVEY_SIZE, NUM_ACTIONS))
@@ -45,101 +45,70 @@ def layer_shapes(summary: int, head: int, critic: int, inputs: int) -> dict[str,
     }
 
 
+def joined(parts: Sequence[Floats]) -> Floats:
+    """One array that starts on a cache line, so that no load of weights straddles two."""
+    memory = np.empty(sum(map(len, parts)) + HEADER, np.float32)
+    start = -memory.ctypes.data // memory.itemsize % HEADER
+    return np.concatenate(parts, out=memory[start : start - HEADER])
+
+
 @inline
 def reads_context(weights: Floats) -> bool:
     return bool(weights[TABLE_WIDTH] == TABLE_INPUTS[ALL_INPUTS])
 
 
 @inline
-def _next_input(inputs: Floats, active: int) -> tuple[int, int]:
-    """The first of a set of inputs, and the rest. An empty set gives the last input of all."""
-    return lowest(active | bit(len(inputs) - 1)), without_lowest(active)
-
-
-@inline
-def _add_inputs(rows: Floats, inputs: Floats, outputs: Floats) -> None:
-    """Most inputs are zero, and are skipped. The rest go four at a time, to store the outputs a quarter as often."""
-    width, active, zero = len(outputs), 0, np.float32(0)
-    for index in range(len(inputs)):
-        active |= widen(inputs[index] != 0) << index
-    while active:
-        left = count(active)
-        first, active = _next_input(inputs, active)
-        second, active = _next_input(inputs, active)
-        third, active = _next_input(inputs, active)
-        fourth, active = _next_input(inputs, active)
-        a, b = inputs[first], inputs[second] if left > 1 else zero
-        c, d = inputs[third] if left > 2 else zero, inputs[fourth] if left > 3 else zero
-        row_a, row_b = rows[first * width :], rows[second * width :]
-        row_c, row_d = rows[third * width :], rows[fourth * width :]
-        for unit in range(width):
-            outputs[unit] += (a * row_a[unit] + b * row_b[unit]) + (c * row_c[unit] + d * row_d[unit])
-
-
-@jit
-def _layer(weights: Floats, start: int, inputs: Floats, outputs: Floats) -> int:
+def _products(weights: Floats, start: int, inputs: Floats, rectified: bool, outputs: Floats) -> int:
     """Returns where the next layer starts."""
     width = len(outputs)
-    for unit in range(width):
-        outputs[unit] = weights[start + unit]
-    for first in range(0, len(inputs), _INPUTS_PER_SET):
-        _add_inputs(weights[start + (first + 1) * width :], inputs[first : first + _INPUTS_PER_SET], outputs)
+    for first in range(0, len(inputs), MOST_INPUTS):
+        rows, some = weights[start + (first + 1) * width :], inputs[first : first + MOST_INPUTS]
+        add_products(outputs, outputs if first else weights[start:], rows, some, rectified)
     return start + (len(inputs) + 1) * width
 
 
 @jit
-def _rectify(values: Floats) -> None:
-    for unit in range(len(values)):
-        values[unit] = values[unit] if values[unit] > 0 else 0
+def _first_layer(weights: Floats, start: int, inputs: Floats, outputs: Floats) -> int:
+    return _products(weights, start, inputs, False, outputs)
 
 
 @jit
-def _hidden_layer(weights: Floats, start: int, inputs: Floats, outputs: Floats) -> int:
-    start = _layer(weights, start, inputs, outputs)
-    _rectify(outputs)
-    return start
+def _layer(weights: Floats, start: int, inputs: Floats, outputs: Floats) -> int:
+    """The ReLU of the layer before is applied here, by leaving inputs out."""
+    return _products(weights, start, inputs, True, outputs)
 
 
 @jit
-def _two_layers(weights: Floats, start: int, width: int, scratch: FloatRows) -> int:
-    start = _hidden_layer(weights, start, scratch[_TABLE, : int(weights[TABLE_WIDTH])], scratch[_FIRST, :width])
-    return _hidden_layer(weights, start, scratch[_FIRST, :width], scratch[_SECOND, :width])
-
-
-@jit
-def _logit(weights: Floats, start: int, scratch: FloatRows) -> float:
-    width = int(weights[HEAD_WIDTH])
-    first, second = scratch[_FIRST, :width], scratch[_SECOND, : width // 2]
-    start = _layer(weights, start, scratch[_ACTION, : int(weights[ACTION_WIDTH])], first)
-    for unit in range(width):
-        first[unit] += scratch[_CONTEXT, unit]
-    _rectify(first)
-    _layer(weights, _hidden_layer(weights, start, first, second), second, first[:1])
-    return float(first[0])
+def _tower(weights: Floats, start: int, observation: Bytes, width: int, outputs: Floats, scratch: FloatRows) -> int:
+    """The table's inputs, and three layers on them."""
+    inputs, first, second = scratch[_TABLE], scratch[_FIRST, :width], scratch[_SECOND, :width]
+    take_survey(observation, scratch[_SURVEY])
+    write_table_inputs(observation, scratch[_SURVEY], inputs, int(weights[TABLE_WIDTH]))
+    start = _first_layer(weights, start, inputs[: int(weights[TABLE_WIDTH])], first)
+    return _layer(weights, _layer(weights, start, first, second), second, outputs)
 
 
 @jit
 def write_logits(weights: Floats, observation: Bytes, cards: int, others: int, scratch: FloatRows) -> None:
     """Write the legal actions' logits to `scratch[LOGITS]`."""
-    take_survey(observation, scratch[_SURVEY])
-    write_table_inputs(observation, scratch[_SURVEY], scratch[_TABLE], int(weights[TABLE_WIDTH]))
-    width = int(weights[SUMMARY_WIDTH])
-    start = _two_layers(weights, HEADER, width, scratch)
-    start = _layer(weights, start, scratch[_SECOND, :width], scratch[_CONTEXT, : int(weights[HEAD_WIDTH])])
+    width, inputs = int(weights[HEAD_WIDTH]), scratch[_ACTION, : int(weights[ACTION_WIDTH])]
+    context, first, second = scratch[_CONTEXT, :width], scratch[_FIRST, :width], scratch[_SECOND, : width // 2]
+    head = _tower(weights, HEADER, observation, int(weights[SUMMARY_WIDTH]), context, scratch)
     while cards | others:
         action, (cards, others) = pop_action(cards, others)
-        write_action_inputs(observation, scratch[_SURVEY], action, scratch[_ACTION], int(weights[ACTION_WIDTH]))
-        scratch[LOGITS, action] = _logit(weights, start, scratch)
+        write_action_inputs(observation, scratch[_SURVEY], action, scratch[_ACTION], len(inputs))
+        start = _first_layer(weights, head, inputs, first)
+        for unit in range(width):
+            first[unit] += context[unit]
+        _layer(weights, _layer(weights, start, first, second), second, scratch[LOGITS, action : action + 1])
 
 
 @jit
 def value_of(weights: Floats, observation: Bytes, scratch: FloatRows) -> float:
-    take_survey(observation, scratch[_SURVEY])
-    write_table_inputs(observation, scratch[_SURVEY], scratch[_TABLE], int(weights[TABLE_WIDTH]))
     width = int(weights[CRITIC_WIDTH])
-    start = _two_layers(weights, len(weights) - (int(weights[TABLE_WIDTH]) + width + 3) * width - 1, width, scratch)
-    _layer(weights, start, scratch[_SECOND, :width], scratch[_FIRST, :1])
-    return float(scratch[_FIRST, 0])
+    start = len(weights) - (int(weights[TABLE_WIDTH]) + width + 3) * width - 1
+    _tower(weights, start, observation, width, scratch[_CONTEXT, :1], scratch)
+    return float(scratch[_CONTEXT, 0])
 
 
 @jit
