@@ -187,7 +187,7 @@ class CompiledDriver(Driver):
     def __init__(self, batch: TableBatch, players: Sequence[Player]) -> None:
         super().__init__(batch, players)
         self.rng = np.zeros(batch.size, np.int64)
-        self._space = np.empty(batch.size, np.int64), *new_space()
+        self._short, self._space = np.empty(batch.size, np.int64), new_space()
 
     def seat(self, players: Sequence[Player]) -> None:
         super().seat(players)
@@ -200,13 +200,10 @@ class CompiledDriver(Driver):
 
     def _advance(self, rows: Integers) -> None:
         batch, seated = self.batch, (self.lineups, self.rng, self._roster, self._weights)
-        rings = (batch.histories.rings, batch.histories.marks) if batch.histories else (_NO_RINGS, _NO_RINGS)
-        if short := _play_built_in(
-            *batch.for_play(_CHOICES_PER_CALL), self.rewards, rows, *seated, *rings, *self._space
-        ):
-            batch.events(
-                self._space[0][:short], None, max(player.history for player in self.players)
-            )  # It refills them.
+        rings, marks = (batch.histories.rings, batch.histories.marks) if batch.histories else (_NO_RINGS, _NO_RINGS)
+        playing, short = batch.for_play(_CHOICES_PER_CALL), self._short
+        if waiting := _play_built_in(*playing, self.rewards, rows, *seated, rings, marks, short, *self._space):
+            batch.events(short[:waiting], None, max(player.history for player in self.players))  # Reading refills them.
 
 
 class OpponentsDriver(CompiledDriver):

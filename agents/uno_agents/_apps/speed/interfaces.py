@@ -1,6 +1,7 @@
 """The workloads of the environments and of `evaluate`. They use only public names, so they can time any release."""
 
 import itertools
+import pkgutil
 import random
 from collections.abc import Callable
 from typing import Any
@@ -8,7 +9,6 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-import uno_agents
 import uno_env
 from uno_env import Rules
 
@@ -128,11 +128,11 @@ class _Deciding:
 
 def evaluation(rules: Rules, through: str = "decide", games: int = 2048) -> Work:
     """The decisions of an agent that plays its lowest action, among `heuristic`."""
-    seeds = itertools.count()
+    seeds, evaluate = itertools.count(), pkgutil.resolve_name("uno_agents:evaluate")
 
     def work() -> int:
         agent = _Deciding() if through == "decide" else _Acting()
-        uno_agents.evaluate(agent, "heuristic", rules, games, next(seeds))
+        evaluate(agent, "heuristic", rules, games, next(seeds))
         return agent.decisions
 
     return work
