@@ -153,7 +153,7 @@ def test_a_second_nash_conv_does_not_walk_the_game_again_and_is_not_spoilt_by_th
     class Vandal(Assessor):
         def probabilities(self, views):
             odds = self.assess(None, views.action_mask)[0]
-            views.action_mask[:] = views.observation[:] = views._entries[:] = 0
+            views.action_mask[:] = views.observation[:] = views._known.entries[:] = 0
             return odds
 
     first = uno_agents.nash_conv(Vandal(), Rules.small("duel-small"))

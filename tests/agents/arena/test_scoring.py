@@ -121,6 +121,6 @@ def test_the_costliest_move_is_found_from_its_seats_view_alone(tmp_path, capsys)
     game.play("draw")
     game.save(tmp_path / "game.json")
     assert command("replay", tmp_path / "game.json", "--costliest") == 0
-    assert "1  Seat 0 chose draw on red-5, where red-1 wins" in capsys.readouterr().out
+    assert "1  Turn 1, holding 1 card with red 5 on top: Seat 0 chose to draw" in capsys.readouterr().out
     assert command("replay", tmp_path / "game.json", "--costliest", "--seat", 1) == 0
     assert "No move is clearly worse" in capsys.readouterr().out

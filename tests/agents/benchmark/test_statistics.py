@@ -54,7 +54,7 @@ def test_the_advised_number_of_games_settles_it_four_times_in_five():
     )
     true_gap = 2 / (1 + 10**-0.15) - 2 / (1 + 10**-0.1)
     gap = next(gap for gap in undecided if abs(gap["value"] - true_gap) < 0.002)
-    assert gap["verdict"] == f"cannot tell; about {gap['more_games']:,} more games would"
+    assert gap["verdict"] == f"cannot tell; about {gap['more_games']:,} more games would settle it"
     longer = (tallied(matchups, strength, 200 + gap["more_games"] // 2, seed) for seed in range(300))
     gaps = [difference(tallies, matchups[:1], matchups[1:]) for tallies in longer]
     assert 0.7 < np.mean([own.interval[0] > 0 for own in gaps]) < 0.92
