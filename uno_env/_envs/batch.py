@@ -27,7 +27,7 @@ from uno_env._jit.decorators import IntegerRows
 from uno_env._jit.devices import CPU, Device
 from uno_env._jit.intrinsics import unsigned
 
-MAX_THREADS, _TABLES_PER_THREAD = 256, 4096
+MAX_THREADS = 256
 _DTYPES = (np.uint8, np.int8, np.int64, np.float64, np.bool_, np.bool_)
 
 
@@ -101,9 +101,8 @@ class BatchEnv:
         self._lenient = check_lenient(illegal_action)
         threads = check_integer("num_threads", num_threads, 1, MAX_THREADS)
         place = check_device(device)
+        # Threads pay only for the step itself.
         self._stepper = Device(threads) if place is CPU else place
-        # Checking and sampling actions are too quick to be worth threads, unless each has many tables.
-        self._checker = self._stepper if num_envs >= _TABLES_PER_THREAD * threads else place
         self._batch = TableBatch.undealt(setups, num_envs, check_reward(reward))
         self._batch.restart(check_seed(seed))
         self._batch.move_to(place)
@@ -231,7 +230,7 @@ class BatchEnv:
         """A uniformly random legal action per table, as `int64` of shape `(num_envs,)`."""
         batch, rng = self._batch, self._check_reset()
         actions: NDArray[np.int64] = batch.device.arrays.empty(batch.size, np.int64)
-        self._checker.run(kernels.sample_actions, batch.size, batch.pending, rng, actions)
+        batch.device.run(kernels.sample_actions, batch.size, batch.pending, rng, actions)
         self._rng = advanced(rng, batch.size)
         return actions
 
@@ -252,7 +251,7 @@ class BatchEnv:
         self._check_reset()
         batch, device = self._batch, self._batch.device
         checked = as_actions(actions, batch.size, device)
-        if self._checker.finds(kernels.find_refused, batch.size, batch.pending, checked, self._lenient):
+        if device.finds(kernels.find_refused, batch.size, batch.pending, checked, self._lenient):
             batch.check(batch.rows, device.on_host(device.view(actions)), self._lenient)  # It says which, and why.
         step = self._new_step(device.arrays.empty) if out is None else self._check_out(out, checked)
         self._calls += 1

@@ -58,17 +58,6 @@ def test_results_do_not_depend_on_threads_or_on_the_other_tables():
         assert equal_steps(steps[0], steps[1]) and equal_steps([part[:7] for part in steps[0]], steps[2])
 
 
-def test_a_large_batch_samples_and_checks_actions_on_its_threads(monkeypatch):
-    monkeypatch.setattr("uno_env._envs.batch._TABLES_PER_THREAD", 4)
-    one, three = (BatchEnv(12, 1, num_threads=threads) for threads in (1, 3))
-    masks = one.reset().action_mask
-    three.reset()
-    assert three._checker is three._stepper and np.array_equal(actions := one.sample_actions(), three.sample_actions())
-    actions[-1] = masks[-1].argmin()
-    with pytest.raises(IllegalMoveError, match="At table 11"):
-        three.step(actions)
-
-
 def test_neighbouring_seeds_share_no_games_and_a_seed_starts_over():
     first, second = BatchEnv(500, 0), BatchEnv(500, 1)
     start = first.reset()
