@@ -1,11 +1,11 @@
-"""Train the shipped `ppo` from `ppo-1`, into runs/ppo/memory. The same command finishes a run that was stopped."""
+"""Train the shipped `ppo` from `ppo-1`, into runs/ppo/tuning. The same command finishes a run that was stopped."""
 
 import tomllib
 from pathlib import Path
 
 import uno_agents
 
-STAGES = ("league", "memory")
+STAGES = ("league", "memory", "tuning")
 
 if __name__ == "__main__":
     for stage in STAGES:

@@ -5,7 +5,6 @@ from uno_env._batch.tables import TableBatch
 from uno_env._batch.views import View
 from uno_env._engine.table import Tables
 from uno_env._game.game import Game
-from uno_env._game.history import seen_by
 from uno_env._game.records import is_record
 from uno_env._game.rules import check_rules, empty_table, rules_from
 from uno_env._game.small_games import SMALL_GAMES

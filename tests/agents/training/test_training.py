@@ -171,12 +171,12 @@ def test_training_learns_to_win_rather_than_to_stall(loop):
 
 
 def test_the_shipped_recipe_is_the_one_stored_and_leaves_the_held_out_styles_out():
-    league, memory = (Settings.from_file(ROOT / f"experiments/ppo/{stage}.toml") for stage in ("league", "memory"))
-    assert Settings.from_stored(load_model("ppo").notes["settings"]) == memory
-    assert not {*HELD_OUT, "signaller"} & {*league.opponents, *memory.opponents, *Settings().opponents}
+    stages = [Settings.from_file(ROOT / f"experiments/ppo/{name}.toml") for name in ("league", "memory", "tuning")]
+    assert Settings.from_stored(load_model("ppo").notes["settings"]) == stages[-1]
+    assert not {*HELD_OUT, "signaller"} & {name for stage in (*stages, Settings()) for name in stage.opponents}
     variants = SUITES["variants"]
     for name in variants.setups:
-        assert (SETUPS[name] in memory.tables) == (name in variants.training), name
+        assert any(SETUPS[name] in stage.tables for stage in stages) == (name in variants.training), name
 
 
 def test_the_stored_settings_file_still_opens():
