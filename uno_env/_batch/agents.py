@@ -147,9 +147,8 @@ class Player:
                 return game.move_of(self.answer(Seen.at(game, self.history))[0])
             if id(self.agent) not in game._met:
                 game._met = game._met | {id(self.agent): Slots([self], 1, game.rules.num_players)}
-            return game.move_of(
-                game._met[id(self.agent)].ask(self, batch := TableBatch.of_games([game]), batch.rows)[0]
-            )
+            slots, batch = game._met[id(self.agent)], TableBatch.of_games([game])
+            return game.move_of(slots.ask(self, batch, batch.rows)[0])
         except NoAnswerError as error:
             raise InputError(f"The agent {self} {error}") from None
 

@@ -94,10 +94,12 @@ class Episodes:
         action = self.check(seat, action)
         if not game._act(action):
             self.offend(seat, action)
-        return None if self.scheme == WIN and game._asked != NOBODY else self.collect()
+        return self.collect(game)
 
-    def collect(self) -> list[float]:
-        """What the last move paid."""
+    def collect(self, game: Game) -> list[float] | None:
+        """What the last move paid, or None if it cannot have paid anything."""
+        if self.scheme == WIN and game._asked != NOBODY:
+            return None
         rewards = np.zeros(self.rules.num_players)
-        self._rounds_won = kernels.pay(self.game._tables, self.scheme, self._rounds_won, self._potential, rewards)
+        self._rounds_won = kernels.pay(game._tables, self.scheme, self._rounds_won, self._potential, rewards)
         return rewards.tolist()

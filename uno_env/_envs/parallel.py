@@ -9,7 +9,6 @@ from pettingzoo import ParallelEnv
 
 from uno_env._checks import InputError, brief
 from uno_env._encoding.layout import OBSERVATION_SIZE
-from uno_env._encoding.rewards import WIN
 from uno_env._engine.actions import NUM_ACTIONS, TURN
 from uno_env._engine.table import NOBODY
 from uno_env._envs.episodes import FINISHED
@@ -103,12 +102,8 @@ class UnoParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
         if moves != len(game._actions):  # The caller has moved it.
             _, turn, asked = self._question_in(game)
         self._answer(game, self._check_answers(actions, asked))
-        self._waited_at, may_pay = turn, game._asked == NOBODY or self._episodes.scheme != WIN
-        rewards = (
-            dict(zip(self.agents, self._episodes.collect(), strict=True))
-            if may_pay
-            else dict.fromkeys(self.agents, 0.0)
-        )
+        self._waited_at, paid = turn, self._episodes.collect(game)
+        rewards = dict.fromkeys(self.agents, 0.0) if paid is None else dict(zip(self.agents, paid, strict=True))
         over, cut_off = game._asked == NOBODY, game.cut_off
         terminations = dict.fromkeys(self.agents, over and not cut_off)
         truncations = dict.fromkeys(self.agents, cut_off)
