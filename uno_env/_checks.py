@@ -7,7 +7,7 @@ import numbers
 import os
 import re
 import reprlib
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Collection, Iterable, Sequence, Sized
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -75,6 +75,13 @@ def unknown(what: str, value: Any, known: Iterable[str]) -> InputError:
     elif not nearest:
         advice = f" Names look like {names[1]!r} or {names[-7]!r}."
     return InputError(f"Unknown {what} {brief(value)}.{advice}")
+
+
+def check_known(what: str, names: Iterable[str], known: Collection[str]) -> None:
+    """Refuse the first of these names that is not a known one."""
+    for name in names:
+        if name not in known:
+            raise unknown(what, name, known)
 
 
 def check_choice(name: str, value: Any, choices: Sequence[Choice]) -> Choice:

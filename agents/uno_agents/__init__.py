@@ -11,7 +11,7 @@ from uno_agents._loading.agents import load
 from uno_agents._players.text import TextAgent
 from uno_agents._players.torch_agent import TorchAgent
 from uno_agents._solver.solving import Solution, best_response, nash_conv, solve
-from uno_agents._training.training import train
+from uno_agents._training.train import train
 from uno_env._toolkit.batches import Agent, View, Views
 
 __all__ = [

@@ -31,5 +31,19 @@ class Spying(Small):
         return super().forward(seen)
 
 
+class Branching(Small):
+    """ONNX cannot export it."""
+
+    def forward(self, seen):
+        logits, values = super().forward(seen)
+        return (logits, values) if values.mean() < 100 else (-logits, values)
+
+
+class Normalising(Small):
+    def __init__(self, **sizes):
+        super().__init__(**sizes)
+        self.hidden.insert(1, nn.BatchNorm1d(self.policy.in_features))
+
+
 def doubled(batch):
     return 2 * ppo_loss(batch)

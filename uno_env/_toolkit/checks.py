@@ -8,6 +8,7 @@ from uno_env._checks import (
     check_flag,
     check_indices,
     check_integer,
+    check_known,
     check_list,
     check_number,
     check_seed,

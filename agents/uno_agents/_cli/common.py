@@ -53,10 +53,15 @@ def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(arguments, name)) is not None and value is not False}
 
 
-def rules_of(arguments: argparse.Namespace) -> Rules | None:
-    """None if no flag gives any."""
+def rule_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The options of the rules that have flags of their own, where those were given."""
     flags = {"edition": arguments.edition, "num_players": arguments.players}
-    options = {name: value for name, value in flags.items() if value is not None}
+    return {name: value for name, value in flags.items() if value is not None}
+
+
+def rules_of(arguments: argparse.Namespace) -> Rules | None:
+    """The rules that the flags give, or None if they give none."""
+    options = rule_options(arguments)
     if arguments.rules is None:
         return Rules(**options) if options else None
     if plain_name(arguments.rules) in SMALL_GAMES and not check_path(arguments.rules).is_file():

@@ -16,6 +16,10 @@ from uno_env.encoding import NUM_ACTIONS
 
 Arrays = dict[str, NDArray[Any]]
 MAX_EVENTS = 10_000
+NAN_CAUSES = (
+    "Look for attention whose keys are all masked, as when a row has no events, and for a logarithm, a root or a "
+    "division of 0."
+)
 _HOW_TO_GET = {
     "context": "Pass context= to act and assess.",
     "events": "Give the module an attribute such as history = 32.",
@@ -38,17 +42,19 @@ def check_outputs(outputs: Any, rows: int, has_values: bool = True) -> None:
     wanted = [(rows, NUM_ACTIONS), (rows,)][: 1 + has_values]
     parts = outputs if isinstance(outputs, Sequence) else [outputs]
     if (shapes := [tuple(part.shape) if hasattr(part, "shape") else brief(part) for part in parts]) != wanted:
-        raise InputError(f"{expectation(rows)}, not {' and '.join(map(str, shapes))}. Change what it returns.")
+        advice = "Change what it returns."
+        if rows == 1:
+            advice = "A bare squeeze() drops the axis of a single row, so write squeeze(-1)."
+        raise InputError(f"{expectation(rows)}, not {' and '.join(map(str, shapes))}. {advice}")
 
 
 def expectation(rows: int) -> str:
     shapes = f"logits of shape ({rows}, {NUM_ACTIONS}) and values of shape ({rows},)"
-    return f"For {rows} decisions a network must return {shapes}"
+    return f"For a batch of {rows} a network must return {shapes}"
 
 
 def not_finite(rows: int) -> InputError:
-    advice = "If training diverged, lower learning_rate"
-    return InputError(f"{expectation(rows)}, all finite, and this one gave NaN or infinity. {advice}.")
+    return InputError(f"{expectation(rows)}, all finite, and this one gave NaN or infinity. {NAN_CAUSES}")
 
 
 class PolicyAgent:

@@ -1,17 +1,18 @@
 """A torch module as an agent. Only its use imports torch."""
 
-import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
-from uno_agents._players.onnx_files import write_onnx
+from uno_agents._players.onnx_files import ExportError, write_onnx
 from uno_agents._players.policy import MAX_EVENTS, Arrays, PolicyAgent, check_outputs, example, not_finite
 from uno_env import InputError
 from uno_env._toolkit.checks import brief, check_integer
 from uno_env._toolkit.engine import MAX_PLAYERS, NUM_KINDS
-from uno_env._toolkit.files import PathLike
+from uno_env._toolkit.files import PathLike, check_path
 
 
 def history_of(module: Any) -> int:
@@ -22,25 +23,18 @@ def sees_hands(module: Any) -> bool:
     return bool(getattr(module, "sees_hands", False))
 
 
-@contextlib.contextmanager
-def evaluating(module: Any) -> Iterator[None]:
-    """With no dropout and no gradients."""
-    import torch
-
-    modes = {part: part.training for part in module.modules()}
-    try:
-        with torch.no_grad():
-            yield module.eval()
-    finally:
-        for part, mode in modes.items():
-            part.training = mode
+def weights_file(model: Path) -> Path:
+    """Where a module's weights go if it cannot be saved as this ONNX file."""
+    return model.with_suffix(".weights.pt")
 
 
 def called(module: Any, seen: dict[str, Any]) -> Any:
     """Outside training, nobody is shown the hands."""
+    from uno_agents._players.torch_modules import call_on_copies
+
     if sees_hands(module):
         seen = seen | {"hands": seen["observation"].new_zeros(seen["observation"].shape[0], MAX_PLAYERS, NUM_KINDS)}
-    return module(seen)
+    return call_on_copies(module, seen)
 
 
 class TorchAgent(PolicyAgent):
@@ -65,15 +59,18 @@ class TorchAgent(PolicyAgent):
             raise InputError(f"A network must be a torch.nn.Module, not {brief(module)}. Call a class to make one.")
         super().__init__(history_of(module), sample, seed)
         self.module = module
-        policy, values = self._assessed(example(self.history))
-        if not torch.tensor(values).isfinite().all():
-            raise not_finite(len(policy))
+        for rows in (5, 1):
+            _, values = self._assessed(example(self.history, rows))
+            if not np.isfinite(values).all():
+                raise not_finite(rows)
 
     def _outputs(self, seen: Arrays) -> Sequence[NDArray[Any]]:
         import torch
 
-        device = next(self.module.parameters(), torch.empty(0)).device
-        with evaluating(self.module):
+        from uno_agents._players.torch_modules import device_of, evaluation_mode
+
+        device = device_of(self.module)
+        with evaluation_mode(self.module), torch.no_grad():
             outputs = called(self.module, {name: torch.tensor(array, device=device) for name, array in seen.items()})
         check_outputs(outputs, len(seen["observation"]))
         return [part.detach().float().cpu().numpy() for part in outputs]
@@ -85,9 +82,20 @@ class TorchAgent(PolicyAgent):
             path: Its name must end in `.onnx`.
 
         Raises:
-            InputError: If torch cannot export the module. A file that was there is kept.
+            InputError: If torch cannot export the module. A file that was there is kept, and the module's `state_dict`
+                is written beside it, under a name that ends in `.weights.pt`.
         """
-        trials = [example(self.history, rows) for rows in (5, 2)]
+        from uno_agents._players.torch_modules import save_tensors
+
+        try:
+            self._export(path)
+        except ExportError as error:
+            weights = weights_file(check_path(path))
+            save_tensors(self.module.state_dict(), weights)
+            raise ExportError(f"{error} Its weights are in {weights}, for load_state_dict.") from error
+
+    def _export(self, path: PathLike) -> None:
+        trials = [example(self.history, rows) for rows in (5, 2, 1)]
         write_onnx(path, self.module, called, trials, self.history, self._sample)
 
     def __repr__(self) -> str:

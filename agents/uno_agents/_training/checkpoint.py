@@ -1,49 +1,62 @@
-"""A run's progress, and its checkpoint file. It is read with `weights_only`, so it can run no code."""
+"""The state of a run, and its checkpoint file. The file is read with `weights_only`, so it can run no code."""
 
 import dataclasses
-import io
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from uno_agents._loading.tensors import MAX_BYTES, tensors_in
+from uno_agents._players.torch_modules import Tensors, save_tensors
 from uno_agents._training.settings import Settings
 from uno_env import InputError
-from uno_env._toolkit.files import check_header, header_of, read_bytes, replacing
+from uno_env._toolkit.files import check_header, header_of, read_bytes
 
 FORMAT = "uno-env-checkpoint"
-VERSION = 3
-
-Weights = dict[str, torch.Tensor]
+VERSION = 4
 
 
 @dataclasses.dataclass
-class Progress:
+class TrainState:
+    """All that a run needs in order to go on.
+
+    Attributes:
+        settings: The run's settings.
+        steps: The learner's decisions so far.
+        seconds: The time spent training, without compiling.
+        learner: The weights of the `Learner`. This and the next two are None before the first checkpoint.
+        averaged: The moving average of the network's weights, if the run keeps one.
+        optimizer: The optimiser's state.
+        past: Snapshots of the network's weights, newest first.
+        responses: The weights of the best responses to them, newest first.
+        curve: For each update, its `steps`, and as `results` the games and the sum of their lifts by opponent.
+        fingerprints: What the network, the loss and the opponents were like, so that others are not taken for them.
+        sample: Whether the run's model draws from its policy. None is false for `features`, and otherwise true.
+    """
+
     settings: Settings
     steps: int = 0
     seconds: float = 0.0
-    learner: Weights | None = None
-    averaged: Weights | None = None
+    learner: Tensors | None = None
+    averaged: Tensors | None = None
     optimizer: dict[str, Any] | None = None
-    past: list[Weights] = dataclasses.field(default_factory=list)
-    """The network's own, newest first, as are the responses."""
-    responses: list[Weights] = dataclasses.field(default_factory=list)
+    past: list[Tensors] = dataclasses.field(default_factory=list)
+    responses: list[Tensors] = dataclasses.field(default_factory=list)
     curve: list[dict[str, Any]] = dataclasses.field(default_factory=list)
-    """For each update, its `steps`, and as `results` the games and the sum of their lifts by opponent."""
+    fingerprints: dict[str, Any] = dataclasses.field(default_factory=dict)
+    sample: bool | None = None
 
     def save(self, path: Path) -> None:
-        stored = header_of(FORMAT, VERSION) | vars(self) | {"settings": self.settings.data()}
-        torch.save(stored, data := io.BytesIO())  # To a full disk, torch raises no OSError.
-        with replacing(path) as partial:
-            partial.write_bytes(data.getbuffer())
+        save_tensors(header_of(FORMAT, VERSION) | vars(self) | {"settings": self.settings.data()}, path)
 
     @classmethod
-    def load(cls, path: Path) -> "Progress":
+    def load(cls, path: Path) -> "TrainState":
         data = read_bytes(path, "checkpoint", MAX_BYTES)
         try:
-            check_header(stored := tensors_in(data), FORMAT, VERSION)
-            stored = _migrated(stored) if stored["version"] < 3 else stored
+            stored = tensors_in(data)
+            check_header(stored, FORMAT, VERSION)
+            if stored["version"] < 3:
+                stored = _with_named_layers(stored)
+            if stored["version"] < 4:
+                stored |= {"fingerprints": {}, "sample": None}
             stored["settings"] = Settings.from_stored(stored["settings"])
             return cls(**{field.name: stored[field.name] for field in dataclasses.fields(cls)})
         except InputError as error:
@@ -55,16 +68,19 @@ class Progress:
             ) from None
 
 
-def _migrated(stored: dict[str, Any]) -> dict[str, Any]:
-    """Versions 1 and 2 held the layers of `Features`. A belief head was the optimiser's second parameter."""
-
-    def under(prefix: str, weights: Weights) -> Weights:
-        return {prefix + name: tensor for name, tensor in weights.items()}
-
-    learner, optimizer = under("network.layers.", stored["model"]), stored["optimizer"]
+def _with_named_layers(stored: dict[str, Any]) -> dict[str, Any]:
+    """Migrate versions 1 and 2, which held only the layers of `Features`, and perhaps a belief head."""
+    learner = _prefixed("network.layers.", stored["model"])
     if stored.get("secret_weights") is not None:
         learner["privileged_weights"] = stored["secret_weights"]
     if stored.get("belief_weights") is not None:
-        optimizer["state"].pop(optimizer["param_groups"][0]["params"].pop(1), None)
-    league = {name: [under("layers.", own) for own in stored.get(name, ())] for name in ("past", "responses")}
-    return stored | league | {"learner": learner, "averaged": None}
+        optimizer = stored["optimizer"]
+        belief_head = optimizer["param_groups"][0]["params"].pop(1)
+        optimizer["state"].pop(belief_head, None)
+    past = [_prefixed("layers.", weights) for weights in stored.get("past", ())]
+    responses = [_prefixed("layers.", weights) for weights in stored.get("responses", ())]
+    return stored | {"learner": learner, "averaged": None, "past": past, "responses": responses}
+
+
+def _prefixed(prefix: str, weights: Tensors) -> Tensors:
+    return {prefix + name: tensor for name, tensor in weights.items()}

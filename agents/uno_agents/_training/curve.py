@@ -12,16 +12,18 @@ _POINTS = 25
 
 
 def draw_curve(curve: list[dict[str, Any]], path: Path) -> None:
-    """The lift in training games, which is of sampled play, so a little below that of the saved agent."""
+    """Plot the lift in training games. Those are sampled, so it is a little below that of the likeliest moves."""
     figure = Figure(figsize=(7.5, 4.2), dpi=110, layout="constrained")
     axes = figure.subplots()
     spans = [span for span in np.array_split(np.arange(len(curve)), _POINTS) if len(span)]
-    steps = np.array([curve[span[-1]]["steps"] for span in spans]) / 1e6
-    for name in sorted({name for update in curve for name in update["results"]}):
+    millions = np.array([curve[span[-1]]["steps"] for span in spans]) / 1e6
+    opponents = {name for update in curve for name in update["results"]}
+    for name in sorted(opponents):
         results = np.array([update["results"].get(name, [0, 0]) for update in curve])
-        games, total = np.array([results[span].sum(axis=0) for span in spans]).T
+        games, lift_sums = np.array([results[span].sum(axis=0) for span in spans]).T
+        played = games > 0
         label = f"among {name}".replace("$", r"\$")
-        axes.plot(steps[games > 0], total[games > 0] / games[games > 0], marker=".", label=label)
+        axes.plot(millions[played], lift_sums[played] / games[played], marker=".", label=label)
     axes.axhline(1, color="grey", linewidth=0.8, linestyle="--", label="an equal share")
     axes.set(xlabel="learner decisions (millions)", ylabel="lift in training games", title="Learning curve")
     axes.grid(alpha=0.25)

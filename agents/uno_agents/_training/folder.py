@@ -1,51 +1,74 @@
 """The files of a training run."""
 
+import errno
 import sys
 from pathlib import Path
 
-from uno_agents._loading.agents import MODEL_NAME, ONNX_NAME
+from uno_agents._loading.agents import CHECKPOINT_NAME, EARLIER_ONNX_NAME, MODEL_NAME, ONNX_NAME
+from uno_agents._players.onnx_files import ExportError
 from uno_agents._training.curve import draw_curve
+from uno_agents._training.scalar_log import ScalarLog
 from uno_agents._training.settings import Settings
 from uno_agents._training.trainer import Trainer
 from uno_env import InputError
-from uno_env._toolkit.files import write_text
+from uno_env._toolkit.files import rename, write_text
 
-CHECKPOINT_NAME, SETTINGS_NAME, CURVE_NAME = "checkpoint.pt", "settings.toml", "curve.png"
+SETTINGS_NAME = "settings.toml"
+CURVE_NAME = "curve.png"
 
 
 def check_unused(out: Path, settings: Settings | None = None) -> None:
+    """Refuse a folder in which a new run would replace anything. With no settings, it is a run of `exploit`."""
     if any((out / name).exists() for name in (CHECKPOINT_NAME, MODEL_NAME, ONNX_NAME)):
-        raise InputError(f"{out} already holds a run. Give another --out{', or add --resume' * bool(settings)}.")
-    if (own := out / SETTINGS_NAME).exists() and not (settings and own.read_bytes() == settings.toml().encode()):
-        raise InputError(f"The run would replace {own} with its own full settings. Rename it, or give another --out.")
+        advice = "Give another --out." if settings is None else "Give another --out, or add --resume."
+        raise InputError(f"{out} already holds a run. {advice}")
+    path = out / SETTINGS_NAME
+    if path.exists() and (settings is None or path.read_bytes() != settings.toml().encode()):
+        raise InputError(f"The run would replace {path} with its own full settings. Rename it, or give another --out.")
 
 
-class Folder:
-    """Making one writes the settings and a checkpoint."""
+class RunFolder:
+    """Keeps a run's files up to date. Making one writes the settings and a checkpoint.
+
+    A model in the folder always has the weights of the checkpoint beside it. A `features` model is written with each
+    checkpoint. An ONNX file takes seconds to make, so it is written at the end, and an earlier one is renamed first.
+    """
 
     def __init__(self, path: Path, trainer: Trainer) -> None:
-        from torch.utils.tensorboard import SummaryWriter  # It takes seconds to import.
-
-        self.path, self._trainer, settings = path, trainer, trainer.progress.settings
-        if not (own := path / SETTINGS_NAME).exists() or Settings.from_file(own) != settings:
-            write_text(own, settings.toml())
+        self.path = path
+        self._trainer = trainer
+        settings_file = path / SETTINGS_NAME
+        if not settings_file.exists() or Settings.from_file(settings_file) != trainer.settings:
+            write_text(settings_file, trainer.settings.toml())
         self.save()
-        self.log = SummaryWriter(str(path / "tensorboard"))
+        self.log = ScalarLog(path / "tensorboard")
+        if (path / ONNX_NAME).exists():
+            rename(path / ONNX_NAME, path / EARLIER_ONNX_NAME)
 
     def save(self) -> None:
-        """An ONNX file takes seconds to make, so it waits for the end."""
         self._trainer.checkpoint().save(self.path / CHECKPOINT_NAME)
-        if self._trainer.model_name == MODEL_NAME:
+        if self._trainer.is_features:
             self._trainer.agent().save(self.path / MODEL_NAME)
 
-    def finish(self) -> Path | None:
-        """Returns the model's path, if the network could be saved as one."""
-        self.save()
-        draw_curve(self._trainer.progress.curve, self.path / CURVE_NAME)
+    def save_unless_open(self) -> None:
+        """Save, unless another program has a file open, as on Windows it may. The next save will try again."""
         try:
-            if (name := self._trainer.model_name) == ONNX_NAME:
-                self._trainer.agent().save(self.path / name)
-        except InputError as error:
-            print(f"{error} The weights are in {self.path / CHECKPOINT_NAME}.", file=sys.stderr)
+            self.save()
+        except OSError as error:
+            if error.errno != errno.EBUSY:
+                raise
+            print(f"{error.strerror} Training goes on.", file=sys.stderr)
+
+    def finish(self) -> Path | None:
+        """Write everything. Returns the model's path, or None if the network could not be exported."""
+        self.save()
+        draw_curve(self._trainer.state.curve, self.path / CURVE_NAME)
+        if self._trainer.is_features:
+            return self.path / MODEL_NAME
+        try:
+            self._trainer.agent().save(self.path / ONNX_NAME)
+        except ExportError as error:
+            print(error, file=sys.stderr)
             return None
-        return self.path / name
+        (self.path / EARLIER_ONNX_NAME).unlink(missing_ok=True)
+        return self.path / ONNX_NAME

@@ -1,85 +1,128 @@
 """The learner's tables: who sits at them, and what they pay."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from uno_agents._arena.compiled import CompiledDriver
 from uno_agents._training.privileged_features import PRIVILEGED_INPUTS, write_privileged
 from uno_agents._training.settings import PAST, RESPONSES, SELF, Settings
 from uno_env import BatchEnv
 from uno_env._toolkit.batches import NO_AGENT, Mixture, Outcome, Player, seat_at, tables_in
-from uno_env._toolkit.compiler import ByteRows, IntegerRows, Integers
+from uno_env._toolkit.compiler import ByteRows, Doubles, IntegerRows, Integers
 from uno_env._toolkit.engine import MAX_PLAYERS, loss_of
 
 MIXED = "mixed"
 
 
 class League(Mixture):
-    """The opponents of `env`, a batch whose rewards are the run's objective.
+    """Draws the opponents of each training game, and turns the game's rewards into the run's objective.
 
-    The learner has one team among copies of an opponent, and every team among itself. A response has one team among
-    learners. Without teams, each seat is one. A mixed table has a separate draw for each seat, partners' too. Under
-    the SB3 loop the learner always has one seat, and an agent plays its others.
+    Each game draws one entry. Among `self` the learner plays every seat. Among `responses` it plays all but one team,
+    and among any other entry it plays one team. Without teams, each seat is a team. A mixed table has a separate draw
+    for each seat, partners' too.
+
+    Attributes:
+        env: The batch that the training loop steps. It asks only the learner's seats.
+        entries: The name of each entry: `self`, then each opponent, with `past` and `responses` once per snapshot.
+        loss_rewards: What a loser is paid at each table.
     """
 
     def __init__(self, settings: Settings, tables: range, history: int) -> None:
         """`tables` are this process's share of `num_envs`."""
-        rules = [settings.tables[number % len(settings.tables)] for number in tables[: len(settings.tables)]]
+        setups = settings.tables
+        rules = [setups[number % len(setups)] for number in tables[: len(setups)]]
         self.env = BatchEnv(len(tables), rules=rules, history=history, skip_forced=True)
-        self._settings, self._lost = settings, np.resize(settings.cut_offs_lost(), tables.stop)[tables]
-        weights = {SELF: 0.0} | {name: weight for name, weight in settings.opponents.items() if weight}
-        self.names = [name for name in weights for _ in range(settings.snapshots if name in (PAST, RESPONSES) else 1)]
-        self._has_stand_in = settings.loop == "sb3"
-        numbers = range(len(self.names)) if self._has_stand_in else range(NO_AGENT, len(self.names) - 1)
-        self._compiled = CompiledDriver(tables_in(self.env), [])
-        super().__init__(self._compiled, numbers, [weights[name] / self.names.count(name) for name in self.names])
+        self._settings = settings
+        self._cut_off_is_loss = np.resize(settings.cut_offs_lost(), tables.stop)[tables]
+
+        self.entries, weights = _entries_and_weights(settings)
+        agent_numbers = [NO_AGENT, *range(len(self.entries) - 1)]
+        self._compiled_driver = CompiledDriver(tables_in(self.env), [])
+        super().__init__(self._compiled_driver, agent_numbers, weights)
         seat_at(self.env, self)
+
         self._teams = self.batch.num_teams(self.batch.rows)
-        self.losses = loss_of(self._teams)
-        """What a loser is paid at each table."""
-        self.results = np.zeros((len(self.names) + 1, 2))
-        """For each name and then mixed tables, the games that ended and the sum of their lifts, until cleared."""
-        self._turns = np.zeros(len(tables), np.int64)
+        self.loss_rewards = loss_of(self._teams)
+        self._turns_paid_for = np.zeros(len(tables), np.int64)
+        # For each entry and then mixed tables: the games that have ended, and the sum of the learner's lifts in them.
+        self._results = np.zeros((len(self.entries) + 1, 2))
 
-    def enlist(self, players: Mapping[str, Sequence[Player]]) -> None:
-        """Seat these from now on. A name with too few for its places has them repeated."""
-        places = [(name, number - self.names.index(name)) for number, name in enumerate(self.names)]
-        seated = places if self._has_stand_in else places[1:]
-        self.driver.seat([players[name][place % len(players[name])] for name, place in seated])
+    @property
+    def agent_names(self) -> list[str]:
+        """The name of each agent that the driver plays, by its number. The learner plays `self` itself."""
+        return self.entries[1:]
 
-    def privileged(self, observations: ByteRows) -> ByteRows:
-        """What the critic is told at each table."""
-        rows: NDArray[Any] = np.zeros((self.batch.size, PRIVILEGED_INPUTS), np.uint8)
+    def seat_opponents(self, opponents: Mapping[str, Sequence[Player]]) -> None:
+        """Seat these from now on. Where a name has fewer agents than entries, they are repeated."""
+        names = self.agent_names
+        seated = []
+        for number, name in enumerate(names):
+            snapshot = number - names.index(name)
+            seated.append(opponents[name][snapshot % len(opponents[name])])
+        self.driver.seat(seated)
+
+    def take_results(self) -> Doubles:
+        """Return the games and the summed lifts since the last call, with a row for each entry and one for `mixed`."""
+        results = self._results.copy()
+        self._results[:] = 0
+        return results
+
+    def privileged_inputs(self, observations: ByteRows) -> ByteRows:
+        """What the critic is told of the hidden cards at each table."""
+        rows = np.zeros((self.batch.size, PRIVILEGED_INPUTS), np.uint8)
         write_privileged(self.batch.tables, self.batch.pending, observations, rows)
         return rows
 
     def _draw_lineups(self, rows: Integers, random: np.random.Generator) -> IntegerRows:
-        lineups, learners = super()._draw_lineups(rows, random), self.learners[rows]
-        if RESPONSES in self.names:
-            alone = np.array(self.names)[self.drawn[rows], None] == RESPONSES
-            is_next_team = (np.arange(MAX_PLAYERS) - learners[:, None]) % self._teams[rows, None] == 1
-            lineups[alone & ~is_next_team] = NO_AGENT
-        if self._has_stand_in:
-            lineups[lineups == NO_AGENT] = self._numbers[0]
+        lineups = super()._draw_lineups(rows, random)
+        learner_seats = self.learners[rows]
+        if RESPONSES in self.entries:
+            has_response = np.array(self.entries)[self.drawn[rows], None] == RESPONSES
+            is_next_team = (np.arange(MAX_PLAYERS) - learner_seats[:, None]) % self._teams[rows, None] == 1
+            lineups[has_response & ~is_next_team] = NO_AGENT
         if self._settings.mixed:
-            mixed = random.random(len(rows)) < self._settings.mixed
-            lineups[mixed] = random.choice(self._numbers, (mixed.sum(), MAX_PLAYERS), p=self._chances)
-            self.drawn[rows[mixed]] = len(self.names)
-        lineups[np.arange(len(rows)), learners] = NO_AGENT
-        self._compiled.rng[rows], self._turns[rows] = random.integers(2**63, size=len(rows)), 0
+            is_mixed = random.random(len(rows)) < self._settings.mixed
+            lineups[is_mixed] = random.choice(self._numbers, (is_mixed.sum(), MAX_PLAYERS), p=self._chances)
+            self.drawn[rows[is_mixed]] = len(self.entries)
+        lineups[np.arange(len(rows)), learner_seats] = NO_AGENT
+        self._compiled_driver.rng[rows] = random.integers(2**63, size=len(rows))
+        self._turns_paid_for[rows] = 0
         return lineups
 
     def _settle(self, outcome: Outcome) -> None:
-        settings, ended, players = self._settings, outcome.ended, self.batch.num_players
-        width = outcome.paid.shape[1]
-        ours = (self.driver.lineups[ended, :width] == NO_AGENT) & (np.arange(width) < players[ended, None])
-        lifts = (ours & (outcome.paid[ended] > 0)).sum(axis=1) / ours.sum(axis=1) * self._teams[ended]
-        np.add.at(self.results, self.drawn[ended], np.stack([np.ones(len(ended)), lifts], axis=1))
-        costs = outcome.truncated * (self._lost + settings.cut_off_cost)
+        self._count_results(outcome)
+        outcome.paid[:] += (self._costs(outcome) * self.loss_rewards)[:, None]
+
+    def _count_results(self, outcome: Outcome) -> None:
+        ended = outcome.ended
+        seats = np.arange(outcome.paid.shape[1])
+        is_seat = seats < self.batch.num_players[ended, None]
+        is_learner = is_seat & (self.driver.lineups[ended, : len(seats)] == NO_AGENT)
+        has_won = outcome.paid[ended] > 0
+        lifts = (is_learner & has_won).sum(axis=1) / is_learner.sum(axis=1) * self._teams[ended]
+        np.add.at(self._results[:, 0], self.drawn[ended], 1)
+        np.add.at(self._results[:, 1], self.drawn[ended], lifts)
+
+    def _costs(self, outcome: Outcome) -> Doubles:
+        """What this step costs every seat of each table, as a fraction of the penalty for losing."""
+        settings = self._settings
+        costs: Doubles = outcome.truncated * (self._cut_off_is_loss + settings.cut_off_cost)
         if settings.turn_cost:
-            before, self._turns = self._turns, self.batch.tables["turns"].astype(np.int64)
-            costs += settings.turn_cost * np.maximum(self._turns - before, 0) / players
-        outcome.paid[:] += (costs * self.losses)[:, None]
+            turns = self.batch.tables["turns"].astype(np.int64)
+            new_turns = np.maximum(turns - self._turns_paid_for, 0)  # A match counts each round's turns from 0.
+            self._turns_paid_for = turns
+            costs += settings.turn_cost * new_turns / self.batch.num_players
+        return costs
+
+
+def _entries_and_weights(settings: Settings) -> tuple[list[str], list[float]]:
+    """What a game may draw. `self` comes first even if it has no weight, and snapshots share their name's weight."""
+    opponents = {SELF: 0.0} | {name: weight for name, weight in settings.opponents.items() if weight}
+    entries = []
+    weights = []
+    for name, weight in opponents.items():
+        copies = settings.snapshots if name in (PAST, RESPONSES) else 1
+        entries += [name] * copies
+        weights += [weight / copies] * copies
+    return entries, weights

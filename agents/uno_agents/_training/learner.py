@@ -1,76 +1,129 @@
-"""A network as it is trained: perhaps with a critic that is told of the hidden cards."""
+"""A network as it is trained: with the same outputs when it learns as when it played, and perhaps a critic's aid."""
+
+import contextlib
+from collections.abc import Iterator
 
 import torch
 from torch import Tensor, nn
 
 from uno_agents._players.network.module import Features
-from uno_agents._players.policy import check_outputs, example, not_finite
-from uno_agents._players.torch_agent import called, history_of
+from uno_agents._players.policy import check_outputs, not_finite
+from uno_agents._players.torch_modules import Tensors, call_on_copies, evaluation_mode, modes_restored
 from uno_agents._training.distribution import MaskedCategorical
 from uno_agents._training.privileged_features import PRIVILEGED_INPUTS
 from uno_env.encoding import OBSERVATION_SIZE
 
 PRIVILEGED = "privileged"
+"""The name of the input that tells the critic of the hidden cards."""
+_PRIVILEGED_SCALE = 0.5
+_CORRECTION_WIDTH = 128
+_LARGEST_INPUT = 8
 _NEWTON_STEPS = 4
-_PRIVILEGED_SCALE, _CRITIC_WIDTH, _MOST = 0.5, 128, 8
+
+
+def without_privileged(inputs: Tensors) -> Tensors:
+    """The inputs that the network itself is given."""
+    return {name: tensor for name, tensor in inputs.items() if name != PRIVILEGED}
 
 
 class Learner(nn.Module):
-    """The hidden cards reach the first layer of `Features`' critic. Any other network's values get a correction.
+    """The network, with the weights that only training has.
 
-    Either way they reach no policy, and the weights that read them are in no saved agent.
+    With `critic_sees_cards`, the hidden cards reach the first layer of the critic of `Features`. Any other network's
+    values get a correction from a small network beside it. Either way they reach no policy, and no saved agent.
+
+    Attributes:
+        critic_only: Whether the logits are cut off from the gradients, as they are while the critic warms up.
     """
 
     def __init__(self, network: nn.Module, critic_sees_cards: bool) -> None:
         super().__init__()
-        self.privileged_weights, self.network, self.correction = None, network, None
+        self.network = network
         self.critic_only = False
+        self.privileged_weights: nn.Parameter | None = None
+        self.correction: nn.Module | None = None
         if critic_sees_cards and type(network) is Features:
             self.privileged_weights = nn.Parameter(torch.zeros(network.widths[2], PRIVILEGED_INPUTS))
         elif critic_sees_cards:
-            first, last = nn.Linear(OBSERVATION_SIZE + PRIVILEGED_INPUTS, _CRITIC_WIDTH), nn.Linear(_CRITIC_WIDTH, 1)
+            first = nn.Linear(OBSERVATION_SIZE + PRIVILEGED_INPUTS, _CORRECTION_WIDTH)
+            last = nn.Linear(_CORRECTION_WIDTH, 1)
             nn.init.zeros_(last.weight)
             self.correction = nn.Sequential(first, nn.ReLU(), last)
 
-    @property
-    def device(self) -> torch.device:
-        return next(self.parameters()).device
-
-    def forward(self, inputs: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
-        """Returns the logits and the values."""
-        seen, mask = {name: own for name, own in inputs.items() if name != PRIVILEGED}, inputs["action_mask"]
+    def forward(self, inputs: Tensors) -> tuple[Tensor, Tensor]:
+        """Return the logits and the values."""
+        seen = without_privileged(inputs)
         if self.privileged_weights is None:
-            check_outputs(outputs := self.network(seen), len(mask))
+            outputs = call_on_copies(self.network, seen)
+            check_outputs(outputs, len(seen["action_mask"]))
         else:
-            outputs = self.network(seen, inputs[PRIVILEGED].float() @ self.privileged_weights.T * _PRIVILEGED_SCALE)
+            critic_hint = inputs[PRIVILEGED].float() @ self.privileged_weights.T * _PRIVILEGED_SCALE
+            outputs = self.network(seen, critic_hint)
         logits, value = outputs
         if self.correction is not None:
-            whole = torch.cat([inputs["observation"], inputs[PRIVILEGED]], 1).clamp(max=_MOST).float() / 2
-            value = value + self.correction(whole)[:, 0] * inputs[PRIVILEGED][:, -1]  # That is 0 where it is not told.
-        return (logits.detach() if self.critic_only else logits).float(), value.float()
+            everything = torch.cat([inputs["observation"], inputs[PRIVILEGED]], 1)
+            correction = self.correction(everything.clamp(max=_LARGEST_INPUT).float() / 2)[:, 0]
+            is_told = inputs[PRIVILEGED][:, -1]
+            value = value + correction * is_told
+        if self.critic_only:
+            logits = logits.detach()
+        return logits.float(), value.float()
 
 
-def expect(network: nn.Module, reward: float) -> None:
-    """Bring the network's mean value to this, through those of its biases that the logits do not depend on."""
-    biases = [own for own in network.parameters() if own.ndim <= 1 and own.requires_grad]
-    arrays = example(history_of(network), 64)
-    seen = {name: torch.tensor(array, device=next(network.parameters()).device) for name, array in arrays.items()}
-    for _ in range(_NEWTON_STEPS if biases else 0):
-        logits, values = called(network.eval(), seen)
-        of_logits, of_value = (
-            torch.autograd.grad(own + 0 * sum(map(torch.sum, biases)), biases, retain_graph=True)
-            for own in ((logits * torch.rand_like(logits)).sum(), values.mean())
-        )
-        slopes = [slope * (other == 0) for slope, other in zip(of_value, of_logits, strict=True)]
-        step = (reward - values.mean().item()) / max(sum(slope.square().sum().item() for slope in slopes), 1)
-        for bias, slope in zip(biases, slopes, strict=True):
-            bias.data += step * slope
-
-
-def assess(learner: nn.Module, inputs: dict[str, Tensor]) -> tuple[MaskedCategorical, Tensor]:
-    """The policy and the values."""
+def policy_and_value(learner: nn.Module, inputs: Tensors) -> tuple[MaskedCategorical, Tensor]:
     logits, value = learner(inputs)
     policy = MaskedCategorical(logits, inputs["action_mask"])
     if not (policy.entropy + value).isfinite().all():
         raise not_finite(len(value))
     return policy, value
+
+
+@contextlib.contextmanager
+def learning_mode(network: nn.Module) -> Iterator[None]:
+    """The mode for both playing and learning, in which a decision always gets the same outputs.
+
+    PPO compares an action's probability now with its probability when it was played. Dropout, or the statistics of a
+    minibatch, would move that ratio from 1 before any weight had changed. So this is evaluation mode, except that
+    recurrent layers stay in training mode, with no dropout, because cuDNN gives their gradients in no other.
+    """
+    with evaluation_mode(network), contextlib.ExitStack() as stack:
+        for part in network.modules():
+            if isinstance(part, nn.RNNBase):
+                stack.callback(setattr, part, "dropout", part.dropout)
+                part.dropout = 0.0
+                part.train()
+        yield
+
+
+def update_running_statistics(network: nn.Module, seen: Tensors) -> None:
+    """Let batch normalisation and its like see some decisions, in the layers that the user has not frozen."""
+    has_buffers = any(True for _ in network.buffers())
+    if not has_buffers or len(seen["action_mask"]) < 2:
+        return
+    with modes_restored(network) as was_training, torch.no_grad():
+        network.train()  # A class may override this, to keep some layers frozen.
+        for part, training in was_training.items():
+            part.training = part.training and training
+        call_on_copies(network, seen)
+
+
+def initialise_value_bias(network: nn.Module, seen: Tensors, target: float) -> None:
+    """Bring the mean value of these decisions to the target, through the biases that the logits do not depend on."""
+    biases = [weights for weights in network.parameters() if weights.ndim <= 1 and weights.requires_grad]
+    if not biases:
+        return
+
+    def gradients(output: Tensor) -> tuple[Tensor, ...]:
+        reaching_every_bias = output + 0 * sum(bias.sum() for bias in biases)
+        return torch.autograd.grad(reaching_every_bias, biases, retain_graph=True)
+
+    for _ in range(_NEWTON_STEPS):
+        with learning_mode(network):
+            logits, values = call_on_copies(network, seen)
+        of_logits = gradients((logits * torch.rand_like(logits)).sum())
+        of_value = gradients(values.mean())
+        slopes = [slope * (logit_slope == 0) for slope, logit_slope in zip(of_value, of_logits, strict=True)]
+        squared_norm = sum(slope.square().sum().item() for slope in slopes)
+        step = (target - values.mean().item()) / max(squared_norm, 1)
+        for bias, slope in zip(biases, slopes, strict=True):
+            bias.data += step * slope

@@ -3,12 +3,15 @@
 import dataclasses
 import functools
 from collections.abc import Callable
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from uno_agents._training.distribution import MaskedCategorical
 from uno_agents._training.settings import Settings
+from uno_env import InputError
+from uno_env._toolkit.checks import brief
 
 _VALUE_COEF = 0.5
 
@@ -61,8 +64,9 @@ def ppo_loss(batch: Minibatch) -> Tensor:
     Args:
         batch: The decisions.
     """
-    ratio, clip = batch.logratio.exp(), batch.settings.clip
-    policy_loss = -torch.min(ratio * batch.advantage, ratio.clamp(1 - clip, 1 + clip) * batch.advantage).mean()
+    ratio = batch.logratio.exp()
+    clipped_ratio = ratio.clamp(1 - batch.settings.clip, 1 + batch.settings.clip)
+    policy_loss = -torch.min(ratio * batch.advantage, clipped_ratio * batch.advantage).mean()
     return policy_loss + _VALUE_COEF * batch.value_loss - batch.entropy_coef * batch.policy.entropy.mean()
 
 
@@ -78,4 +82,17 @@ def mmd_loss(batch: Minibatch) -> Tensor:
     return ppo_loss(batch) + batch.settings.kl_coef * batch.policy.kl(batch.old_logprobs).mean()
 
 
-LOSSES: dict[str, Loss] = {"ppo": ppo_loss, "mmd": mmd_loss}
+class Algorithm(NamedTuple):
+    """A loss, and whether rollouts must store the whole policy for it, as `Minibatch.old_logprobs`."""
+
+    loss: Loss
+    stores_policy: bool = True
+
+    def checked_loss(self, batch: Minibatch) -> Tensor:
+        loss = self.loss(batch)
+        if not isinstance(loss, Tensor) or loss.ndim or not loss.requires_grad:
+            raise InputError(f"A loss must return one number, as a tensor with gradients, not {brief(loss)}.")
+        return loss
+
+
+ALGORITHMS = {"ppo": Algorithm(ppo_loss, stores_policy=False), "mmd": Algorithm(mmd_loss)}

@@ -7,8 +7,11 @@ from uno_agents._players.policy import MAX_EVENTS
 from uno_env import encoding
 from uno_env._toolkit.checks import check_integer
 
-_FACTS = encoding.SECTIONS["winner"].start  # These first entries are codes, such as the top card, and change in play.
-_BUCKETS, _PRIME = 8191, 1_000_003
+# The observation starts with so many entries that are codes, such as the top card, and not counts.
+_NUM_CODES = encoding.SECTIONS["winner"].start
+# Each code is hashed, with its position, to one of these rows of an embedding.
+_BUCKETS = 8191
+_PRIME = 1_000_003
 
 
 class Plain(nn.Module):
@@ -21,13 +24,13 @@ class Plain(nn.Module):
 
     def __init__(self, width: int = 128, history: int = 32) -> None:
         super().__init__()
-        width, self.history = check_integer("width", width, 1, 8192), check_integer("history", history, 0, MAX_EVENTS)
-        self.counts, self.codes = (
-            nn.Linear(encoding.OBSERVATION_SIZE, width, bias=False),
-            nn.EmbeddingBag(_BUCKETS, width, mode="sum"),
-        )
+        width = check_integer("width", width, 1, 8192)
+        self.history = check_integer("history", history, 0, MAX_EVENTS)
+        self.counts = nn.Linear(encoding.OBSERVATION_SIZE, width, bias=False)
+        self.codes = nn.EmbeddingBag(_BUCKETS, width, mode="sum")
         self.hidden = nn.Sequential(nn.ReLU(), nn.Linear(width, width), nn.ReLU())
-        self.policy, self.value = nn.Linear(width, encoding.NUM_ACTIONS), nn.Linear(width, 1)
+        self.policy = nn.Linear(width, encoding.NUM_ACTIONS)
+        self.value = nn.Linear(width, 1)
         nn.init.normal_(self.codes.weight, std=0.05)
         nn.init.zeros_(self.policy.weight)
         nn.init.zeros_(self.policy.bias)
@@ -38,14 +41,23 @@ class Plain(nn.Module):
         Args:
             seen: As docs/networks.md describes it.
         """
-        codes = seen["observation"][:, :_FACTS].long()
-        if self.history:
-            kind, seat, other, action, *_, unseen = seen["events"].unbind(-1)
-            codes = torch.cat([codes, (((unseen.long() * 90 + action) * 17 + other) * 17 + seat) * 64 + kind], 1)
-        codes = (codes * _PRIME + torch.arange(codes.shape[1], device=codes.device)) % _BUCKETS
-        counts, weights = seen["observation"], self.counts.weight
+        hidden = self.hidden(self._from_counts(seen["observation"]) + self._from_codes(seen))
+        return self.policy(hidden), self.value(hidden)[:, 0]
+
+    def _from_counts(self, counts: Tensor) -> Tensor:
+        weights = self.counts.weight
         if not torch.compiler.is_exporting():  # In a small game most columns are always 0, and cost most of the time.
             used = counts.amax(0).nonzero()[:, 0]
-            counts, weights = counts[:, used], weights[:, used]
-        hidden = self.hidden(nn.functional.linear(counts.clamp(max=8).float(), weights) + self.codes(codes))
-        return self.policy(hidden), self.value(hidden)[:, 0]
+            counts = counts[:, used]
+            weights = weights[:, used]
+        return nn.functional.linear(counts.clamp(max=8).to(weights.dtype), weights)
+
+    def _from_codes(self, seen: dict[str, Tensor]) -> Tensor:
+        codes = seen["observation"][:, :_NUM_CODES].long()
+        if self.history:
+            kind, seat, other, action, *_, unseen = seen["events"].unbind(-1)
+            event_codes = (((unseen.long() * 90 + action) * 17 + other) * 17 + seat) * 64 + kind
+            codes = torch.cat([codes, event_codes], 1)
+        positions = torch.arange(codes.shape[1], device=codes.device)
+        embedded: Tensor = self.codes((codes * _PRIME + positions) % _BUCKETS)
+        return embedded

@@ -27,7 +27,9 @@ from uno_env._toolkit.engine import (
     seat_after,
 )
 
-_HANDS, _NEARLY_OUT, _NEXT_CARDS = 6, 4, 3
+_HANDS = 6  # The next three players', the one before's, and the two leaders'.
+_NEARLY_OUT = 4  # The most cards in a hand that counts as nearly out.
+_NEXT_CARDS = 3  # Of the draw pile.
 # The inputs for one hand. The last three are for a wild in a hand of one, two or three cards.
 _WILDS, _CAN_PLAY, _COLORS, _DRAW_CARDS, _POINTERS, _BLOCKERS, _MAY_GO_OUT, _WILD_BY_SIZE = range(8)
 _HAND_INPUTS = _WILD_BY_SIZE + 3
@@ -43,7 +45,8 @@ _BLIND_ONE_IN = 4  # In one game of these the critic is told nothing, so it also
 
 @jit
 def _write_hand(table: Table, seat: int, out: Bytes) -> None:
-    held, size = widen(table.held[seat]), hand_size(table, seat)
+    held = widen(table.held[seat])
+    size = hand_size(table, seat)
     out[_WILDS] = min(count(held & WILDS), 3)
     out[_CAN_PLAY] = playable_cards(table, seat) & ~WILDS != 0
     for color in range(NUM_COLORS):
@@ -58,7 +61,8 @@ def _write_hand(table: Table, seat: int, out: Bytes) -> None:
 
 @jit
 def _add_to_field(table: Table, seat: int, out: Bytes) -> None:
-    held, size = widen(table.held[seat]), hand_size(table, seat)
+    held = widen(table.held[seat])
+    size = hand_size(table, seat)
     pointing = held & cards_of_face(POINT_TAKEN)
     out[_POINTING] += pointing != 0
     out[_POINTING_NOW] += pointing & cards_of_color(table.color) != 0
@@ -76,8 +80,9 @@ def _add_to_field(table: Table, seat: int, out: Bytes) -> None:
 
 @jit
 def _write_hidden_cards(table: Table, seat: int, observation: Bytes, out: Bytes) -> None:
-    """`out` starts as zeros."""
-    players, (leader, runner_up) = widen(table.num_players), leaders(observation, 0)
+    """Write one seat's privileged inputs to `out`, which starts as zeros."""
+    players = widen(table.num_players)
+    leader, runner_up = leaders(observation, 0)
     places = (1, 2 % players, 3 % players, players - 1, leader, runner_up)
     for index in range(_HANDS):
         _write_hand(table, seat_after(table, seat, places[index]), out[index * _HAND_INPUTS :])
@@ -93,7 +98,7 @@ def _write_hidden_cards(table: Table, seat: int, observation: Bytes, out: Bytes)
 
 @entry
 def write_privileged(tables: Tables, pending: IntegerRows, observations: ByteRows, rows: ByteRows) -> None:
-    """For the seats asked. `rows` start as zeros."""
+    """Write the privileged inputs of the seats asked to `rows`, which start as zeros."""
     for row in range(len(rows)):
         if pending[row, kernels.SEED] % _BLIND_ONE_IN:
             _write_hidden_cards(tables[row], pending[row, kernels.ASKED], observations[row], rows[row])

@@ -1,11 +1,10 @@
 """The settings of a training run, and their TOML file."""
 
 import dataclasses
-import itertools
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import tomli_w
 
@@ -15,7 +14,6 @@ from uno_agents._players.network.model import check_widths
 from uno_env import InputError, Rules
 from uno_env._toolkit.batches import check_weights
 from uno_env._toolkit.checks import (
-    MAX_SEED,
     brief,
     check_choice,
     check_flag,
@@ -23,16 +21,24 @@ from uno_env._toolkit.checks import (
     check_list,
     check_number,
     plain_name,
-    unknown,
+    check_seed,
+    check_known,
 )
 from uno_env._toolkit.files import PathLike, plain_keys, read_toml
-from uno_env._toolkit.games import rules_from
+from uno_env._toolkit.games import check_rules, rules_from
 
 Objects = dict[tuple[str, str], Any]
 """What the caller has given in place of a name, by the setting and that name."""
 VERSION = 1
-SELF, PAST, RESPONSES = OWN_OPPONENTS = "self", "past", "responses"
-FEATURES, PLAIN = "features", "plain"
+SELF = "self"
+PAST = "past"
+RESPONSES = "responses"
+LEAGUE_NAMES = (SELF, PAST, RESPONSES)
+"""The opponents that come from the run itself."""
+FEATURES = "features"
+PLAIN = "plain"
+LOOPS = {"auto": "uno_agents._training.loop:Loop", "sb3": "uno_agents._training.sb3_loop:Sb3Loop"}
+"""The class of each training loop. Only the one that a run uses is imported, as that can take seconds."""
 MAX_ROLLOUT = 2_000_000
 # For the command with no settings file.
 QUICK_START: dict[str, Any] = {
@@ -57,7 +63,6 @@ _FOR_NETWORKS: dict[str, dict[str, Any]] = {FEATURES: {}, PLAIN: {"history": 32}
 _FOR_OTHER_NETWORKS: dict[str, Any] = {"precision": "highest"}  # A lower one makes attention several times slower.
 _RETIRED = ("belief", "policy_sees_cards")
 _INTEGERS = {
-    "seed": (0, MAX_SEED),
     "steps": (1, 10**12),
     "num_envs": (1, 100_000),
     "rollout": (2, 10_000),
@@ -85,6 +90,13 @@ _NUMBERS = {
     "turn_cost": (0, 1),
     "cut_off_cost": (0, 100),
 }
+_CHOICES = {
+    "precision": ("highest", "high", "medium"),
+    "optimizer": ("adam", "soap"),
+    "cut_off": ("auto", "loss", "game"),
+    "loop": tuple(LOOPS),
+}
+_FLAGS = ("critic_sees_cards", "normalize_advantages")
 
 
 def is_short(rules: Rules) -> bool:
@@ -96,21 +108,25 @@ def is_label(name: str) -> bool:
     return name.startswith("<") and name.endswith(">")
 
 
-def named(setting: str, given: Any, objects: Objects) -> str:
-    """What the settings call it. An object gets a label, under which it is added to `objects`."""
+def name_in_settings(setting: str, given: Any, objects: Objects) -> str:
+    """Return a name or a path as text. An object gets a new label, under which it is added to `objects`."""
     if isinstance(given, str | os.PathLike):
         return str(os.fspath(given))
     name = getattr(given, "__name__", type(given).__name__)
-    labels = (f"<{name} {number}>" if number > 1 else f"<{name}>" for number in itertools.count(1))
-    objects[setting, label := next(label for label in labels if (setting, label) not in objects)] = given
+    label = f"<{name}>"
+    number = 1
+    while (setting, label) in objects:
+        number += 1
+        label = f"<{name} {number}>"
+    objects[setting, label] = given
     return label
 
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
-    """docs/training.md explains each."""
+    """The settings of a run, which docs/training.md explains. A run that starts with no seed draws one."""
 
-    seed: int = 0
+    seed: int | None = None
     steps: int = 10_000_000
     minutes: float = 4.5
     tables: Sequence[Rules] = (Rules(),)
@@ -149,101 +165,176 @@ class Settings:
     hide_history: float = 0.0
 
     def __post_init__(self) -> None:
-        values = vars(self)
-        values.update({name: check_integer(name, values[name], *span) for name, span in _INTEGERS.items()})
-        values.update({name: check_number(name, values[name], *span) for name, span in _NUMBERS.items()})
-        values.update(tables=_check_tables(self.tables), opponents=_check_opponents(self.opponents))
-        values.update(widths=check_widths(self.widths), network=_check_part("network", self.network, (FEATURES, PLAIN)))
-        values.update(algorithm=_check_part("algorithm", self.algorithm, ("ppo", "mmd")))
-        values.update(precision=check_choice("precision", self.precision, ("highest", "high", "medium")))
-        values.update(optimizer=check_choice("optimizer", self.optimizer, ("adam", "soap")))
-        values.update(cut_off=check_choice("cut_off", self.cut_off, ("auto", "loss", "game")))
-        values.update(loop=check_choice("loop", self.loop, ("auto", "sb3")))
-        values.update({name: check_flag(name, values[name]) for name in ("critic_sees_cards", "normalize_advantages")})
-        if self.loop == "sb3" and self.algorithm != "ppo":
-            raise InputError("The SB3 loop has only PPO. Leave out loop, or algorithm.")
+        values = vars(self)  # Writing here gets round the frozen fields, to store each in its checked form.
+        if self.seed is not None:
+            values["seed"] = check_seed(self.seed)
+        for name, (least, most) in _INTEGERS.items():
+            values[name] = check_integer(name, values[name], least, most)
+        for name, (lowest, highest) in _NUMBERS.items():
+            values[name] = check_number(name, values[name], lowest, highest)
+        for name, choices in _CHOICES.items():
+            values[name] = check_choice(name, values[name], choices)
+        for name in _FLAGS:
+            values[name] = check_flag(name, values[name])
+        values["tables"] = _check_tables(self.tables)
+        values["opponents"] = _check_opponents(self.opponents)
+        values["widths"] = check_widths(self.widths)
+        values["network"] = _check_network(self.network)
+        values["algorithm"] = _check_algorithm(self.algorithm)
+
         if bool(self.response_steps) != bool(self.opponents.get(RESPONSES)):
             raise InputError("response_steps trains the opponents called responses. Give both, or neither.")
         if not isinstance(self.start_from, str):
             raise InputError(f"start_from must be 'ppo' or a model's path, not {brief(self.start_from)}.")
         if self.num_envs * self.rollout > MAX_ROLLOUT:
             raise InputError(f"num_envs times rollout must be at most {MAX_ROLLOUT:,}. Lower one.")
-        if self.num_envs * self.rollout % self.minibatch == 1:
-            raise InputError("These sizes leave a minibatch of one. Make minibatch divide num_envs times rollout.")
         if self.num_envs < len(self.tables):
             raise InputError(f"num_envs must be at least {len(self.tables)}, one for each entry of tables.")
 
     @classmethod
     def from_data(cls, data: Mapping[str, Any]) -> "Settings":
-        """What is left out gets a default that suits the network and the game."""
-        names = [field.name for field in dataclasses.fields(cls)]
-        for name in data.keys() - {"version", *names}:
-            raise unknown("setting", name, names)
-        if check_integer("version", data.get("version", VERSION), 1, 1000) != VERSION:
-            raise InputError(f"version is {brief(data['version'])}, and this release reads {VERSION}. Upgrade uno-env.")
-        given: dict[str, Any] = {name: value for name, value in data.items() if name != "version"}
-        network = split_settings(_check_part("network", given.get("network", FEATURES), (FEATURES, PLAIN)))[0]
-        if network != FEATURES and all(map(is_short, tables := _check_tables(given.get("tables", cls.tables)))):
-            given = _FOR_SHORT_GAMES | (_FOR_SHORT_DUELS if all(own.num_teams == 2 for own in tables) else {}) | given
-        settings = cls(**_FOR_NETWORKS.get(network, _FOR_OTHER_NETWORKS) | given)
+        """Read settings by name. What is left out gets a default that suits the network and the game."""
+        given = dict(data)
+        version = check_integer("version", given.pop("version", VERSION), 1, 1000)
+        if version != VERSION:
+            raise InputError(f"version is {version}, and this release reads {VERSION}. Upgrade uno-env.")
+        check_known("setting", given, [field.name for field in dataclasses.fields(cls)])
+        settings = cls(**_defaults_for(given) | given)
         # A run that wrote its settings without `cut_off` counted every cut-off as a loss.
-        was_loss = "version" in data and "cut_off" not in data and not all(settings.cut_offs_lost())
-        return dataclasses.replace(settings, cut_off="loss") if was_loss else settings
+        if "version" in data and "cut_off" not in data and not all(settings.cut_offs_lost()):
+            return dataclasses.replace(settings, cut_off="loss")
+        return settings
 
     @classmethod
     def from_stored(cls, data: Mapping[str, Any]) -> "Settings":
-        for name in filter(data.get, _RETIRED):
-            print(f"The setting {name} no longer exists, so training goes on without it.", file=sys.stderr)
-        return cls.from_data({name: value for name, value in data.items() if name not in _RETIRED})
+        """As `from_data`, for settings that an earlier release may have written."""
+        current = dict(data)
+        for name in _RETIRED:
+            if current.pop(name, None):
+                print(f"The setting {name} no longer exists, so training goes on without it.", file=sys.stderr)
+        return cls.from_data(current)
 
     @classmethod
-    def from_file(cls, path: PathLike, **overrides: Any) -> "Settings":
+    def from_file(cls, path: PathLike, overrides: "Overrides | None" = None) -> "Settings":
         data = read_toml(path, "settings file", 1_000_000)
         try:
-            return cls.from_stored(data | overrides)
+            return cls.from_stored(data if overrides is None else overrides.applied_to(data))
         except InputError as error:
             raise InputError(f"In the settings file {path}: {error}") from None
 
     def cut_offs_lost(self) -> list[bool]:
         """For each setup, whether a cut-off is a loss. The default limit is only a guard, so stalling must not pay."""
-        usual = Rules().max_turns
-        return [own.max_turns == usual if self.cut_off == "auto" else self.cut_off == "loss" for own in self.tables]
+        if self.cut_off == "auto":
+            default_limit = Rules().max_turns
+            return [rules.max_turns == default_limit for rules in self.tables]
+        return [self.cut_off == "loss" for _ in self.tables]
 
     def objective(self) -> str:
+        """What the run maximises, in words."""
+        reward = "the win reward"
+        for name in ("turn_cost", "cut_off_cost"):
+            if cost := getattr(self, name):
+                reward += f", less {name} {cost:g}"
         lost = self.cut_offs_lost()
-        pays = "is a loss" if all(lost) else "pays 0" + ", but is a loss at the default turn limit" * any(lost)
-        costs = [f"{name} {vars(self)[name]:g}" for name in ("turn_cost", "cut_off_cost") if vars(self)[name]]
-        return f"The objective is the win reward{''.join(f', less {own}' for own in costs)}. A cut-off {pays}."
+        if all(lost):
+            cut_off = "is a loss"
+        elif any(lost):
+            cut_off = "pays 0, but is a loss at the default turn limit"
+        else:
+            cut_off = "pays 0"
+        return f"The objective is {reward}. A cut-off {cut_off}."
 
     def data(self) -> dict[str, Any]:
-        tables = [
-            {name: value for name, value in rules.options().items() if value is not None} for rules in self.tables
-        ]
-        return {"version": VERSION, **vars(self), "widths": list(self.widths), "tables": tables}
+        """The settings as plain data, which `from_data` reads."""
+        tables = [_without_nones(rules.options()) for rules in self.tables]
+        return _without_nones({"version": VERSION, **vars(self), "widths": list(self.widths), "tables": tables})
 
     def toml(self) -> str:
         return tomli_w.dumps(self.data())
 
 
-def _check_tables(tables: Any) -> tuple[Rules, ...]:
+class Overrides(NamedTuple):
+    """What a command's flags change.
+
+    Attributes:
+        settings: Settings that replace those of a file.
+        options: Options of the rules, such as `num_players`, that replace those of each setup and leave the rest.
+    """
+
+    settings: Mapping[str, Any] = {}
+    options: Mapping[str, Any] = {}
+
+    def applied_to(self, data: Mapping[str, Any]) -> dict[str, Any]:
+        changed = {**data, **self.settings}
+        if self.options:
+            changed["tables"] = _check_tables(changed.get("tables", [{}]), self.options)
+        return changed
+
+
+def _without_nones(values: Mapping[str, Any]) -> dict[str, Any]:
+    """TOML has no None."""
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _defaults_for(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The defaults that depend on the network and the game."""
+    network, _ = split_settings(_check_network(given.get("network", FEATURES)))
+    defaults = dict(_FOR_NETWORKS.get(network, _FOR_OTHER_NETWORKS))
+    tables = _check_tables(given.get("tables", Settings.tables))
+    if network != FEATURES and all(is_short(rules) for rules in tables):
+        defaults |= _FOR_SHORT_GAMES
+        if all(rules.num_teams == 2 for rules in tables):
+            defaults |= _FOR_SHORT_DUELS
+    return defaults
+
+
+def _check_tables(tables: Any, options: Mapping[str, Any] = {}) -> tuple[Rules, ...]:
+    """Return the setups as `Rules`, with these options in place of their own."""
     given = check_list("tables", tables, 1000)
     if not given or not all(isinstance(table, Rules | dict) for table in given):
         raise InputError(f"tables must be a list of rules, such as [{{ num_players = 8 }}], not {brief(tables)}.")
-    return tuple(table if isinstance(table, Rules) else rules_from(plain_keys(table.items())) for table in given)
+    checked = []
+    for table in given:
+        if isinstance(table, Rules):
+            checked.append(check_rules(table, dict(options)))
+        else:
+            checked.append(rules_from(plain_keys(table.items()) | dict(options)))
+    return tuple(checked)
 
 
-def _check_part(what: str, name: Any, built_in: Sequence[str]) -> str:
-    if isinstance(name, str) and (is_label(name) or names_an_object(split_settings(name)[0])):
-        return name.strip()
-    source = split_settings(name)[0] if isinstance(name, str) and what == "network" else name
+def _is_users_code(name: str) -> bool:
+    source, _ = split_settings(name)
+    return is_label(name) or names_an_object(source)
+
+
+def _check_built_in(setting: str, name: Any, choices: Sequence[str]) -> str:
     try:
-        return check_choice(what, source, built_in) + name.strip().removeprefix(source.strip())  # type: ignore[no-any-return]
+        return check_choice(setting, name, choices)
     except InputError as error:
         raise InputError(f"{error} Your own works too, as module:name.") from None
 
 
+def _check_network(name: Any) -> str:
+    """A built-in network's name is spelt the usual way. Any arguments after it are kept as they are."""
+    if not isinstance(name, str):
+        return _check_built_in("network", name, (FEATURES, PLAIN))
+    if _is_users_code(name):
+        return name.strip()
+    source, _ = split_settings(name)
+    arguments = name.strip().removeprefix(source)
+    return _check_built_in("network", source, (FEATURES, PLAIN)) + arguments
+
+
+def _check_algorithm(name: Any) -> str:
+    if isinstance(name, str) and _is_users_code(name):
+        return name.strip()
+    return _check_built_in("algorithm", name, ("ppo", "mmd"))
+
+
 def _check_opponents(opponents: Any) -> dict[str, float]:
-    for name in (weights := check_weights(opponents)):
+    checked = {}
+    for name, weight in check_weights(opponents).items():
         if not isinstance(name, str):
             raise InputError(f"An opponent in a settings file is given by its name or path, not as {brief(name)}.")
-    return {plain_name(name) if plain_name(name) in OWN_OPPONENTS else name: weights[name] for name in weights}
+        checked[plain_name(name) if plain_name(name) in LEAGUE_NAMES else name] = weight
+    return checked

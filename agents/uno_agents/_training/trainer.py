@@ -4,34 +4,304 @@ import contextlib
 import copy
 import dataclasses
 import math
+import pkgutil
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 import torch
+from torch import nn
 
 from uno_agents._arena.luck import globals_seeded
-from uno_agents._loading.agents import MODEL_NAME, ONNX_NAME
 from uno_agents._players.network.agent import ModelAgent
 from uno_agents._players.network.module import Features
+from uno_agents._players.policy import NAN_CAUSES
 from uno_agents._players.torch_agent import TorchAgent, history_of
-from uno_agents._training.building import frozen, loss_in, network_of, opponents_in
-from uno_agents._training.checkpoint import Progress, Weights
-from uno_agents._training.group import ALONE, Group
-from uno_agents._training.league import MIXED, League
-from uno_agents._training.learner import Learner, expect
-from uno_agents._training.loop import Loop, Parts
-from uno_agents._training.settings import PAST, RESPONSES, SELF, Objects, Settings
+from uno_agents._players.torch_modules import Tensors, copy_of, device_of
+from uno_agents._training.building import build_algorithm, build_network, build_opponents
+from uno_agents._training.checkpoint import TrainState
+from uno_agents._training.components import Components, TrainingLoop
+from uno_agents._training.distributed import ONE_PROCESS, Processes
+from uno_agents._training.fingerprints import (
+    NETWORK,
+    check_unchanged,
+    loss_fingerprint,
+    network_fingerprint,
+    opponent_fingerprints,
+)
+from uno_agents._training.league import MIXED
+from uno_agents._training.learner import (
+    Learner,
+    initialise_value_bias,
+    learning_mode,
+    update_running_statistics,
+    without_privileged,
+)
+from uno_agents._training.rehearsal import rehearse, trial_decisions
+from uno_agents._training.settings import LOOPS, PAST, RESPONSES, Objects, Settings
 from uno_agents._training.soap import Soap
 from uno_env import InputError
 from uno_env._toolkit.batches import Player
 from uno_env._toolkit.compiler import compiling_left_out
 from uno_env._toolkit.engine import loss_of
 
+NetworkAgent = ModelAgent | TorchAgent
+_FROZEN = "<frozen>"
+
+
+class Trainer:
+    """Builds what the settings name, and trains it. It writes nothing: `runs` has the files and decides when to stop.
+
+    Args:
+        state: A new run's, or one from a checkpoint. The trainer keeps it up to date, but for the weights and the
+            optimiser, which `checkpoint` adds.
+        device: Where the network runs.
+        objects: What was given in Python in place of a name.
+        processes: Those that share the run. Each has a trainer of its own.
+    """
+
+    def __init__(
+        self, state: TrainState, device: str = "cpu", objects: Objects | None = None, processes: Processes = ONE_PROCESS
+    ) -> None:
+        settings = state.settings
+        if settings.num_envs < processes.size:
+            raise InputError(f"{processes.size} processes need a table each. Raise num_envs.")
+        self.state = state
+        self.settings = settings
+        self.processes = processes
+        self._device = device
+        self._objects = objects or {}
+        self._algorithm = build_algorithm(settings, self._objects)
+        self._fixed_opponents = build_opponents(settings, self._objects)
+
+        with globals_seeded(self._seed_for("weights")):
+            self.network = build_network(state, self._objects).to(processes.device(device))
+            self._trial = trial_decisions(self.network, settings)
+            rehearse(self.network, self._trial)
+            self._initialise_critic()
+            self.learner = Learner(self.network, settings.critic_sees_cards).to(device_of(self.network))
+        self._averaged = copy_of(self.network) if settings.averaging else None
+        self.optimizer = _build_optimizer(self.learner, settings)
+        self._snapshot_players: dict[str, list[Player]] = {}
+        self._restore()
+
+        loop_class: type[TrainingLoop] = pkgutil.resolve_name(LOOPS[settings.loop])
+        self.league = loop_class.league_class(settings, processes.share(settings.num_envs), history_of(self.network))
+        self._seat_opponents()
+        components = Components(settings, self.league, self.learner, self.optimizer, self._algorithm, processes)
+        deals_seed = self._seed_for("deals")
+        with globals_seeded(deals_seed):
+            self.loop = loop_class(components, deals_seed)
+
+    def _seed_for(self, use: str) -> int:
+        """A seed that depends on the steps so far, so that a resumed run does not deal its first games again."""
+        assert self.settings.seed is not None
+        numbers = [self.settings.seed, self.state.steps, self.processes.rank, *use.encode()]
+        return int(np.random.SeedSequence(numbers).generate_state(1)[0])
+
+    def _initialise_critic(self) -> None:
+        """Where a cut-off is a loss, have a new critic expect one.
+
+        From a value of 0, putting off the end looks better than losing, and the policy learns only to draw.
+        """
+        is_new = self.state.learner is None and not self.settings.start_from
+        if is_new and any(self.settings.cut_offs_lost()):
+            mean_loss = np.mean([loss_of(rules.num_teams) for rules in self.settings.tables])
+            initialise_value_bias(self.network, self._trial, float(mean_loss))
+
+    def _restore(self) -> None:
+        """Load whatever weights the state has."""
+        state = self.state
+        try:
+            if state.learner is not None:
+                self.learner.load_state_dict(state.learner)
+            if self._averaged is not None and state.averaged is not None:
+                self._averaged.load_state_dict(state.averaged)
+            if state.optimizer is not None:
+                self.optimizer.load_state_dict(state.optimizer)
+            self._snapshot_players[PAST] = [self._player(weights, PAST) for weights in state.past]
+            self._snapshot_players[RESPONSES] = [self._player(weights, RESPONSES) for weights in state.responses]
+        except (RuntimeError, ValueError) as error:
+            cause = " ".join(str(error).split())[:300].rstrip(".")
+            raise InputError(f"The checkpoint does not fit this network: {cause}. Give the one that it had.") from None
+
+    def take_fingerprints(self) -> None:
+        """Note what the network, the loss and the opponents are like, and refuse any that the checkpoint did not have."""
+        fingerprints = {NETWORK: network_fingerprint(self.network, self._trial)}
+        fingerprints |= loss_fingerprint(self._algorithm, self.network, self._trial, self.settings)
+        fingerprints |= opponent_fingerprints(self._fixed_opponents)
+        check_unchanged(self.state.fingerprints, fingerprints)
+        self.state.fingerprints = fingerprints
+
+    def checkpoint(self) -> TrainState:
+        """Return the whole state. It shares its tensors with the trainer, so save it before the next update."""
+        return dataclasses.replace(
+            self.state,
+            learner=self.learner.state_dict(),
+            averaged=None if self._averaged is None else self._averaged.state_dict(),
+            optimizer=self.optimizer.state_dict(),
+            fingerprints=self.state.fingerprints | {NETWORK: network_fingerprint(self.network, self._trial)},
+        )
+
+    @property
+    def is_features(self) -> bool:
+        return _plays_compiled(self.network)
+
+    def agent(self, sample: bool | None = None) -> NetworkAgent:
+        """Return an agent with a copy of the weights: their moving average if the run keeps one, or else the latest.
+
+        By default it samples as the state says that the run's model does.
+        """
+        if sample is None:
+            sample = not self.is_features if self.state.sample is None else self.state.sample
+        network = self.network if self._averaged is None else self._averaged
+        notes = {"steps": self.state.steps, "settings": self.settings.data()}
+        return _agent_of(copy_of(network), sample, seed=0, notes=notes)
+
+    def update(self) -> dict[str, float]:
+        """Play one rollout, learn from it, and keep the league up to date. Returns the figures to log."""
+        state = self.state
+        started = time.monotonic()
+        compile_times: list[float] = []
+        with compiling_left_out(compile_times.append):
+            figures = self._play_and_learn()
+
+        steps_before = state.steps
+        state.steps += self.settings.num_envs * self.settings.rollout
+        self._update_average(steps_before)
+        if state.steps // self.settings.snapshot_steps > steps_before // self.settings.snapshot_steps:
+            self._take_snapshots()
+        state.seconds += time.monotonic() - started - sum(compile_times)
+
+        results = self._results_by_opponent()
+        state.curve.append({"steps": state.steps, "results": results})
+        lifts = {f"lift/among {name}": lift_sum / games for name, (games, lift_sum) in results.items()}
+        return lifts | {f"train/{name}": value for name, value in figures.items()}
+
+    def _play_and_learn(self) -> dict[str, float]:
+        settings = self.settings
+        share_done = min(self.state.steps / settings.steps, 1)
+        self.optimizer.param_groups[0]["lr"] = settings.learning_rate * (1 - share_done)
+        entropy_coef = settings.entropy * (1 - settings.entropy_decay * share_done)
+        self.learner.critic_only = self.state.steps < settings.warm_up_steps
+
+        on_gpu = device_of(self.network).type == "cuda"
+        with torch_set_to(settings, on_gpu), globals_seeded(self._seed_for("update")):
+            self._seat_opponents()
+            with learning_mode(self.network):
+                update = self.loop.update(entropy_coef)
+            if update.minibatch is not None:
+                update_running_statistics(self.network, without_privileged(update.minibatch))
+                self.processes.share_buffers(self.network)
+            if not math.isfinite(sum(weights.detach().sum() for weights in self.learner.parameters())):
+                raise InputError(f"The loss or its gradients were not finite, so nothing more is saved. {NAN_CAUSES}")
+        return update.figures
+
+    def _update_average(self, steps_before: int) -> None:
+        if self._averaged is None:
+            return
+        update_share = 1 - steps_before / self.state.steps
+        weight = min(update_share / self.settings.averaging, 1)
+        for mean, latest in zip(self._averaged.state_dict().values(), self.network.state_dict().values(), strict=True):
+            if mean.is_floating_point():
+                mean.lerp_(latest, weight)
+            else:
+                mean.copy_(latest)
+
+    def _results_by_opponent(self) -> dict[str, list[float]]:
+        """The games that ended in this update, in all processes, and the sum of the learner's lifts in them."""
+        results = self.processes.gather(self.league.take_results()).sum(axis=0)
+        names = np.array([*self.league.entries, MIXED])
+        met = names[results[:, 0] > 0].tolist()
+        return {name: results[names == name].sum(axis=0).tolist() for name in met}
+
+    def _player(self, weights: Tensors, name: str) -> Player:
+        """An opponent with these weights. Responses play their best, and the rest sample, as the learner does."""
+        network = copy_of(self.network)
+        network.load_state_dict(weights)
+        return Player(_agent_of(network, sample=name != RESPONSES, seed=self._seed_for(name)))
+
+    def _seat_opponents(self) -> None:
+        """A copy of the learner as it is now stands in for any name that has no agents, as `past` has none at first."""
+        opponents = self._snapshot_players | {name: [player] for name, player in self._fixed_opponents.items()}
+        for name in self.league.agent_names:
+            if not opponents.get(name):
+                opponents[name] = [self._player(self.network.state_dict(), name)]
+        self.league.seat_opponents(opponents)
+
+    def _take_snapshots(self) -> None:
+        if PAST in self.league.entries:
+            self._add_snapshot(PAST, self.state.past, self.network)
+        if RESPONSES in self.league.entries and self.state.steps < self.settings.steps:
+            self._add_snapshot(RESPONSES, self.state.responses, self._train_response())
+
+    def _add_snapshot(self, name: str, stored_weights: list[Tensors], network: nn.Module) -> None:
+        weights = copy.deepcopy(network.state_dict())
+        players = self._snapshot_players[name]
+        stored_weights.insert(0, weights)
+        players.insert(0, self._player(weights, name))
+        del stored_weights[self.settings.snapshots :]
+        del players[self.settings.snapshots :]
+
+    def _train_response(self) -> nn.Module:
+        """Train a copy of the learner alone among frozen copies, which play their likeliest moves."""
+        settings = dataclasses.replace(
+            self.settings,
+            opponents={_FROZEN: 1},
+            mixed=0,
+            response_steps=0,
+            warm_up_steps=0,
+            steps=self.settings.response_steps,
+            seed=self.state.steps,
+            learning_rate=self.settings.learning_rate / 2,
+        )
+        objects = self._objects | {
+            ("network", settings.network): copy_of(self.network),
+            ("opponents", _FROZEN): self.agent(sample=False),
+        }
+        state = TrainState(settings, learner=self.learner.state_dict())
+        trainer = Trainer(state, self._device, objects, self.processes)
+        while trainer.state.steps < settings.steps:
+            trainer.update()
+        return trainer.network
+
+
+def _plays_compiled(network: nn.Module) -> TypeGuard[Features]:
+    """Only `Features` itself has a compiled form, since a subclass may have another `forward`."""
+    return type(network) is Features
+
+
+def _agent_of(network: nn.Module, sample: bool, seed: int, notes: dict[str, Any] | None = None) -> NetworkAgent:
+    if _plays_compiled(network):
+        return ModelAgent(network.export(notes), sample, seed)
+    return TorchAgent(network, sample, seed)
+
+
+def _build_optimizer(learner: Learner, settings: Settings) -> torch.optim.Optimizer:
+    optimizer: torch.optim.Optimizer
+    if settings.optimizer == "soap":
+        optimizer = Soap(learner.parameters(), settings.learning_rate)
+    else:
+        optimizer = torch.optim.Adam(learner.parameters(), eps=1e-6, fused=True)
+    optimizer.register_step_pre_hook(_drop_zero_gradients)
+    return optimizer
+
+
+def _drop_zero_gradients(optimizer: torch.optim.Optimizer, *_: Any) -> None:
+    """Have the optimiser skip the weights that the loss did not reach, as it does those with no gradient at all.
+
+    They get zeros under `torchrun`, or where they share a product with other weights. Counting those as steps would use
+    up the optimiser's warm-up and bias correction, and make its first real step many times too long.
+    """
+    for weights in optimizer.param_groups[0]["params"]:
+        if weights.grad is not None and torch.linalg.vector_norm(weights.grad) == 0:
+            weights.grad = None
+
 
 @contextlib.contextmanager
 def torch_set_to(settings: Settings, on_gpu: bool = False) -> Iterator[None]:
+    """Apply the run's threads and precision to torch, and restore the caller's afterwards."""
     with contextlib.ExitStack() as stack:
         stack.callback(torch.set_num_threads, torch.get_num_threads())
         stack.callback(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision())
@@ -41,136 +311,3 @@ def torch_set_to(settings: Settings, on_gpu: bool = False) -> Iterator[None]:
             stack.callback(torch.use_deterministic_algorithms, False)
             torch.use_deterministic_algorithms(True, warn_only=True)
         yield
-
-
-def _follow(averaged: torch.nn.Module, network: torch.nn.Module, share: float) -> None:
-    for mean, latest in zip(averaged.state_dict().values(), network.state_dict().values(), strict=True):
-        mean.copy_(mean.lerp(latest, share) if mean.is_floating_point() else latest)
-
-
-class Trainer:
-    """It writes nothing."""
-
-    def __init__(
-        self, progress: Progress, device: str = "cpu", objects: Objects | None = None, group: Group = ALONE
-    ) -> None:
-        self.progress, self.group, self._device, self._objects = progress, group, device, objects or {}
-        settings = progress.settings
-        if settings.num_envs < group.size or (group.size > 1 and settings.loop == "sb3"):
-            raise InputError(
-                f"{group.size} processes need a table each and our own loop. Raise num_envs, or leave out loop."
-            )
-        loss, self._players = loss_in(settings, self._objects), opponents_in(settings, self._objects)
-        with globals_seeded(self._seed("weights")):
-            self.network = network_of(progress, self._objects).to(group.device(device))
-            TorchAgent(self.network)  # It checks the outputs.
-            if progress.learner is None and not settings.start_from and any(settings.cut_offs_lost()):
-                # From a value of 0, putting off the end looks better than losing, and the policy learns only to draw.
-                expect(self.network, float(np.mean([loss_of(rules.num_teams) for rules in settings.tables])))
-            self.learner = Learner(self.network, settings.critic_sees_cards).to(group.device(device))
-        self.model_name = MODEL_NAME if type(self.network) is Features else ONNX_NAME
-        self._averaged = copy.deepcopy(self.network) if settings.averaging else None
-        self.optimizer = self._new_optimizer()
-        self._restore()
-        self.league = League(settings, group.share(settings.num_envs), history_of(self.network))
-        self._enlist()
-        parts = Parts(settings, self.league, self.learner, self.optimizer)
-        with globals_seeded(seed := self._seed("deals")):
-            if settings.loop == "sb3":
-                from uno_agents._training.sb3_loop import Sb3Loop  # Stable-Baselines3 takes seconds to import.
-            self.loop = Sb3Loop(parts, seed) if settings.loop == "sb3" else Loop(parts, loss, group, seed)
-
-    def _seed(self, use: str) -> int:
-        """A resumed run deals new games, rather than the first ones again."""
-        numbers = [self.progress.settings.seed, self.progress.steps, self.group.rank, *use.encode()]
-        return int(np.random.SeedSequence(numbers).generate_state(1)[0])
-
-    def _new_optimizer(self) -> torch.optim.Optimizer:
-        if self.progress.settings.optimizer == "soap":
-            return Soap(self.learner.parameters(), self.progress.settings.learning_rate)
-        return torch.optim.Adam(self.learner.parameters(), eps=1e-6, fused=True)
-
-    def _restore(self) -> None:
-        progress = self.progress
-        try:
-            if progress.learner is not None:
-                self.learner.load_state_dict(progress.learner)
-            if self._averaged is not None and progress.averaged is not None:
-                self._averaged.load_state_dict(progress.averaged)
-            if progress.optimizer is not None:
-                self.optimizer.load_state_dict(progress.optimizer)
-            self._players[PAST] = [self._player(weights, PAST) for weights in progress.past]
-            self._players[RESPONSES] = [self._player(weights, RESPONSES) for weights in progress.responses]
-        except (RuntimeError, ValueError) as error:
-            cause = " ".join(str(error).split())[:300].rstrip(".")
-            raise InputError(f"The checkpoint does not fit this network: {cause}. Give the one that it had.") from None
-
-    def agent(self, sample: bool = True) -> ModelAgent | TorchAgent:
-        notes = {"steps": self.progress.steps, "settings": self.progress.settings.data()}
-        return frozen(self.network if self._averaged is None else self._averaged, sample, 0, notes)
-
-    def _player(self, weights: Weights, name: str) -> Player:
-        """Past selves sample, as the learner does, which keeps their play varied. Responses play their best."""
-        network = copy.deepcopy(self.network)
-        network.load_state_dict(weights)
-        return Player(frozen(network, name != RESPONSES, self._seed(name)))
-
-    def _enlist(self) -> None:
-        """Until there are past selves or responses, the current self stands in for them."""
-        wanted = {*self.league.names[1:], *[SELF] * (self.progress.settings.loop == "sb3")}
-        missing = [name for name in wanted if not self._players.get(name)]
-        self.league.enlist(self._players | {name: [self._player(self.network.state_dict(), name)] for name in missing})
-
-    def update(self) -> dict[str, float]:
-        """Returns the figures to log."""
-        progress, settings, started = self.progress, self.progress.settings, time.monotonic()
-        done, compiling = min(progress.steps / settings.steps, 1), list[float]()
-        self.optimizer.param_groups[0]["lr"] = settings.learning_rate * (1 - done)
-        self.learner.critic_only = progress.steps < settings.warm_up_steps
-        torch_set = torch_set_to(settings, self.learner.device.type == "cuda")
-        with torch_set, globals_seeded(self._seed("update")), compiling_left_out(compiling.append):
-            self._enlist()
-            figures = self.loop.update(settings.entropy * (1 - settings.entropy_decay * done))
-            if not math.isfinite(sum(weights.detach().sum() for weights in self.learner.parameters())):
-                raise InputError("Training diverged, so nothing more is saved. Lower learning_rate, or check the loss.")
-        before, progress.steps = progress.steps, progress.steps + settings.num_envs * settings.rollout
-        if self._averaged is not None:
-            _follow(self._averaged, self.network, min((1 - before / progress.steps) / settings.averaging, 1))
-        if progress.steps // settings.snapshot_steps > before // settings.snapshot_steps:
-            self._add(PAST, progress.past, self.network)
-            if settings.response_steps and progress.steps < settings.steps:
-                self._add(RESPONSES, progress.responses, self._new_response())
-        progress.seconds += time.monotonic() - started - sum(compiling)
-        progress.curve.append({"steps": progress.steps, "results": (results := self._take_results())})
-        lifts = {f"lift/among {name}": total / games for name, (games, total) in results.items()}
-        return lifts | {f"train/{name}": value for name, value in figures.items()}
-
-    def _take_results(self) -> dict[str, list[float]]:
-        results, names = self.group.gathered(self.league.results).sum(axis=0), np.array([*self.league.names, MIXED])
-        self.league.results[:] = 0
-        return {name: results[names == name].sum(axis=0).tolist() for name in names[results[:, 0] > 0].tolist()}
-
-    def _add(self, name: str, kept: list[Weights], network: torch.nn.Module) -> None:
-        if name in self.league.names:
-            most, weights = self.progress.settings.snapshots, copy.deepcopy(network.state_dict())
-            kept[:] = [weights, *kept][:most]
-            self._players[name] = [self._player(weights, name), *self._players[name]][:most]
-
-    def _new_response(self) -> torch.nn.Module:
-        """A copy of the learner goes on alone among frozen copies, which play their likeliest moves."""
-        ours = self.progress.settings
-        alone: dict[str, Any] = {"opponents": {"<frozen>": 1}, "mixed": 0, "response_steps": 0, "warm_up_steps": 0}
-        settings = dataclasses.replace(
-            ours, **alone, steps=ours.response_steps, seed=self.progress.steps, learning_rate=ours.learning_rate / 2
-        )
-        objects = {**self._objects, ("network", ours.network): copy.deepcopy(self.network)}
-        objects["opponents", "<frozen>"] = self.agent(sample=False)
-        trainer = Trainer(Progress(settings, learner=self.learner.state_dict()), self._device, objects, self.group)
-        while trainer.progress.steps < settings.steps:
-            trainer.update()
-        return trainer.network
-
-    def checkpoint(self) -> Progress:
-        averaged = None if self._averaged is None else self._averaged.state_dict()
-        learner, optimizer = self.learner.state_dict(), self.optimizer.state_dict()
-        return dataclasses.replace(self.progress, learner=learner, averaged=averaged, optimizer=optimizer)

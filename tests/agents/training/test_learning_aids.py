@@ -6,14 +6,15 @@ import torch
 
 from support.games import FIXTURES
 from uno_agents._loading.agents import load_model
-from uno_agents._training.checkpoint import Progress
-from uno_agents._training.folder import Folder
-from uno_agents._training.learner import assess
+from uno_agents._training.checkpoint import TrainState
+from uno_agents._training.folder import RunFolder
+from uno_agents._training.learner import policy_and_value
 from uno_agents._training.settings import Settings
 from uno_agents._training.soap import Soap
 from uno_agents._training.trainer import Trainer
 
 AIDED = Settings(
+    seed=0,
     num_envs=256,
     rollout=8,
     minibatch=256,
@@ -27,7 +28,7 @@ AIDED = Settings(
 
 @pytest.fixture(scope="module")
 def trainer():
-    trainer = Trainer(Progress(AIDED))
+    trainer = Trainer(TrainState(AIDED))
     for _ in range(4):
         trainer.update()
     return trainer
@@ -37,16 +38,16 @@ def trainer():
 @pytest.mark.parametrize("loop", ["auto", "sb3"])
 def test_hidden_cards_reach_the_critic_and_neither_the_policy_nor_the_agent(loop, network):
     widths = AIDED.widths if network == "features" else Settings.widths
-    trainer = Trainer(Progress(dataclasses.replace(AIDED, loop=loop, network=network, widths=widths)))
+    trainer = Trainer(TrainState(dataclasses.replace(AIDED, loop=loop, network=network, widths=widths)))
     for _ in range(3):
         trainer.update()
     step = trainer.league.env.reset()
     seen = {"observation": torch.tensor(step.observation), "action_mask": torch.tensor(step.action_mask)}
-    told = torch.tensor(trainer.league.privileged(step.observation))
+    told = torch.tensor(trainer.league.privileged_inputs(step.observation))
     assert 0.6 < told.any(1).float().mean() < 0.9
     with torch.no_grad():
         (policy, values), (blind, guesses) = (
-            assess(trainer.learner, seen | {"privileged": own}) for own in (told, 0 * told)
+            policy_and_value(trainer.learner, seen | {"privileged": own}) for own in (told, 0 * told)
         )
     assert torch.equal(policy.logprobs, blind.logprobs) and torch.equal(values != guesses, told.any(1).bool())
     agent_policy, agent_values = trainer.agent().assess(step.observation, step.action_mask)
@@ -54,8 +55,8 @@ def test_hidden_cards_reach_the_critic_and_neither_the_policy_nor_the_agent(loop
 
 
 def test_both_aids_survive_a_checkpoint(trainer, tmp_path):
-    Folder(tmp_path, trainer).log.close()
-    resumed = Trainer(Progress.load(tmp_path / "checkpoint.pt"))
+    RunFolder(tmp_path, trainer)
+    resumed = Trainer(TrainState.load(tmp_path / "checkpoint.pt"))
     assert trainer.learner.privileged_weights.any()
     torch.testing.assert_close(resumed.learner.state_dict(), trainer.learner.state_dict())
     torch.testing.assert_close(*(one.optimizer.state_dict()["state"] for one in (resumed, trainer)))
@@ -64,7 +65,7 @@ def test_both_aids_survive_a_checkpoint(trainer, tmp_path):
 
 
 def test_the_stored_checkpoint_with_both_aids_resumes():
-    stored = Progress.load(FIXTURES / "checkpoint-v1-aided.pt")
+    stored = TrainState.load(FIXTURES / "checkpoint-v1-aided.pt")
     resumed = Trainer(stored)
     assert stored.learner["privileged_weights"].any() and torch.equal(
         resumed.learner.privileged_weights, stored.learner["privileged_weights"]
@@ -74,8 +75,8 @@ def test_the_stored_checkpoint_with_both_aids_resumes():
 
 
 def test_a_run_with_aids_starts_from_a_plain_model(trainer, tmp_path):
-    Folder(tmp_path, trainer).log.close()
-    started = Trainer(Progress(dataclasses.replace(AIDED, start_from=str(tmp_path))))
+    RunFolder(tmp_path, trainer)
+    started = Trainer(TrainState(dataclasses.replace(AIDED, start_from=str(tmp_path))))
     assert np.array_equal(started.network.export().flat(), trainer.network.export().flat())
 
 
@@ -109,11 +110,11 @@ def test_soap_descends_and_unlike_adam_takes_the_same_path_in_any_basis():
 
 @pytest.mark.parametrize("loop", ["auto", "sb3"])
 def test_the_history_is_hidden_in_a_share_of_the_games_from_start_to_end(loop):
-    trainer = Trainer(Progress(dataclasses.replace(AIDED, loop=loop, history=8, hide_history=0.25)))
+    trainer = Trainer(TrainState(dataclasses.replace(AIDED, loop=loop, history=8, hide_history=0.25)))
     blank, games = [], []
 
     def note(network, inputs):
-        if not network.training and len(events := inputs[0]["events"]) == AIDED.num_envs:
+        if not torch.is_grad_enabled() and len(events := inputs[0]["events"]) == AIDED.num_envs:
             blank.append(~events.flatten(1).any(1).bool().numpy())
             games.append(trainer.league.batch.seeds.copy())
 

@@ -14,13 +14,13 @@ from support.entrants import Plain, Remembering
 from support.games import ROOT
 from support.networks import Small, Spying
 from uno_agents._cli import main
-from uno_agents._training.checkpoint import Progress
+from uno_agents._training.checkpoint import TrainState
 from uno_agents.networks import ppo_loss
 from uno_env import BatchEnv, InputError, Rules
 from uno_env.encoding import ACTION_NAMES, split
 
 RULES = Rules(num_players=3, hand_size=2)
-SIZES = {"steps": 1024, "num_envs": 32, "rollout": 8, "minibatch": 128}
+SIZES = {"steps": 1024, "num_envs": 32, "rollout": 8, "minibatch": 128, "seed": 0}
 LEAGUE = {"snapshots": 2, "snapshot_steps": 256, "response_steps": 256, "mixed": 0.2, "critic_sees_cards": True}
 
 
@@ -49,7 +49,7 @@ def test_it_trains_in_a_league_with_opponents_of_every_kind_and_resumes(loop, tm
     assert {path.name for path in tmp_path.iterdir()} >= {"model.onnx", "checkpoint.pt", "curve.png", "tensorboard"}
     assert torch.equal(weights_of(train(1024, resume=True)), weights_of(first))
     assert not torch.equal(weights_of(train(1280, resume=True)), weights_of(first))
-    saved = Progress.load(tmp_path / "checkpoint.pt")
+    saved = TrainState.load(tmp_path / "checkpoint.pt")
     assert [update["steps"] for update in saved.curve] == [256, 512, 768, 1024, 1280]
     met = {name for update in saved.curve for name in update["results"]}
     assert met == {"self", "past", "responses", "mixed", "ppo", "<Plain>", "<Plain 2>", "<Remembering>"}
@@ -60,7 +60,7 @@ def test_the_module_is_trained_in_place_the_same_each_time_and_each_callback_get
     agent = uno_agents.train(module, RULES, callback=lambda steps, own: agents.append(own), **SIZES)
     assert torch.equal(state, torch.get_rng_state()) and torch.equal(module.policy.weight, agent.module.policy.weight)
     assert len({weights_of(own).sum().item() for own in agents}) == 4
-    again, other = (uno_agents.train(seeded(dropout=0.1), RULES, seed=seed, **SIZES) for seed in (0, 1))
+    again, other = (uno_agents.train(seeded(dropout=0.1), RULES, **SIZES | {"seed": seed}) for seed in (0, 1))
     assert torch.equal(weights_of(agent), weights_of(again)) and not torch.equal(weights_of(agent), weights_of(other))
 
 
@@ -79,14 +79,14 @@ class OneHead(Small):
 
 @pytest.mark.parametrize("network", [Small, OneHead])
 def test_the_critic_starts_by_expecting_a_loss_and_the_policy_starts_as_it_was_given(network):
-    step, before = BatchEnv(50, 0).reset(), uno_agents.TorchAgent(seeded(network))
+    step, before = BatchEnv(50, 0, rules=RULES).reset(), uno_agents.TorchAgent(seeded(network))
     after = uno_agents.train(seeded(network), RULES, learning_rate=0, **SIZES)
     (policy, values), (given, _) = (own.assess(*step[:2]) for own in (after, before))
     assert np.array_equal(policy, given) and values.mean() == pytest.approx(-0.5, abs=0.05)
 
 
 def test_it_learns_to_win_rather_than_to_stall():
-    rules, sizes = Rules("classic", num_players=2, hand_size=3), {"num_envs": 256, "minibatch": 512}
+    rules, sizes = Rules("classic", num_players=2, hand_size=3), {"num_envs": 256, "minibatch": 512, "seed": 0}
     agent = uno_agents.train(seeded(width=64), rules, steps=100_000, opponents={"casual": 1}, **sizes)
     assert uno_agents.evaluate(agent, "casual", rules, 400, seed=0).lift > 0.8
 
@@ -173,10 +173,10 @@ def test_a_run_that_turns_to_nan_overwrites_nothing(fault, tmp_path, monkeypatch
 
     monkeypatch.setattr("uno_agents._training.runs._CHECKPOINT_SECONDS", 0)
     spoilt = []
-    with pytest.raises(InputError, match="diverged"):
+    with pytest.raises(InputError, match="finite"):
         settings = SIZES | {"algorithm": loss, "minibatch": 1000}
         uno_agents.train(Faulty(spoil), RULES, out=tmp_path, callback=lambda *_: spoilt.append(1), **settings)
-    saved = Progress.load(tmp_path / "checkpoint.pt")
+    saved = TrainState.load(tmp_path / "checkpoint.pt")
     assert saved.steps == 256 and all(own.isfinite().all() for own in saved.learner.values())
 
 
@@ -192,6 +192,8 @@ def test_a_run_that_turns_to_nan_overwrites_nothing(fault, tmp_path, monkeypatch
         (Small, {"history": 8}, "its own history"),
         (Small, {"algorithm": 3}, "a loss function"),
         (Small, {"algorithm": lambda batch: batch.value}, "one number"),
+        (Small, {"algorithm": "mmd", "loop": "sb3"}, "only PPO"),
+        (Small, {"minibatch": 255, "loop": "sb3"}, "minibatch of one"),
         (Small, {"resume": True}, "Give that folder"),
         (Small, {"opponents": {3: 1}}, "is not an agent"),
     ],
@@ -210,7 +212,7 @@ def test_the_command_takes_a_class_and_a_loss_and_imports_them_again_only_if_nam
     for some in (named[:2], named[2:]):
         assert main([*words, *some, "--resume"]) == 2 and "would import" in capsys.readouterr().err
     assert main([*words, *named, "--resume", "--steps", "512"]) == 0
-    assert Progress.load(tmp_path / "run/checkpoint.pt").learner["network.policy.weight"].shape == (89, 8)
+    assert TrainState.load(tmp_path / "run/checkpoint.pt").learner["network.policy.weight"].shape == (89, 8)
 
 
 def test_a_checkpoint_of_another_network_is_refused_and_kept(tmp_path):
@@ -227,44 +229,5 @@ def test_a_checkpoint_of_another_network_is_refused_and_kept(tmp_path):
     ("algorithm", "game", "steps"), [("ppo", "duel-small", 1_200_000), ("mmd", "party-small", 400_000)]
 )
 def test_self_play_nears_the_equilibrium_of_a_small_game(algorithm, game, steps):
-    agent = uno_agents.train("plain", Rules.small(game), steps=steps, opponents={"self": 1}, algorithm=algorithm)
+    agent = uno_agents.train("plain", Rules.small(game), steps=steps, opponents={"self": 1}, algorithm=algorithm, seed=0)
     assert uno_agents.nash_conv(agent, game) < 0.45 * uno_agents.nash_conv("heuristic", game)
-
-
-TWO_PROCESSES = """
-import os, psutil, torch, uno_agents, uno_env
-from support.networks import Small, Spying
-rank, calls, settings = os.environ["RANK"], [], {settings}
-for resume, steps in ((False, 1024), (True, 1536)):
-    agent = uno_agents.train(
-        module := Spying(), uno_env.Rules(num_players=3, hand_size=2), out="run", resume=resume,
-        callback=lambda steps, _: calls.append(steps), **settings | dict(steps=steps),
-    )
-sockets = [own for process in (psutil.Process(), psutil.Process().parent()) for own in process.net_connections()]
-assert {{own.laddr.ip for own in sockets if own.status == "LISTEN"}} == {{"127.0.0.1"}}
-torch.save([module.state_dict(), calls, module.shown[-1]["observation"]], rank + ".pt")
-"""
-
-
-@pytest.mark.expensive
-def test_two_processes_under_torchrun_play_their_own_games_and_learn_the_same_weights(tmp_path):
-    opponents = {"self": 1, "casual": 1, "past": 1, "responses": 1}
-    settings = SIZES | LEAGUE | {"opponents": opponents, "num_envs": 33, "warm_up_steps": 100, "snapshot_steps": 512}
-    (tmp_path / "program.py").write_text(TWO_PROCESSES.format(settings=settings))
-    words = "--nproc-per-node 2 --local-addr 127.0.0.1 --rdzv-backend c10d --rdzv-conf store_type=file"
-    words += " --rdzv-endpoint meeting program.py"
-    variables = os.environ | {"PYTHONPATH": str(ROOT / "tests"), "TORCH_DISABLE_SHARE_RDZV_TCP_STORE": "1"}
-    subprocess.run(
-        [sys.executable, "-m", "torch.distributed.run", *words.split()],
-        cwd=tmp_path,
-        env=variables,
-        check=True,
-        timeout=400,
-    )
-    first, second = (torch.load(tmp_path / f"{rank}.pt") for rank in range(2))
-    torch.testing.assert_close(first[0], second[0], rtol=0, atol=0)
-    assert (first[1], second[1]) == ([264 * update for update in range(1, 7)], [])
-    assert not torch.equal(first[2][:10], second[2][:10])
-    assert torch.equal(
-        Progress.load(tmp_path / "run/checkpoint.pt").learner["network.value.weight"], first[0]["value.weight"]
-    )

@@ -17,12 +17,13 @@ from uno_agents._cli import main
 from uno_agents._loading.agents import load_model
 from uno_agents._players.scripted import HELD_OUT
 from uno_agents._training import trainer as training
-from uno_agents._training.checkpoint import Progress
+from uno_agents._training.checkpoint import TrainState
 from uno_agents._training.loop import Loop
 from uno_agents._training.settings import Settings
 from uno_env import InputError, Rules
 
 TINY = Settings(
+    seed=0,
     steps=4096,
     num_envs=64,
     rollout=16,
@@ -71,20 +72,20 @@ def test_ctrl_c_finishes_the_update_and_the_run_resumes_with_its_league(train, t
     update = training.Trainer.update
 
     def interrupted(trainer):
-        if trainer.progress.steps == 1024:
+        if trainer.state.steps == 1024:
             signal.raise_signal(signal.SIGINT)
         return update(trainer)
 
     monkeypatch.setattr(training.Trainer, "update", interrupted)
     status, report = train()
     assert (status, report["steps"], report["finished"]) == (130, 2048, False)
-    saved = Progress.load(tmp_path / "run" / "checkpoint.pt")
+    saved = TrainState.load(tmp_path / "run" / "checkpoint.pt")
     trainer = training.Trainer(saved)
     assert np.array_equal(trainer.network.export().flat(), load_model(tmp_path / "run").flat())
     assert len(saved.past) == 2 and int(next(iter(trainer.optimizer.state.values()))["step"]) == 4
     assert "only --steps and --minutes, not seed" in train("--resume", "--seed", "5")[1]
     assert train("--resume", "--steps", "3072")[1]["steps"] == 3072
-    resumed = Progress.load(tmp_path / "run" / "checkpoint.pt")
+    resumed = TrainState.load(tmp_path / "run" / "checkpoint.pt")
     assert [update["steps"] for update in resumed.curve] == [1024, 2048, 3072]
     torch.testing.assert_close(resumed.past[1], saved.past[0])
 
@@ -139,7 +140,6 @@ def test_bad_flags_write_nothing(train, tmp_path, flags, message):
         ("version = 2", "Upgrade"),
         ('network = "plane"', "Did you mean 'plain'"),
         ('algorithm = "cfr"', "module:name"),
-        ('algorithm = "mmd"\nloop = "sb3"', "only PPO"),
     ],
 )
 def test_bad_settings_are_refused(tmp_path, text, message):
@@ -161,12 +161,12 @@ def test_only_the_default_limit_is_a_loss_and_stored_runs_keep_their_objective()
 def test_training_learns_to_win_rather_than_to_stall(loop):
     rules = Rules("classic", num_players=2, hand_size=3)
     settings = Settings(
-        steps=120_000, tables=[rules], opponents={"casual": 1}, num_envs=256, minibatch=512, learning_rate=0.005
+        seed=0, steps=120_000, tables=[rules], opponents={"casual": 1}, num_envs=256, minibatch=512, learning_rate=0.005
     )
-    trainer = training.Trainer(Progress(dataclasses.replace(settings, widths=(16, 16, 32), loop=loop)))
-    while trainer.progress.steps < settings.steps:
+    trainer = training.Trainer(TrainState(dataclasses.replace(settings, widths=(16, 16, 32), loop=loop)))
+    while trainer.state.steps < settings.steps:
         trainer.update()
-    (games, total), (last_games, last_total) = (trainer.progress.curve[at]["results"]["casual"] for at in (0, -1))
+    (games, total), (last_games, last_total) = (trainer.state.curve[at]["results"]["casual"] for at in (0, -1))
     assert total / games < 0.7 and last_total / last_games > 0.95
 
 
@@ -192,7 +192,7 @@ def test_paths_and_names_in_a_settings_file_are_kept_letter_for_letter(tmp_path)
 
 def test_a_checkpoint_with_any_bit_changed_is_refused_or_loads_the_same(tmp_path):
     def contents(path):
-        progress = Progress.load(path)
+        progress = TrainState.load(path)
         moments = [value.numpy().tobytes() for own in progress.optimizer["state"].values() for value in own.values()]
         return (
             progress.steps,
@@ -217,20 +217,20 @@ def test_a_checkpoint_with_any_bit_changed_is_refused_or_loads_the_same(tmp_path
 def test_an_old_torch_is_not_trusted_with_a_checkpoint(monkeypatch):
     monkeypatch.setattr(torch, "__version__", type(torch.__version__)("2.9.1"))
     with pytest.raises(InputError, match="Upgrade torch"):
-        Progress.load(FIXTURES / "checkpoint-v1.pt")
+        TrainState.load(FIXTURES / "checkpoint-v1.pt")
 
 
 def test_compiling_does_not_count_against_the_time_limit(train, monkeypatch):
     from numba.core.compiler_lock import global_compiler_lock
 
-    hours, clock, step = [], time.monotonic, Loop.rollout
+    hours, clock, step = [], time.monotonic, Loop.collect
 
     def compiling_for_an_hour(*arguments):
         with global_compiler_lock:
             hours.append(3600)
         return step(*arguments)
 
-    monkeypatch.setattr(Loop, "rollout", compiling_for_an_hour)
+    monkeypatch.setattr(Loop, "collect", compiling_for_an_hour)
     monkeypatch.setattr(time, "monotonic", lambda: clock() + sum(hours))
     report = train("--minutes", "30")[1]
     assert report["finished"] and report["seconds"] < 1800
@@ -247,4 +247,4 @@ def test_a_stored_run_keeps_its_objective_under_its_users_own_settings_file(trai
     (tmp_path / "tiny.toml").write_text(own.read_text() + 'cut_off = "loss"')
     train("--games", "0")
     assert train("--resume", "--settings", str(own), "--steps", "128", "--games", "0")[1]["steps"] == 128
-    assert Progress.load(tmp_path / "run" / "checkpoint.pt").settings.cut_off == "loss"
+    assert TrainState.load(tmp_path / "run" / "checkpoint.pt").settings.cut_off == "loss"

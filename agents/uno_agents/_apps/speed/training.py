@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from uno_agents._apps.speed.timing import Work
 from uno_agents._benchmark.run.spawning import Spawning
 from uno_agents._players.policy import example
-from uno_agents._training.checkpoint import Progress
-from uno_agents._training.group import Group, stay_on_loopback
+from uno_agents._training.checkpoint import TrainState
+from uno_agents._training.distributed import Processes, stay_on_loopback
 from uno_agents._training.settings import QUICK_START, Settings
 from uno_agents._training.trainer import Trainer, torch_set_to
 from uno_env import Rules
@@ -38,26 +38,26 @@ class Mlp(nn.Module):
 
 def _update(trainer: Trainer) -> int:
     trainer.update()
-    return trainer.progress.settings.num_envs * trainer.progress.settings.rollout
+    return trainer.settings.num_envs * trainer.settings.rollout
 
 
 def quick_start(rules: Rules, device: str = "cpu", **sizes: Any) -> Work:
-    return functools.partial(_update, Trainer(Progress(Settings(tables=[rules], **QUICK_START | sizes)), device))
+    return functools.partial(_update, Trainer(TrainState(Settings(seed=0, tables=[rules], **QUICK_START | sizes)), device))
 
 
-def _self_play(rules: Rules, group: Group) -> Trainer:
-    settings = Settings.from_data({"network": "<Mlp>", "tables": [rules], "opponents": {"self": 1}, "steps": 10**12})
-    return Trainer(Progress(settings), "cpu", {("network", "<Mlp>"): Mlp}, group)
+def _self_play(rules: Rules, processes: Processes) -> Trainer:
+    settings = Settings.from_data({"network": "<Mlp>", "tables": [rules], "opponents": {"self": 1}, "steps": 10**12, "seed": 0})
+    return Trainer(TrainState(settings), "cpu", {("network", "<Mlp>"): Mlp}, processes)
 
 
 def mlp(rules: Rules) -> Work:
-    return functools.partial(_update, _self_play(rules, Group()))
+    return functools.partial(_update, _self_play(rules, Processes()))
 
 
 def mlp_alone(rules: Rules) -> Work:
     """What no trainer can save: for each decision, a pass to act and a pass to learn, and the optimiser's steps."""
-    trainer = _self_play(rules, Group())
-    settings, network = trainer.progress.settings, trainer.network
+    trainer = _self_play(rules, Processes())
+    settings, network = trainer.settings, trainer.network
     seen = {name: torch.tensor(array) for name, array in example(0, settings.minibatch).items()}
     gradients = [torch.randn_like(output) / settings.minibatch for output in network(seen)]
     trainer.optimizer.param_groups[0]["lr"] = 0
@@ -77,7 +77,7 @@ def mlp_alone(rules: Rules) -> Work:
 def _serve(rules: Rules, rank: int, meeting: str, orders: Connection) -> None:
     stay_on_loopback()
     torch.distributed.init_process_group("gloo", meeting, rank=rank, world_size=2)
-    trainer = _self_play(rules, Group.launched())
+    trainer = _self_play(rules, Processes.launched())
     with contextlib.suppress(EOFError):
         while True:
             orders.send(_update(trainer))

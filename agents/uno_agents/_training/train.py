@@ -5,14 +5,14 @@ from typing import Any
 
 from uno_agents._players.network.agent import ModelAgent
 from uno_agents._players.torch_agent import TorchAgent
-from uno_agents._training.settings import FEATURES, Objects, Settings, named
+from uno_agents._training.settings import FEATURES, Objects, Overrides, Settings, name_in_settings
 from uno_env import InputError, Rules
 from uno_env._toolkit.checks import brief, check_flag, needs_extra
 from uno_env._toolkit.files import PathLike, check_path
 
 
-def torch_runs(job: str) -> Any:
-    """The module of runs, which imports torch."""
+def import_runs(job: str) -> Any:
+    """Return the module `runs`. It imports torch, so it is imported only by a job that trains."""
     try:
         from uno_agents._training import runs
     except ImportError as error:
@@ -40,12 +40,12 @@ def train(
         resume: Go on with the run in `out`. Give the same arguments again, though `steps` and `minutes` may change.
         callback: After each update, it is given the steps so far and an agent that plays as the network then does.
         device: Where the network runs, such as "cuda".
-        sample: Whether those agents draw from the policy. Otherwise they play the likeliest move.
+        sample: Whether the agents, and the model in `out`, draw from the policy. Otherwise they play the likeliest move.
         **settings: Those of a settings file: see docs/training.md. Here `algorithm` may be a loss function, the keys
-            of `opponents` may be agents, and `minutes` is 0 unless it is given.
+            of `opponents` may be agents, and `minutes` is 0 unless it is given. With no `seed`, one is drawn and printed.
 
     Raises:
-        InputError: If an argument or a setting cannot be used, or the network gives wrong shapes or NaN.
+        InputError: If an argument or a setting cannot be used, or the network fails its rehearsal.
     """
     if rules is not None and "tables" in settings:
         raise InputError("rules and tables say the same thing. Give one of them.")
@@ -53,23 +53,35 @@ def train(
         raise InputError(f"callback must be a function of the steps and the agent, not {brief(callback)}.")
     if check_flag("resume", resume) and out is None:
         raise InputError("resume goes on with the run in out. Give that folder.")
-    objects, sample = Objects(), check_flag("sample", sample)
-    settings["network"] = named("network", network, objects)
-    settings["algorithm"] = named("algorithm", settings.get("algorithm", "ppo"), objects)
-    if isinstance(opponents := settings.get("opponents"), Mapping):
-        settings["opponents"] = {named("opponents", own, objects): weight for own, weight in opponents.items()}
-    if rules is not None:
-        settings["tables"] = [rules] if isinstance(rules, Rules) else rules
-    checked, runs = Settings.from_data({"minutes": 0} | settings), torch_runs("Training")
+    sample = check_flag("sample", sample)
+    objects: Objects = {}
+    checked = _checked_settings(network, rules, settings, objects)
+    runs = import_runs("Training")
 
-    def watch(trainer: Any) -> None:
+    def after_update(trainer: Any) -> None:
         if callback is not None:
-            callback(trainer.progress.steps, trainer.agent(sample))
+            callback(trainer.state.steps, trainer.agent())
 
     if resume:
-        trained = runs.resume(check_path(out), checked, {}, device, objects, watch)
+        run = runs.resume(check_path(out), checked, Overrides(), device, objects, after_update, sample)
     else:
-        trained = runs.start(checked, out, device, objects, watch)
-    if trained.interrupted:
+        run = runs.start(checked, out, device, objects, after_update, sample)
+    if run.interrupted:
         raise KeyboardInterrupt
-    return trained.trainer.agent(sample)  # type: ignore[no-any-return]
+    agent: ModelAgent | TorchAgent = run.trainer.agent()
+    return agent
+
+
+def _checked_settings(
+    network: Any, rules: Rules | Sequence[Rules] | None, keywords: Mapping[str, Any], objects: Objects
+) -> Settings:
+    """The settings that the arguments of `train` stand for. The objects among them are added to `objects`."""
+    data = {"minutes": 0, **keywords}
+    data["network"] = name_in_settings("network", network, objects)
+    data["algorithm"] = name_in_settings("algorithm", data.get("algorithm", "ppo"), objects)
+    if isinstance(data.get("opponents"), Mapping):
+        weights = data["opponents"].items()
+        data["opponents"] = {name_in_settings("opponents", agent, objects): weight for agent, weight in weights}
+    if rules is not None:
+        data["tables"] = [rules] if isinstance(rules, Rules) else rules
+    return Settings.from_data(data)

@@ -1,0 +1,65 @@
+"""What the trainer hands to a training loop, and what it asks of one."""
+
+from typing import ClassVar, NamedTuple, Protocol
+
+import torch
+
+from uno_agents._players.policy import Arrays
+from uno_agents._players.torch_agent import sees_hands
+from uno_agents._players.torch_modules import Tensors
+from uno_agents._training.distributed import Processes
+from uno_agents._training.league import League
+from uno_agents._training.learner import PRIVILEGED, Learner
+from uno_agents._training.losses import Algorithm
+from uno_agents._training.settings import Settings
+from uno_env._toolkit.compiler import Doubles
+
+
+class Components(NamedTuple):
+    settings: Settings
+    league: League
+    learner: Learner
+    optimizer: torch.optim.Optimizer
+    algorithm: Algorithm
+    processes: Processes
+
+    def hide_events(self, seen: Arrays) -> None:
+        """Blank the events in the share of games that `hide_history` asks for. A game's seed decides, so it lasts."""
+        if self.settings.hide_history:
+            is_hidden = self.league.batch.seeds < self.settings.hide_history * 2.0**64
+            seen["events"][is_hidden] = 0
+
+    def further_inputs(self, seen: Arrays) -> Arrays:
+        """The learner's inputs at each table, beyond the observation, the mask and the events in `seen`."""
+        inputs = {"context": self.league.env.context()}
+        if sees_hands(self.learner.network):
+            inputs["hands"] = self.league.env.hands()
+        if self.settings.critic_sees_cards:
+            inputs[PRIVILEGED] = self.league.privileged_inputs(seen["observation"])
+        return inputs
+
+    def discounted_away(self) -> Doubles:
+        """The reward to add at each table for a decision after which the game goes on.
+
+        What a discount takes from the future counts as a loss. So it hurries a winner, and gives a loser no reason to
+        put off the end.
+        """
+        return (1 - self.settings.discount) * self.league.loss_rewards
+
+
+class Update(NamedTuple):
+    """The figures to log from one update, and the inputs of one of its minibatches if it had any."""
+
+    figures: dict[str, float]
+    minibatch: Tensors | None
+
+
+class TrainingLoop(Protocol):
+    """Plays the league's tables and steps the optimiser. Making one refuses any settings that it cannot follow."""
+
+    league_class: ClassVar[type[League]]
+
+    def __init__(self, components: Components, seed: int) -> None: ...
+
+    def update(self, entropy_coef: float) -> Update:
+        """Play one rollout, and learn from it."""
