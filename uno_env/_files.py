@@ -2,12 +2,14 @@
 
 import contextlib
 import errno
+import io
 import itertools
 import json
 import os
 import shutil
 import sys
 import tempfile
+import time
 import tomllib
 import uuid
 from collections.abc import Iterable, Iterator
@@ -19,6 +21,9 @@ import filelock
 from uno_env._checks import InputError, brief, plain_name
 
 PathLike = str | os.PathLike[str]
+_CHUNK_BYTES = 1 << 16
+_RENAME_TRIES = 100
+_RENAME_PAUSE_SECONDS = 0.1
 
 
 def check_path(path: Any) -> Path:
@@ -28,14 +33,19 @@ def check_path(path: Any) -> Path:
 
 
 def read_bytes(path: PathLike, what: str, limit: int) -> bytes:
+    """The contents of a file or a pipe. They are read in chunks, since one read reserves all that it asks for."""
+    data = io.BytesIO()
     try:
         with check_path(path).open("rb") as file:
-            data = file.read(limit + 1)
+            size = os.fstat(file.fileno()).st_size
+            while size <= limit and (chunk := file.read(_CHUNK_BYTES)):
+                data.write(chunk)
+                size = data.tell()
     except OSError as error:
         raise InputError(f"Cannot read the {what} {path}: {error.strerror}. Check the path.") from None
-    if len(data) > limit:
+    if size > limit:
         raise InputError(f"The {what} {path} is too large: the limit is {limit:,} bytes.")
-    return data
+    return data.getvalue()
 
 
 def plain_keys(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
@@ -75,8 +85,21 @@ def _writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        advice = "Make room there." if error.errno == errno.ENOSPC else "Choose another path."
+        known = {errno.ENOSPC: "Make room there.", errno.EBUSY: "Close it there, or choose another path."}
+        advice = known.get(error.errno or 0, "Choose another path.")
         raise OSError(error.errno, f"Cannot write {path}: {error.strerror or error}. {advice}") from None
+
+
+def _rename(source: Path, target: Path) -> None:
+    """Move a file, replacing any target. Windows refuses while another process has either open, so this waits."""
+    for _ in range(_RENAME_TRIES):
+        try:
+            source.replace(target)
+            return
+        except PermissionError as error:
+            reason = error.strerror
+            time.sleep(_RENAME_PAUSE_SECONDS)
+    raise OSError(errno.EBUSY, f"{reason}, most likely because another program has it open")
 
 
 def is_stream(path: Path) -> bool:
@@ -123,7 +146,7 @@ def replacing(path: PathLike, private: bool = False) -> Iterator[Path]:
                 os.fsync(file.fileno())
             if target.exists() and not private:
                 shutil.copymode(target, partial)
-            partial.replace(target)
+            _rename(partial, target)
         finally:
             partial.unlink(missing_ok=True)
 
@@ -175,7 +198,8 @@ def set_aside(folder: Path, names: Iterable[str]) -> None:
     if found := [name for name in names if (folder / name).is_file()]:
         earlier = first_free(folder / "earlier-{}", is_folder=True)
         for name in found:
-            (folder / name).rename(earlier / name)
+            with _writing(folder / name):
+                _rename(folder / name, earlier / name)
         print(f"The results that were in {folder} are now in {earlier}.", file=sys.stderr)
 
 
