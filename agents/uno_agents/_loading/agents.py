@@ -66,7 +66,8 @@ def _built_in(name: str, seed: int, options: dict[str, Any]) -> Agent:
     if name == "search":
         return _searcher(seed, **_only(("budget", "prior", "opponents"), name, options))
     if name in SHIPPED:
-        return _trained(name, seed, **_only(["sample"], name, options))  # type: ignore[no-any-return]
+        options = {"sample": False} | _only(["sample"], name, options)
+        return _trained(name, seed, **options)  # type: ignore[no-any-return]
     return ScriptedAgent(name, seed, **_only((), name, options))
 
 
@@ -114,8 +115,8 @@ def load(name: Any, seed: int | None = 0, **options: Any) -> Any:
             run's folder, or "module:object". A class or function found there is called to make the agent. Settings may
             follow commas, as in "search,budget=64". It may also be a `MaskablePPO` object.
         seed: For the agent's random numbers. A class or function is given it if it takes a `seed`.
-        **options: `sample` says whether a model draws from its policy; by default only an ONNX file does. "search" has
-            `budget`, `prior` and `opponents`.
+        **options: `sample` says whether a model draws from its policy; by default a file plays as the agent that
+            was saved. "search" has `budget`, `prior` and `opponents`.
             A Stable-Baselines3 model that was trained under `VecNormalize` needs that object or its file as
             `statistics`. A class or function is given all of them.
 

@@ -95,6 +95,28 @@ def test_the_stored_model_still_opens_and_means_the_same():
     assert np.allclose(values, expected["values"], atol=1e-4)
 
 
+def samples(agent):
+    return bool((agent.probabilities(Seen(*decisions())).max(axis=1) < 1).any())
+
+
+@pytest.mark.parametrize("sample", [False, True])
+def test_a_saved_model_plays_as_its_agent_did_unless_load_is_told_otherwise(sample, tmp_path):
+    agent, seen = uno_agents.load(FIXTURES / "model-v4.npz", sample=sample), Seen(*decisions())
+    agent.save(tmp_path / "model.npz")
+    assert samples(agent) == sample
+    assert np.array_equal(uno_agents.load(tmp_path).probabilities(seen), agent.probabilities(seen))
+    assert samples(uno_agents.load(tmp_path, sample=not sample)) != sample
+
+
+def test_stored_models_sample_only_if_they_say_so():
+    expected = np.load(FIXTURES / "model-v1-answers.npz")
+    stored = uno_agents.load(FIXTURES / "model-v4.npz")
+    probabilities = stored.probabilities(Seen(expected["observations"], expected["masks"]))
+    assert np.allclose(probabilities, expected["probabilities"], atol=1e-4) and samples(stored)
+    for name in (FIXTURES / "model-v1.npz", FIXTURES / "model-v3.npz", "ppo", "ppo-1"):
+        assert not samples(uno_agents.load(name))
+
+
 def test_ppo_1_is_for_ever_the_first_releases_weights():
     stored = (ROOT / "agents/uno_agents/ppo-1.npz").read_bytes()
     assert hashlib.sha256(stored).hexdigest().startswith("350c38f918254deb")
@@ -109,10 +131,11 @@ def about(**changes):
     ("edit", "message"),
     [
         (about(env_version=1), "env_version 1 is newer"),
-        (about(version=4), "Upgrade"),
+        (about(version=5), "Upgrade"),
         (about(format="other"), "not a uno-env-model"),
         (about(widths=[8, 8, 10**9]), "width"),
         (about(widths=None), "damaged"),
+        (about(sample="no"), "sample"),
         (lambda stored: stored | {"logit.bias": np.array([np.nan])}, "damaged"),
         (lambda stored: stored | {"head_1.weight": np.zeros((3, 3))}, "damaged"),
         (lambda stored: {name: values for name, values in stored.items() if name != "value.bias"}, "damaged"),

@@ -1,5 +1,6 @@
 """A trained model as a batched agent."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -79,7 +80,7 @@ class ModelAgent:
 
     Args:
         model: The weights.
-        sample: Whether it draws from its policy. Otherwise it plays the most likely action.
+        sample: Whether it draws from its policy. Otherwise it plays the most likely action. None is as it was saved.
         seed: For those draws.
 
     Attributes:
@@ -88,9 +89,12 @@ class ModelAgent:
 
     _DRIVER = DRIVER
 
-    def __init__(self, model: Model, sample: bool = False, seed: int | None = 0) -> None:
-        self._sample, self._model = check_flag("sample", sample), model
-        self.weights, self.history, self._inputs = model.flat(float(sample)), model.history, model.inputs
+    def __init__(self, model: Model, sample: bool | None = None, seed: int | None = 0) -> None:
+        self._sample = model.sample if sample is None else check_flag("sample", sample)
+        self._model = dataclasses.replace(model, sample=self._sample)
+        self.weights = model.flat(float(self._sample))
+        self.history = model.history
+        self._inputs = model.inputs
         self.reseed(seed)
 
     def reseed(self, seed: int | None) -> None:
@@ -158,7 +162,7 @@ class ModelAgent:
         return np.asarray(self._assessed(views, np.float64)[0])
 
     def save(self, path: PathLike) -> None:
-        """Write a file that `load` reads.
+        """Write a file that `load` reads, and that plays as this agent does.
 
         Args:
             path: A name that ends in `.onnx` gets an ONNX file, which needs the `train` extra. Any other gets a model

@@ -10,12 +10,12 @@ from uno_agents._players.network.forward import HEADER, HISTORY, MAX_WIDTH, join
 from uno_agents._players.network.memory import MAX_HISTORY
 from uno_agents._players.network.table_inputs import TABLE_INPUTS
 from uno_env import InputError
-from uno_env._toolkit.checks import check_integer, check_list
+from uno_env._toolkit.checks import check_flag, check_integer, check_list
 from uno_env._toolkit.compiler import Floats
 from uno_env._toolkit.files import PathLike
 
 FORMAT = "uno-env-model"
-VERSION = 3
+VERSION = 4
 MAX_BYTES = 64_000_000
 WIDTH_STEP = 8
 
@@ -46,6 +46,8 @@ class Model:
     """The rows of events that it remembers."""
     needs_events: bool = False
     """Whether it was never trained to play without them."""
+    sample: bool = False
+    """Whether its agent draws from the policy, unless it is told otherwise."""
 
     @property
     def inputs(self) -> int:
@@ -61,14 +63,22 @@ class Model:
         return joined([header, *(part.ravel() for layer in layers for part in layer)])
 
     def save(self, path: PathLike) -> None:
-        about = {"widths": self.widths, "history": self.history, "needs_events": self.needs_events, "notes": self.notes}
+        about = {
+            "widths": self.widths,
+            "history": self.history,
+            "needs_events": self.needs_events,
+            "sample": self.sample,
+            "notes": self.notes,
+        }
         write_arrays(path, FORMAT, VERSION, about, self.arrays)
 
     @classmethod
     def load(cls, path: PathLike) -> "Model":
         def made(about: dict[str, Any], stored: dict[str, Any]) -> Model:
             model = cls.checked(about["widths"], stored, about["notes"], about.get("history", 0))
-            return dataclasses.replace(model, needs_events=bool(about.get("needs_events", model.history)))
+            needs_events = bool(about.get("needs_events", model.history))
+            sample = check_flag("sample", about.get("sample", False))
+            return dataclasses.replace(model, needs_events=needs_events, sample=sample)
 
         return read_arrays(path, "model", FORMAT, VERSION, MAX_BYTES, made)
 
