@@ -63,6 +63,30 @@ def test_a_normalised_model_plays_with_its_statistics_or_not_at_all(tmp_path):
         uno_agents.load(path, statistics=path)
 
 
+@pytest.mark.parametrize(("key", "history"), [("observation", 128), ("context", 4)])
+def test_a_model_with_one_normalised_part_needs_its_statistics_too(key, history, tmp_path):
+    plain = make_vec_env(8, rules=RULES, history=history, context=True)
+    env = VecNormalize(plain, norm_obs_keys=[key])
+    model = trained(env, "MultiInputPolicy")
+    model.save(path := tmp_path / "model.zip")
+    env.save(tmp_path / "stats.pkl")
+    with pytest.raises(InputError, match=r"VecNormalize.*statistics="):
+        uno_agents.load(path)
+    raw, masks = plain.reset(), plain.action_masks()
+    theirs = model.predict(env.normalize_obs(raw), action_masks=masks, deterministic=True)[0]
+    agent = uno_agents.load(path, statistics=tmp_path / "stats.pkl")
+    assert agent.act(raw["observation"], masks, raw["context"], raw["events"]).tolist() == theirs.tolist()
+
+
+def test_so_does_one_that_has_dropped_its_last_observations(tmp_path):
+    trained(VecNormalize(make_vec_env(8, rules=RULES))).save(tmp_path / "model.zip")
+    opened = MaskablePPO.load(tmp_path / "model.zip", make_vec_env(8, rules=RULES))
+    opened.save(tmp_path / "again.zip")
+    for model in (opened, tmp_path / "again.zip"):
+        with pytest.raises(InputError, match=r"VecNormalize.*statistics="):
+            uno_agents.load(model)
+
+
 def test_a_model_whose_rewards_alone_were_normalised_needs_none(tmp_path):
     trained(VecNormalize(make_vec_env(8, rules=RULES), norm_obs=False)).save(tmp_path / "model.zip")
     assert uno_agents.evaluate(tmp_path / "model.zip", "casual", RULES, 30).games == 30

@@ -3,10 +3,12 @@
 A model's zip has JSON with pickles inside it, and weights. Only the plain JSON and the weights are read.
 """
 
+import base64
 import io
 import json
 import os
 import pickle
+import pickletools
 import re
 from pathlib import Path
 from typing import Any
@@ -26,6 +28,7 @@ from uno_env.encoding import CONTEXT_SIZE, EVENT_SIZE, OBSERVATION_SIZE
 MAX_BYTES = 1_000_000_000
 _ACTIVATIONS = "Tanh ReLU ReLU6 LeakyReLU ELU SELU CELU GELU SiLU Mish Sigmoid Softplus Hardtanh Identity".split()  # noqa: SIM905
 _USUAL_EXTRACTORS = re.compile(r"<class 'stable_baselines3\.common\.torch_layers\.(Flatten|Combined)Extractor'>")
+_FLOAT_TYPES = ("f4", "f8")  # As a pickle names NumPy's.
 _WAY_OUT = (
     "If you trust the file, open it yourself: uno_agents.load(MaskablePPO.load(path)), or module:function for that."
 )
@@ -109,6 +112,28 @@ def _shapes_in(space: str) -> Shapes | None:
     return shapes if is_plain and "observation" in shapes and shapes.items() <= ours.items() else None
 
 
+def _was_normalised(data: dict[str, Any]) -> bool:
+    """Whether a saved model may have been fed normalised observations.
+
+    It keeps the last ones that it was fed, where normalising any part has turned bytes into floats. If it has dropped
+    them, all that is known is whether it had a `VecNormalize`.
+    """
+    if data.get("_last_obs") is None:
+        return data.get("_last_original_obs") is not None
+    pickled = base64.b64decode(data["_last_obs"][":serialized:"])
+    words = {argument for _, argument, _ in pickletools.genops(pickled) if isinstance(argument, str)}
+    return not words.isdisjoint(_FLOAT_TYPES)
+
+
+def _is_normalised(model: Any) -> bool:
+    """As `_was_normalised`, for a model in memory."""
+    fed = vars(model)["_last_obs"]
+    if fed is None:
+        return vars(model)["_last_original_obs"] is not None
+    parts = fed.values() if isinstance(fed, dict) else [fed]
+    return any(part.dtype != np.uint8 for part in parts)
+
+
 def _read(path: Path) -> tuple[Layers, str, bool]:
     """Its policy, the repr of its observations' space, and whether they were normalised."""
     stored = read_bytes(path, "model", MAX_BYTES)
@@ -116,12 +141,8 @@ def _read(path: Path) -> tuple[Layers, str, bool]:
         members = unzipped(stored, MAX_BYTES)
         data = json.loads(members["data"])
         layers, space = _layers(data, tensors_in(members["policy.pth"])), data["observation_space"]
-        # A model keeps the last observation both as it came and as it was fed. Normalised, a byte has become four.
-        came, fed = (
-            len((data.get(name) or {}).get(":serialized:", "")) for name in ("_last_original_obs", "_last_obs")
-        )
         shown = space.get("spaces") or f"Box(0, 255, {tuple(space['_shape'])}, {space['dtype']})"
-        return Layers(layers), shown, 0 < 2 * came < fed
+        return Layers(layers), shown, _was_normalised(data)
     except Exception as error:  # torch has no one error for a damaged file.
         cause = error if isinstance(error, InputError) else f"it is damaged, or not a model ({type(error).__name__})"
         raise InputError(f"Cannot read {path} safely: {str(cause).rstrip('.')}. {_WAY_OUT}") from None
@@ -132,9 +153,9 @@ def load_stock(model: Any, seed: int, statistics: Any = None, sample: bool = Fal
     if isinstance(model, Path):
         logits, space, normalised = _read(model)
     else:
-        statistics, fed = statistics or model.get_vec_normalize_env(), vars(model)["_last_obs"]
-        parts = () if fed is None else fed.values() if isinstance(fed, dict) else [fed]
-        space, normalised = repr(model.observation_space), any(part.dtype != np.uint8 for part in parts)
+        statistics = statistics or model.get_vec_normalize_env()
+        space = repr(model.observation_space)
+        normalised = _is_normalised(model)
     if (shapes := _shapes_in(space)) is None:
         raise InputError(f"{model} was trained on other observations. Train it on uno_env:UnoParty-v0.")
     if normalised and statistics is None:
