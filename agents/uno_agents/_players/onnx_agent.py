@@ -1,6 +1,8 @@
 """An ONNX file as an agent. It needs neither torch nor the code that made the file."""
 
 import json
+import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +10,7 @@ import numpy as np
 
 from uno_agents._players.network.batch_inputs import FEATURE_NAMES, features_of
 from uno_agents._players.network.table_inputs import TABLE_INPUTS
-from uno_agents._players.onnx_files import FORMAT, METADATA_KEY, OUTPUT_NAMES, VERSION, session_of
+from uno_agents._players.onnx_files import FORMAT, METADATA_KEY, OUTPUT_NAMES, VERSION, check_intact, session_of
 from uno_agents._players.policy import MAX_EVENTS, Arrays, PolicyAgent, example
 from uno_env import InputError
 from uno_env._toolkit.checks import check_integer
@@ -18,9 +20,23 @@ MAX_BYTES = 2_000_000_000
 _TYPES = {"float": "float32", "double": "float64"}  # The rest have NumPy's names.
 
 
+def _weights_beside(path: Path, data: bytes) -> dict[str, bytes]:
+    """The file of weights that `torch.onnx.export` writes beside a model, by name, if the model names it.
+
+    No other is ever read. Nor is a link, which could lead anywhere.
+    """
+    beside = path.with_name(f"{path.name}.data")
+    if os.fsencode(beside.name) not in data or not beside.is_file() or beside.is_symlink():
+        return {}
+    return {beside.name: read_bytes(beside, "weights", MAX_BYTES)}
+
+
 class OnnxAgent(PolicyAgent):
-    def __init__(self, data: bytes, sample: bool | None, seed: int | None) -> None:
-        self._data, self._session = data, session_of(data)
+    def __init__(self, data: bytes, sample: bool | None, seed: int | None, *external: tuple[str, bytes]) -> None:
+        """`external` has the name and the contents of any file in which the model keeps its weights."""
+        self._data = data
+        self._external = external
+        self._session = session_of(data, dict(external))
         notes = self._session.get_modelmeta().custom_metadata_map
         about = json.loads(notes[METADATA_KEY]) if METADATA_KEY in notes else header_of(FORMAT, VERSION)
         check_header(about, FORMAT, VERSION)
@@ -45,10 +61,17 @@ class OnnxAgent(PolicyAgent):
     def load(cls, path: Path, seed: int | None, sample: bool | None = None) -> "OnnxAgent":
         data = read_bytes(path, "model", MAX_BYTES)
         try:
-            return cls(data, sample, seed)
+            check_intact(data)
+            return cls(data, sample, seed, *_weights_beside(path, data).items())
         except InputError as error:
             raise InputError(f"Cannot load the model {path}: {error}") from None
         except Exception as error:  # ONNX Runtime's errors have no base class of their own.
+            if re.search("external[ -](data|initializer|file)", str(error), re.IGNORECASE):
+                raise InputError(
+                    f"Cannot load the model {path}: it keeps its weights in another file. That is read only if it is "
+                    f"whole, is no link, and was exported as {path.name}.data in the same folder. Put it there, or "
+                    "export the model as one file: in torch.onnx.export, pass external_data=False."
+                ) from None
             raise InputError(
                 f"Cannot run the model {path}: {' '.join(str(error).split())[:300].rstrip('.')}. Export it again, as "
                 "one file that takes any number of rows."
@@ -60,7 +83,7 @@ class OnnxAgent(PolicyAgent):
         return self._session.run(OUTPUT_NAMES[: 1 + self._has_values], inputs)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return OnnxAgent, (self._data, self._sample, 0), {"_random": self._random}
+        return OnnxAgent, (self._data, self._sample, 0, *self._external), {"_random": self._random}
 
     def __repr__(self) -> str:
         return "<ONNX agent>"

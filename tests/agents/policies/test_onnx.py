@@ -53,12 +53,14 @@ def test_the_file_plays_as_the_agent_does_and_holds_no_paths(make, tmp_path):
     assert hasattr(loaded, "act") == hasattr(agent, "act")
 
 
-def test_the_stored_file_plays_without_torch_and_reports_to_nobody():
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_stored_file_plays_without_torch_and_reports_to_nobody(version):
+    path = str(FIXTURES / f"network-v{version}.onnx")
     program = f"""
 import os, sys
 sys.modules["torch"] = sys.modules["onnx"] = None
 import uno_agents, uno_env
-print(uno_agents.nash_conv({str(FIXTURES / "network-v1.onnx")!r}, "party-small"), os.environ["ORT_DISABLE_TELEMETRY"])
+print(uno_agents.nash_conv({path!r}, "party-small"), os.environ["ORT_DISABLE_TELEMETRY"])
 """
     nash_conv, switch = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert float(nash_conv) == pytest.approx(0.1980, abs=1e-4) and switch == "1"
@@ -104,7 +106,7 @@ def test_it_gets_the_same_results_on_any_workers_and_its_weights_have_their_own_
         ({"rows": 5}, "any number of rows"),
         ({"actions": 64}, r"shape \(5, 89\).*not \(5, 64\)"),
         ({"weight": np.float32("nan")}, "NaN"),
-        ({"uno-env": json.dumps({"format": "uno-env-network", "version": 2})}, "Upgrade"),
+        ({"uno-env": json.dumps({"format": "uno-env-network", "version": 3})}, "Upgrade"),
     ],
 )
 def test_a_file_that_cannot_play_is_refused_when_it_is_loaded(fault, message, tmp_path):
@@ -117,10 +119,104 @@ def test_a_file_can_read_no_other_and_a_damaged_one_is_refused(tmp_path, monkeyp
     whole = onnx.load(by_hand("whole.onnx"))
     onnx.save(whole, "split.onnx", save_as_external_data=True, location="private.bin")
     (tmp_path / "cut.onnx").write_bytes((tmp_path / "whole.onnx").read_bytes()[:-100])
-    for name in ("split.onnx", "cut.onnx"):
-        with pytest.raises(InputError, match="Export it again, as one file"):
+    for name, message in [("split.onnx", "weights in another file.*external_data=False"), ("cut.onnx", "Export it")]:
+        with pytest.raises(InputError, match=message):
             uno_agents.load(name)
     assert (tmp_path / "private.bin").exists() and uno_agents.load("whole.onnx")
+
+
+def test_the_two_files_that_torch_writes_by_default_load_and_lead_to_no_other(tmp_path):
+    class Linear(torch.nn.Linear):
+        def forward(self, observation):
+            return super().forward(observation)
+
+    module, path = Linear(500, 89).eval(), tmp_path / "mine.onnx"
+    torch.onnx.export(module, (torch.zeros(5, 500),), path, output_names=["logits"], dynamic_shapes=[{0: "rows"}])
+    logits = module(torch.tensor(views().observation).float()).detach().numpy()
+    best = np.where(views().action_mask, logits, -np.inf).argmax(axis=1)
+    agent = uno_agents.load(path, sample=False)
+    weights = (tmp_path / "mine.onnx.data").rename(tmp_path / "private.bin")
+    for loaded in (agent, pickle.loads(pickle.dumps(agent))):
+        assert np.array_equal(loaded.decide(views()), best)
+    with pytest.raises(InputError, match=r"weights in another file.*mine\.onnx\.data"):
+        uno_agents.load(path)
+    (tmp_path / "mine.onnx.data").symlink_to(weights)
+    with pytest.raises(InputError, match="is no link"):
+        uno_agents.load(path)
+
+
+def test_any_damage_to_our_file_is_refused(tmp_path):
+    plain().save(path := tmp_path / "mine.onnx")
+    onnx.checker.check_model(path)
+    whole = path.read_bytes()
+    metadata = whole.index(b"uno-env", 100) - 4
+    blocks = [whole[:start] + bytes(4096) + whole[start + 4096 :] for start in range(4096, len(whole) - 4096, 4096)]
+    places = [*range(16), *range(metadata, len(whole))]
+    flips = [whole[:place] + bytes([whole[place] ^ 3]) + whole[place + 1 :] for place in places]
+    for damaged in (*blocks, *flips, whole[:metadata], whole[:-4096] + bytes(4096)):
+        path.write_bytes(damaged)
+        with pytest.raises(InputError, match="does not match its checksum"):
+            uno_agents.load(path)
+
+
+def test_a_file_that_was_changed_on_purpose_loads_once_it_no_longer_claims_to_be_ours(tmp_path):
+    model = onnx.load(FIXTURES / "network-v2.onnx")
+    model.doc_string = "Edited."
+    onnx.save(model, path := tmp_path / "edited.onnx")
+    with pytest.raises(InputError, match="clear its producer_name and remove its metadata entry uno-env-sha256"):
+        uno_agents.load(path)
+    model.producer_name = ""
+    helper.set_model_props(model, {"uno-env": model.metadata_props[0].value})
+    onnx.save(model, path)
+    assert uno_agents.load(path).history == 8
+
+
+class Typed(torch.nn.Module):
+    """It names its type in each of the usual ways."""
+
+    def __init__(self, dtype):
+        super().__init__()
+        self.hidden = torch.nn.Linear(500, 16, dtype=dtype)
+        self.head = torch.nn.Linear(16, 90, dtype=dtype)
+        self.shift = torch.linspace(0, 1, 16, dtype=dtype)
+        self.dtype = dtype
+        self.cast = {torch.bfloat16: "bfloat16", torch.float16: "half", torch.float64: "double"}[dtype]
+
+    def forward(self, seen):
+        inputs = seen["observation"].clamp(max=8)
+        hidden = self.hidden(inputs.to(self.dtype)) + self.hidden(getattr(inputs, self.cast)()) + self.shift
+        outputs = 4 * self.head(hidden.tanh() + torch.ones(inputs.shape[0], 16, dtype=self.dtype))
+        return outputs[:, :89].masked_fill(seen["action_mask"] == 0, torch.finfo(self.dtype).min), outputs[:, 89]
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16, torch.float64], ids=str)
+def test_a_module_of_any_float_type_is_saved_in_float32(dtype, tmp_path):
+    torch.manual_seed(0)
+    agent = uno_agents.TorchAgent(Typed(dtype))
+    agent.save(path := tmp_path / "mine.onnx")
+    assert np.allclose(uno_agents.load(path).probabilities(views()), agent.probabilities(views()), atol=0.02)
+    types = {weights.data_type for weights in onnx.load(path).graph.initializer}
+    assert types.isdisjoint({TensorProto.BFLOAT16, TensorProto.FLOAT16, TensorProto.DOUBLE})
+    assert agent.module.head.weight.dtype == dtype
+
+
+class Scaled(Small):
+    def forward(self, seen):
+        logits, values = super().forward(seen)
+        return logits * (9 if logits.shape[0] > 3 else 1), values
+
+
+class Unsupported(Small):
+    def forward(self, seen):
+        logits, values = super().forward(seen)
+        return logits.digamma().nan_to_num(), values
+
+
+@pytest.mark.parametrize(("module", "advice"), [(Scaled, "number of rows"), (Unsupported, "digamma.*support")])
+def test_a_refusal_gives_only_the_advice_that_applies(module, advice, tmp_path):
+    with pytest.raises(InputError, match=advice) as refusal:
+        uno_agents.TorchAgent(module()).save(tmp_path / "mine.onnx")
+    assert "branch" not in str(refusal.value)
 
 
 class Branching(Small):
@@ -133,7 +229,7 @@ def test_a_module_that_cannot_be_exported_still_trains_and_replaces_no_file(tmp_
     agent = uno_agents.train(Branching(), RULES, out=tmp_path, steps=64, num_envs=8, rollout=8)
     assert "The weights are in" in capsys.readouterr().err and not (tmp_path / "model.onnx").exists()
     (tmp_path / "mine.onnx").write_text("kept")
-    with pytest.raises(InputError, match="Cannot save Branching as ONNX"):
+    with pytest.raises(InputError, match=r"Cannot save Branching as ONNX.*a branch"):
         agent.save(tmp_path / "mine.onnx")
     with pytest.raises(InputError, match=r"must end in \.onnx"):
         agent.save(tmp_path / "mine.pt")
