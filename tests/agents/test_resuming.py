@@ -16,6 +16,7 @@ WEIGHTED = [
     "support.entrants:Weighted,weights=w.json",
     "support.entrants:Weighted,weights=w.json,late=true",
     "support.entrants:Weighted",
+    "support.entrants:Weighted,late=true",
 ]
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
 
@@ -64,7 +65,8 @@ def test_a_dataset_is_extended_by_the_same_weights_and_no_others(agent, run, tmp
     assert "differs in digests" in run(f"{words} 6", 2)["said"]
 
 
-@pytest.mark.parametrize("agent", WEIGHTED[:2])
+@pytest.mark.expensive
+@pytest.mark.parametrize("agent", [WEIGHTED[0], WEIGHTED[-1]])
 def test_a_stopped_tournament_is_not_finished_by_other_weights(agent, run, stop, tmp_path):
     words = f"tournament {agent} --suite small --games 240 --seed 0 --out"
     before = run(f"{words} before")

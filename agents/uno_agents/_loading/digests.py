@@ -1,107 +1,41 @@
 """Telling whether two agents are the same, so that earlier work is reused only by the agent that did it.
 
-A digest covers the agent as it is once loaded: its attributes, its code, and the globals that this code names. So it
-does not matter where weights came from. For those that are read later, it also covers any file that a setting names.
+A digest covers the agent as it is once loaded, so it does not matter where weights came from. For those that are read
+later, it also covers any file that a setting names, and what a copy of the agent reads and plays in a short trial.
 """
 
-import concurrent.futures
-import functools
 import hashlib
-import io
-import logging
 import os
-import random
 import re
 import sys
-import sysconfig
-import threading
 import types
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-
+from uno_agents._loading.hashing import Hasher
 from uno_agents._loading.names import runs_code, split_settings
+from uno_agents._loading.trial import trial_of
 from uno_agents._players.network.agent import ModelAgent
 from uno_agents._players.scripted import ScriptedAgent
 from uno_agents._players.tabular import TabularAgent
-from uno_agents._players.text import Told, Usage
+from uno_agents._players.text import Usage
 from uno_env._toolkit.batches import Player
 from uno_env._toolkit.files import check_path, package_version
 
 STATE_LENGTH = 8  # A digest starts with so many characters that do not depend on those files.
-_LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib"))
-# None of these decides which policy an agent plays.
-_IGNORED = (
-    *(np.random.Generator, np.random.RandomState, random.Random, Usage, Told, io.IOBase, logging.Logger),
-    *(type(threading.Lock()), type(threading.RLock()), threading.Thread, concurrent.futures.Executor),
-)
+LOADED_LENGTH = 16  # So many do not depend on the trial.
+_TRIAL_LENGTH = 8
+_SALT = "0.2.0"  # Stored datasets have digests that were made with it.
+_PLAY_BY_WEIGHTS = ("uno_agents._players.onnx_agent", "uno_agents._players.stock")
+_READS_FILES = re.compile(r"(?:^|_)(?:open|load|read|from_?file|genfromtxt|memmap)|File$|Session$")
 
 
-class _Hasher:
-    """Unlike a pickle, it sees inside code, and gives the same bytes in every process."""
-
-    def __init__(self, package: str) -> None:
-        self._package, self._met = package, dict[int, tuple[int, Any]]()
-
-    def hash(self, value: Any) -> bytes:
-        if type(value) in (types.NoneType, bool, int, float, complex, str):
-            return repr(value).encode()
-        if isinstance(value, bytes | bytearray):
-            return hashlib.sha256(value).digest()
-        if not isinstance(value, tuple | frozenset):  # Whether two of these are one object is a matter of chance.
-            if id(value) in self._met:
-                return b"#%d" % self._met[id(value)][0]
-            self._met[id(value)] = len(self._met), value
-        parts = [self.hash(part) for part in self._parts(value)]
-        parts = sorted(parts) if isinstance(value, set | frozenset) else parts
-        return hashlib.sha256(b",".join([type(value).__name__.encode(), *parts])).digest()
-
-    def _is_users(self, module: str | None) -> bool:
-        package, file = str(module).partition(".")[0], getattr(sys.modules.get(str(module)), "__file__", None)
-        if package in ("uno_env", "uno_agents", *sys.stdlib_module_names):
-            return False
-        return package in (self._package, "__main__") or (file is not None and not file.startswith(_LIBRARIES))
-
-    def _parts(self, value: Any) -> Iterable[Any]:
-        torch = sys.modules.get("torch")
-        if isinstance(value, _IGNORED) or (torch and isinstance(value, torch.Generator)):
-            return ()
-        if torch and isinstance(value, torch.Tensor):
-            return str(value.dtype), [*value.shape], value.detach().cpu().flatten().view(torch.uint8).numpy().tobytes()
-        if type(value) in (list, tuple, set, frozenset, dict):
-            return value.items() if isinstance(value, dict) else value
-        if isinstance(value, types.ModuleType):
-            return [value.__name__]
-        if isinstance(value, types.CodeType):
-            return value.co_code, value.co_consts, value.co_names
-        if isinstance(value, type | types.FunctionType):
-            return value.__qualname__, self._inside(value) if self._is_users(value.__module__) else value.__module__
-        if isinstance(value, property | functools.cached_property):
-            return [value.fget if isinstance(value, property) else value.func]
-        if isinstance(value, staticmethod | classmethod) or (callable(value) and "__wrapped__" in dir(value)):
-            return [value.__wrapped__]
-        return [[*part] if isinstance(part, Iterator) else part for part in value.__reduce_ex__(4)]
-
-    def _inside(self, value: type | types.FunctionType) -> Any:
-        if isinstance(value, type):
-            own = {name: part for name, part in vars(value).items() if callable(part) or not re.match("__|_abc", name)}
-            return value.__bases__, own
-        names, spaces = sorted(_names_in(value.__code__)), [value.__globals__]
-        cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        modules = [*cells, *map(sys.modules.get, names)]  # The second are those that it imports itself.
-        for space in spaces:  # It grows, by the user's modules whose attributes the function may read.
-            for found in (*modules, *map(space.get, names)):
-                if isinstance(found, types.ModuleType) and self._is_users(found.__name__):
-                    spaces += [vars(found)] * all(vars(found) is not other for other in spaces)
-        named = [[space[name] for name in names if name in space and not name.startswith("__")] for space in spaces]
-        return value.__code__, value.__defaults__, value.__kwdefaults__, cells, named
-
-
-def _names_in(code: types.CodeType) -> set[str]:
-    return set(code.co_names).union(*(_names_in(own) for own in code.co_consts if isinstance(own, types.CodeType)))
+class Fingerprint(NamedTuple):
+    digest: str | None
+    files: Sequence[str] = ()
+    """The files that the agent is known to read while it plays."""
 
 
 def files_named(values: Iterable[Any]) -> Iterator[bytes]:
@@ -113,20 +47,51 @@ def files_named(values: Iterable[Any]) -> Iterator[bytes]:
                     yield hashlib.file_digest(file, "sha256").digest()
 
 
-def digest_of(player: Player) -> str | None:
-    """Empty for a scripted player, which never changes. None if some part of the agent cannot be read."""
+def _runs_our_agents(hasher: Hasher) -> bool:
+    """Whether what was hashed holds or calls code of this package, which may play differently in another release."""
+    return any(text.partition(".")[0] == "uno_agents" for text in hasher.texts.difference(_PLAY_BY_WEIGHTS))
+
+
+def _needs_trial(hasher: Hasher) -> bool:
+    """Whether what was hashed has code of the user's that may read a file. A language model is never asked."""
+    met = hasher.met()
+    names = {name for value in met if isinstance(value, types.CodeType) for name in value.co_names}
+    if not names or any(isinstance(value, Usage) for value in met):
+        return False
+    has_path = any(isinstance(value, os.PathLike) for value in met) or any(map(os.path.isfile, hasher.texts))
+    return has_path or any(map(_READS_FILES.search, names))
+
+
+def fingerprint_of(player: Player) -> Fingerprint:
+    """An agent's digest, as `digest_of` describes it, and the files that it reads in play."""
     if type(agent := player.agent) is ScriptedAgent and not runs_code(player.name or ""):
-        return ""
+        return Fingerprint("")
     if type(agent) in (ModelAgent, TabularAgent):
-        return hashlib.sha256(agent.weights.tobytes()).hexdigest()[:16]
+        return Fingerprint(hashlib.sha256(agent.weights.tobytes()).hexdigest()[:LOADED_LENGTH])
     player.reseed(0)
+    hasher = Hasher(agent)
     try:
-        state = _Hasher(type(agent).__module__.partition(".")[0]).hash([package_version(), agent])
+        state = hasher.hash([_SALT, agent])
     except Exception:  # Such as a handle to memory outside Python.
         print(f"Part of {player} cannot be read, so no later run can tell that it is the same agent.", file=sys.stderr)
-        return None
-    files = files_named(split_settings(player.name or "")[1].values())
-    return (state[: STATE_LENGTH // 2] + hashlib.sha256(b"".join([state, *files])).digest()).hex()[:16]
+        return Fingerprint(None)
+    if _runs_our_agents(hasher):
+        state = hasher.hash([package_version(), state])
+    named = files_named(split_settings(player.name or "")[1].values())
+    loaded = state.hex()[:STATE_LENGTH] + hashlib.sha256(b"".join([state, *named])).hexdigest()
+    trial = trial_of(player) if _needs_trial(hasher) else None
+    if trial is None:
+        return Fingerprint(loaded[:LOADED_LENGTH])
+    played = hashlib.sha256(b"".join([trial.moves.encode(), *files_named(trial.files)])).hexdigest()
+    return Fingerprint(loaded[:LOADED_LENGTH] + played[:_TRIAL_LENGTH], trial.files)
+
+
+def digest_of(player: Player) -> str | None:
+    """Text that is the same in every process for the same agent, and changes if its policy does.
+
+    It is empty for a scripted player, which never changes, and None if some part of the agent cannot be read.
+    """
+    return fingerprint_of(player).digest
 
 
 def source_of(player: Player) -> str:

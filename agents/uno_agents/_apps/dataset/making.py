@@ -11,7 +11,7 @@ from uno_agents._arena.games import Lineup
 from uno_agents._arena.notes import Notes
 from uno_agents._arena.recording import labels_of
 from uno_agents._evaluation.playing import seat_agents
-from uno_agents._loading.digests import digest_of, identity
+from uno_agents._loading.digests import LOADED_LENGTH, files_named, fingerprint_of, identity
 from uno_env import InputError, Rules
 from uno_env._toolkit.batches import AgentLike
 from uno_env._toolkit.checks import check_integer, check_list, check_seed, needs_extra
@@ -36,15 +36,23 @@ class _Agents:
         players, self._order = seat_agents(agents)
         self._lineup = Lineup(rules, players, np.resize(self._order, rules.num_players).tolist(), 0)
         self._labels = labels_of(players)
+        self._files_read: dict[str, list[bytes]] = {}
+        self.must_replay = False
+        """Whether the stored digests leave out what the agents read in play, so that only their games can tell."""
 
     def setting(self, kept: Sequence[Data]) -> Data:
         seed = check_seed(int(kept[0]["seed"]) if self._seed is None and kept and "seed" in kept[0] else self._seed)
         self._lineup = lineup = self._lineup._replace(seed=game_seed(signed(seed), _DATASET_STREAM, 0))
-        digests = [identity("", digest_of(player))[1] for player in lineup.players]
+        fingerprints = [fingerprint_of(player) for player in lineup.players]
+        self._files_read = {path: [*files_named([path])] for _, paths in fingerprints for path in paths}
+        digests = [identity("", fingerprint.digest)[1] for fingerprint in fingerprints]
         agents = {
-            "agents": [self._labels[own] for own in self._order],
-            "digests": [digests[own] for own in self._order],
+            "agents": [self._labels[number] for number in self._order],
+            "digests": [digests[number] for number in self._order],
         }
+        if kept and kept[0].get("digests") == [digest[:LOADED_LENGTH] for digest in agents["digests"]]:
+            self.must_replay = agents["digests"] != kept[0]["digests"]
+            agents["digests"] = kept[0]["digests"]
         return {"rules": lineup.rules.options(), "seed": str(seed), **agents}
 
     def about(self, numbers: range) -> Data:
@@ -52,6 +60,12 @@ class _Agents:
 
     def play(self, numbers: range) -> list[tuple[Any, ...]]:
         played, seated = self._lineup.play(numbers), self._lineup.seated(numbers)
+        for path, contents in self._files_read.items():
+            if [*files_named([path])] != contents:
+                raise InputError(
+                    f"An agent reads {path}, which has changed. The dataset keeps its first {numbers.start:,} games. "
+                    "Put the file back and run this again, or give another --out."
+                )
         return [
             (number, played.game(row), Notes([self._labels[own] for own in seated[row]], {}))
             for row, number in enumerate(numbers)
@@ -109,6 +123,10 @@ def dataset(
     else:
         source = _Agents(agents or (), check_rules(rules), 1000 if games is None else games, seed)
     left_out = {"left_out": source.left_out} if isinstance(source, Records) else {}
+
+    def play(numbers: range) -> list[rows.Played]:
+        return [rows.Played(*fields) for fields in source.play(numbers)]
+
     with claimed(out):
         kept = store.parts_in(out, source.games)
         setting = source.setting([*kept.values()]) | {"history": history}
@@ -117,11 +135,7 @@ def dataset(
                 raise InputError(
                     f"{path} is of another dataset, which differs in {', '.join(others)}. Give another --out."
                 )
-        total = store.write_parts(
-            out,
-            kept,
-            source.games,
-            lambda numbers: setting | source.about(numbers),
-            lambda numbers: [rows.Played(*fields) for fields in source.play(numbers)],
-        )
+        if isinstance(source, _Agents) and source.must_replay:
+            store.check_repeats(*next(iter(kept.items())), play)
+        total = store.write_parts(out, kept, source.games, lambda numbers: setting | source.about(numbers), play)
     return {"out": str(out), "games": source.games, "rows": total} | setting | left_out
