@@ -179,7 +179,7 @@ class Game:
             raise self._refusal(self._asked, action)
 
     def parse(self, text: str) -> str:
-        """The legal move on a reply's line "Move: ...", or the one that is the whole reply. No move is made.
+        """The legal move on a reply's last line, "Move: ...", or the one that is the whole reply. No move is made.
 
         Args:
             text: At most 200,000 characters. Case, Markdown, LaTeX, JSON and reasoning blocks make no difference.

@@ -66,6 +66,8 @@ def spellings(move: str) -> set[str]:
 _THOUGHT = "think|thinking|thought|reasoning"
 _REASONING = re.compile(rf"[<\[]({_THOUGHT})[>\]].*?(?:[<\[]/\1[>\]]|\Z)", re.DOTALL)
 _END_OF_REASONING = re.compile(rf"[<\[]/(?:{_THOUGHT})[>\]]")  # A chat template may have opened the block.
+# Whatever its tag is called, a block that starts the reply and is never closed holds only drafts.
+_OPEN_BLOCK = re.compile(r"\s*<(?!answer>|move>)([\w:-]+)>(?!.*</\1>)", re.DOTALL | re.IGNORECASE)
 _FENCE = re.compile(r"```\w*$", re.MULTILINE)
 _OBJECT = re.compile(r"^[ \t]*(?=\{\s*\")", re.MULTILINE)
 # Striking out is no decoration. Nor is the quote that ends a key in broken JSON, which may belong to any object.
@@ -97,10 +99,15 @@ def _plain_lines(reply: str) -> list[str]:
     return [line for line in lines if line]
 
 
-def _answers_in(lines: list[str]) -> list[str]:
-    """What follows "Move:" at the start of a line. A heading of that name may stand over the last line."""
+def _without_heading(lines: list[str]) -> list[str]:
+    """The lines, with a heading "Move" joined to the last line if it stands over it."""
     if len(lines) > 1 and squeezed(lines[-2]) == "move":
-        lines = [*lines[:-2], f"move: {lines[-1]}"]
+        return [*lines[:-2], f"move: {lines[-1]}"]
+    return lines
+
+
+def _answers_in(lines: list[str]) -> list[str]:
+    """What follows "Move:" at the start of each line that has it."""
     return [found[1].strip() for found in map(_MOVE_LINE.fullmatch, lines) if found]
 
 
@@ -116,6 +123,7 @@ def parse_move(text: str, legal: Sequence[str]) -> str:
     lines = _plain_lines(text)
     if len(lines) == 1 and (move := _named(re.sub(r"^answer ?:", "", lines[0]), legal)):
         return move
+    lines = _without_heading(lines)
     moves = {_named(answer, legal): answer for answer in _answers_in(lines)}
     if not moves:
         problem = 'The reply has no line that starts with "Move:".'
@@ -123,6 +131,10 @@ def parse_move(text: str, legal: Sequence[str]) -> str:
         problem = f'"Move:" must be followed by one legal move and nothing else, not {brief(moves[None])}.'
     elif len(moves) > 1:
         problem = f"The reply names more than one move ({', '.join(map(str, moves))})."
+    elif not _MOVE_LINE.fullmatch(lines[-1]):
+        problem = 'The line that starts with "Move:" must be the last line of the reply.'
+    elif _OPEN_BLOCK.match(text):
+        problem = "The reply starts with a tag that it never closes."
     else:
         return str(*moves)
     raise IllegalMoveError(f"{problem} The legal moves are: {', '.join(legal)}.")

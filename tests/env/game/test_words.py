@@ -115,13 +115,13 @@ def on_turn():
         ("Answer: **wild**", "wild"),
         ("I could draw, or play blue-3.\r\n\r\nMove: red skip", "red-skip"),
         ("Not the wild.\n### Move:\n\nblue-3", "blue-3"),
-        ("Move: red-5\nReason: the worst move is draw.", "red-5"),
-        ("Move: red-5\nMy next move is wild.", "red-5"),
-        ("Move: red-5\nNext move: wild", "red-5"),
+        ("Next move: wild\nMove: red-5\n\n", "red-5"),
+        ("<scratch>\nThe wild?\n</scratch>\nMove: red-5", "red-5"),
+        ("<answer>\nMove: red-5\n</answer>", "red-5"),
         ("Move: red-5\nOnce more:\nMove: Red 5", "red-5"),
         ("~~Move: draw~~\nMove: red-5", "red-5"),
         ("<think>draw?\nMove: wild</think>\nred-5", "red-5"),
-        ("Move: red-5\n<think>And then?</think>\nwild", "red-5"),
+        ("Move: red-5\n<think>And then?\nwild</think>", "red-5"),
         ("Move: wild\nMaybe.</think> blue 3", "blue-3"),
         ("[THINK]\nMove: wild\n[/THINK]Move: blue 3", "blue-3"),
         ('{"reason": "no need to\\nMove: draw", "move": "red-5"}', "red-5"),
@@ -136,6 +136,7 @@ def test_decoration_and_reasoning_make_no_difference(reply, move):
 
 
 NO_LINE, NOT_A_MOVE = 'no line that starts with "Move:"', "one legal move and nothing else"
+NOT_LAST = "must be the last line"
 
 
 @pytest.mark.parametrize(
@@ -152,6 +153,14 @@ NO_LINE, NOT_A_MOVE = 'no line that starts with "Move:"', "one legal move and no
         ("<think>\nMove: red-5", NO_LINE),
         ('{"worse": {\n"move": "wild"\n}}', NO_LINE),
         ('{"worse": {\n"move": "wild"\n', NO_LINE),
+        ("Move: red-5\nFinal move: wild", NOT_LAST),
+        ("Move: red-5\nActually, Move: wild", NOT_LAST),
+        ("Move: red-5\n<think>And then?</think>\nwild", NOT_LAST),
+        ("<scratch>\nMove: red-5\n</scratch>\nI play the wild.", NOT_LAST),
+        ("<seed:think>\nMove: red-5\n</seed:think>", NOT_LAST),
+        ("\u25c1think\u25b7\nMove: red-5\n\u25c1/think\u25b7wild", NOT_LAST),
+        ('{"move": "red-5", "final_move": "wild"}', NOT_LAST),
+        ("<scratch>\nMove: red-5", "never closes"),
         ("Move: red-5 or blue-3", NOT_A_MOVE),
         ("Move:\n- red-5\n- blue-3", NOT_A_MOVE),
         ("Move: wild?", NOT_A_MOVE),
@@ -196,7 +205,7 @@ CHATTER += ["<think>\nMove: {}\n</think>", "~~Move: {}~~", "Move: not {}", 'They
 def readings(parse):
     """How often a move in chatter about others is read as itself, as another, or not at all."""
     chance, found = random.Random(0), {"right": 0, "wrong": 0, "refused": 0}
-    for game in [one for one in moments() if len(one.legal_moves()) > 1] * 20:
+    for game in [one for one in moments() if len(one.legal_moves()) > 1] * 30:
         move, *others = chance.sample(game.legal_moves(), len(game.legal_moves()))
         is_in_form = chance.random() < 0.7
         chatter = CHATTER + ANSWERS * is_in_form
