@@ -10,6 +10,7 @@ from support.scenes import Assessor, command
 from uno_agents._players.scripted import STYLE_NAMES
 from uno_agents._solver.values import normalised, worth_of
 from uno_env import BatchEnv, Game, InputError, Rules
+from uno_env._batch import tree as walking
 from uno_env._batch.tree import tree_of
 from uno_env._game.small_games import SMALL_GAMES
 from uno_env._toolkit.batches import Seen
@@ -204,9 +205,32 @@ def test_bad_input_is_named(words, message, refusal):
     assert message in refusal(f"solve {words}")
 
 
-def test_wrong_probabilities_and_large_trees_are_refused():
+def test_wrong_probabilities_are_refused():
     with pytest.raises(InputError, match="sum to 1"):
         uno_agents.nash_conv(Wrong(), "duel-small")
-    for turns, reason in ((2000, "too long"), (12, "seem to have")):
-        with pytest.raises(InputError, match=reason):
-            tree_of(Rules.small("duel-large").replace(max_turns=turns))
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [("duel-small", {"target_score": 3}), ("duel-small", {"target_score": 5}), ("duel-large", {"max_turns": 2000})],
+)
+def test_a_tree_that_is_far_too_large_is_refused_before_it_is_walked(name, change, monkeypatch):
+    monkeypatch.setattr(walking, "_walk", lambda *arguments: pytest.fail("The walk began."))
+    with pytest.raises(InputError, match="over 2,000,000,000 histories"):
+        uno_agents.nash_conv("heuristic", Rules.small(name).replace(**change))
+
+
+@pytest.mark.parametrize(("turns", "reason"), [(2000, "too long"), (12, "seem to have")])
+def test_the_walk_refuses_a_large_tree_that_the_estimate_let_through(turns, reason, monkeypatch):
+    monkeypatch.setattr(walking, "estimated_histories", lambda rules, deals: 0)
+    with pytest.raises(InputError, match=reason):
+        tree_of(Rules.small("duel-large").replace(max_turns=turns))
+
+
+@pytest.mark.parametrize(
+    ("name", "histories"),
+    [("duel-small", 19_144), ("teams-small", 4_940), ("duel-large", 120_706_280), ("party-large", 369_594_120)],
+)
+def test_the_estimate_of_a_tree_is_near_its_size(name, histories):
+    rules = Rules.small(name)
+    assert walking.estimated_histories(rules, walking.deals_of(rules)[0]) == pytest.approx(histories, rel=0.25)

@@ -15,11 +15,11 @@ import numpy as np
 from uno_env._batch.views import Known, Views
 from uno_env._checks import InputError
 from uno_env._encoding.events import NO_WRAP, extend_key, keep_seen
-from uno_env._engine.actions import MAX_PLAYERS, pop_action
+from uno_env._engine.actions import MAX_PLAYERS, any_action, pop_action
 from uno_env._engine.cards import has
 from uno_env._engine.flow import legal_actions
 from uno_env._engine.resampling import resampled
-from uno_env._engine.rng import scramble
+from uno_env._engine.rng import advance, below, scramble
 from uno_env._engine.table import MAX_STEERED, NOBODY, Table, Tables, byte_rows, empty_tables, tables_from
 from uno_env._game.rules import Rules, empty_table
 from uno_env._game.steering import DEAL, MAX_ENTRIES, TOO_LONG, pick_next_outcome, steer, stop_steering
@@ -37,6 +37,7 @@ _NEW_STATES, _NEW_ENDINGS, _NEW_ENTRIES, _HISTORIES, _SEQUENCES, _LONGEST = rang
 _MAX_DEPTH, _STATES_AT_ONCE, _ENDINGS_AT_ONCE, _HISTORIES_AT_ONCE = 128, 4096, 1 << 18, 1 << 20
 _DONE, _TOO_DEEP = -1, -2
 _LEAST_SHARE, _SLACK = 0.002, 3  # A walk stops once some deals have used this much more than their share of a limit.
+_PROBES = 5000  # Random games, from which the size of a tree is estimated before it is walked.
 
 
 class Tree(NamedTuple):
@@ -132,16 +133,16 @@ def _open(table: Table, frame: Integers, counts: Integers, index: IntegerRows, s
 @jit
 def _descend(tables: Tables, frames: IntegerRows, depth: int, entries: Integers, peekers: int) -> bool:
     """Play a frame's next outcome into the frame below it. At depth 0 that is one deal. False if it is too long."""
-    frame, below, table = frames[depth], frames[depth + 1], tables[depth]
+    frame, child, table = frames[depth], frames[depth + 1], tables[depth]
     action, rest = pop_action(frame[_CARDS], frame[_OTHERS])
     tables[depth + 1] = table
-    below[_SIZE] = steer(tables, depth + 1, action if depth else DEAL, MAX_STEERED, entries, frame[_SIZE])
-    if below[_SIZE] == TOO_LONG or depth + 2 == len(frames):
+    child[_SIZE] = steer(tables, depth + 1, action if depth else DEAL, MAX_STEERED, entries, frame[_SIZE])
+    if child[_SIZE] == TOO_LONG or depth + 2 == len(frames):
         return False
     for seat in range(table.num_players):
-        news = entries[frame[_SIZE] : below[_SIZE]]
-        below[_KEYS + seat] = extend_key(frame[_KEYS + seat], news, seat, has(peekers, seat))
-        below[_LAST + seat] = frame[_SEQUENCE] if depth and seat == table.asked else frame[_LAST + seat]
+        news = entries[frame[_SIZE] : child[_SIZE]]
+        child[_KEYS + seat] = extend_key(frame[_KEYS + seat], news, seat, has(peekers, seat))
+        child[_LAST + seat] = frame[_SEQUENCE] if depth and seat == table.asked else frame[_LAST + seat]
     if depth == 0 or not pick_next_outcome(table, tables[depth + 1]):
         frame[_CARDS], frame[_OTHERS] = rest
         frame[_SEQUENCE] += 1
@@ -192,11 +193,64 @@ def _walk(
     return depth
 
 
+@jit
+def _play_any_outcome(tables: Tables, action: int, entries: Integers, random: int) -> float:
+    """Play table 0 into table 1, with a uniform pick at each chance event. Returns 1 over the odds of those picks."""
+    before, after = tables[0], tables[1]
+    for event in range(MAX_STEERED):
+        before.picks[event] = 0
+    outcomes = 1.0
+    for event in range(MAX_STEERED):  # An event's options are known only once those before it have been picked.
+        tables[1] = before
+        steer(tables, 1, action, MAX_STEERED, entries, 0)
+        if event >= after.chances_met:
+            break
+        random = advance(random)
+        before.picks[event] = below(random, after.options[event])
+        outcomes *= after.options[event]
+    return outcomes
+
+
+@entry
+def _probe(tables: Tables, entries: Integers, random: int) -> float:
+    """Knuth's unbiased estimate of the histories in the deal that table 0 picks, from one random game."""
+    table = tables[0]
+    steer(tables, 0, DEAL, MAX_STEERED, entries, 0)
+    histories = width = 1.0
+    for _ in range(_MAX_DEPTH):
+        if table.asked == NOBODY:
+            break
+        cards, others = legal_actions(table, table.asked)
+        random = advance(random)
+        action = any_action(random, cards, others)
+        width *= (count(cards) + count(others)) * _play_any_outcome(tables, action, entries, scramble(random))
+        histories += width
+        tables[0] = tables[1]
+    return histories
+
+
+def estimated_histories(rules: Rules, deals: ByteRows) -> float:
+    """About how many histories these deals have. It is the same every time."""
+    entries = np.empty(MAX_ENTRIES, np.int64)
+    empty = tables_from(empty_table(rules) * 2)
+    tables = tables_from(empty_table(rules) * 2)
+    total = 0.0
+    for probe in range(_PROBES):
+        byte_rows(tables)[:] = byte_rows(empty)
+        tables["picks"][0] = deals[probe % len(deals)]
+        total += _probe(tables, entries, probe)
+    return total / _PROBES * len(deals)
+
+
 def _too_large(reason: str) -> InputError:
     return InputError(
         f"These rules are too large to solve: {reason}. Name a small game such as duel-small, or use fewer kinds of "
         "card, a lower hand_size and a lower max_turns."
     )
+
+
+def _too_many_histories() -> InputError:
+    return _too_large(f"they seem to have over {MAX_HISTORIES:,} histories")
 
 
 def deals_of(rules: Rules) -> tuple[ByteRows, Integers]:
@@ -244,7 +298,7 @@ class _Walk:
 
     def _check_size(self, share: float) -> None:
         if self._counts[_HISTORIES] > share * MAX_HISTORIES:
-            raise _too_large(f"they seem to have over {MAX_HISTORIES:,} histories")
+            raise _too_many_histories()
         if len(self._endings) * _ENDINGS_AT_ONCE > share * MAX_ENDINGS:
             raise _too_large(f"they seem to have over {MAX_ENDINGS:,} ways to win")
         if len(self._states) * _STATES_AT_ONCE > MAX_STATES:
@@ -295,6 +349,8 @@ def tree_of(
     `tell` is given the deals done. A `peeker` sees every card that is dealt or drawn, though no sealed answer.
     """
     picks, orders = (own[part] for own in deals_of(rules))
+    if part == slice(None) and estimated_histories(rules, picks) > _SLACK * MAX_HISTORIES:
+        raise _too_many_histories()
     walk = _Walk(rules, 0 if peeker is None else 1 << peeker, keep_views)
     for number in range(len(picks)):
         walk.deal(picks[number], orders[number], (number + 1) / len(picks))
