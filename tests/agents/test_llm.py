@@ -1,11 +1,14 @@
 """Rating a language model through Inspect, with providers that fail in each way."""
 
 import collections
+import contextlib
+import http.server
 import json
 import os
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -19,7 +22,7 @@ from inspect_ai.model import ModelAPI, ModelOutput, ModelUsage, modelapi
 import uno_agents
 from support import talkers
 from support.scenes import command
-from uno_agents._apps.llm import tasks
+from uno_agents._apps.llm import calls, tasks
 from uno_agents._apps.llm.positions import positions
 from uno_agents.apps import llm
 from uno_env import InputError, Rules
@@ -151,6 +154,69 @@ def test_replies_are_reused_only_for_the_same_weights_and_settings(provider, tmp
         assert cached(model) == 0
     assert cached(f"{model},temperature=0.5") == 0 and len(provider.made) >= 7
     assert [cached("mock/served,base_url=http://localhost:1/v1") for _ in range(2)] == [0, 0]
+
+
+@contextlib.contextmanager
+def chat_server():
+    """A server with OpenAI's chat interface. Yields its address, and a list that gets each call's messages."""
+    asked = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.answer({"object": "list", "data": [{"id": "m", "max_model_len": 100_000}]})
+
+        def do_POST(self):
+            messages = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"]
+            asked.append(messages)
+            message = {"role": "assistant", "content": talkers.first_move(messages)}
+            self.answer(
+                {"id": "1", "model": "m", "choices": [{"index": 0, "message": message, "finish_reason": "stop"}]}
+            )
+
+        def answer(self, data):
+            self.send_response(200)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps(data).encode())
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/v1", asked
+        finally:
+            server.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("model", "variable"),
+    [
+        ("openai/m,api_key=none,responses_api=false", "OPENAI_BASE_URL"),
+        ("vllm/m", "VLLM_BASE_URL"),
+        ("vllm/m,base_url={}", None),
+    ],
+)
+def test_a_server_is_known_by_its_address_wherever_that_is_given(model, variable, tmp_path, monkeypatch):
+    pytest.importorskip("openai")
+
+    def cached(address):
+        if variable:
+            monkeypatch.setenv(variable, address)
+        return llm(model.format(address), positions=2, out=tmp_path)["cached"]
+
+    with chat_server() as (one, asked_one), chat_server() as (other, asked_other):
+        with monkeypatch.context() as patch:
+            patch.setattr(calls, "forget", lambda *arguments: None)  # As for a run that stops, or a remote server.
+            assert [cached(one), cached(other)] == [0, 0]
+        assert (len(asked_one), len(asked_other)) == (2, 2)
+        assert cached(one) == 2
+    assert len(list(tmp_path.glob("cache/*/*.json"))) == 2  # A complete run drops the replies of a local server.
+
+
+def test_an_unusable_reply_to_a_position_scores_as_its_worst_move(provider, tmp_path):
+    provider.odd = lambda number: output("no idea")
+    log = inspect_ai.eval(tasks.positions(), "mock/mute", limit=11, log_dir=str(tmp_path), display="none")[0]
+    worst = [max(one.values.values()) - min(one.values.values()) for one in positions()[:11]]
+    assert [sample.scores["outcome"].value for sample in log.samples] == worst
 
 
 def test_settings_reach_the_provider_and_the_result_but_a_key_is_never_written(provider, tmp_path):

@@ -9,7 +9,8 @@ from support.games import VARIED_RULES, position
 from support.talkers import first_move
 from uno_agents import TextAgent, TextEnv
 from uno_agents._apps.llm.positions import positions
-from uno_env import InputError, Rules
+from uno_env import Game, InputError, Rules
+from uno_env._render.prompt import prompt_of
 
 DUEL = Rules("classic", num_players=2)
 
@@ -32,7 +33,7 @@ def test_a_text_agent_is_sent_the_same_messages_and_makes_the_same_moves(rules, 
 
     sent = []
     agent = TextAgent(lambda messages: sent.append(messages) or reply(messages), tries=3)
-    env = TextEnv(opponents, rules=rules, max_turns=15)
+    env = TextEnv(opponents, "moves", playouts=1, rules=rules, max_turns=15)
     messages, info = env.reset(seed=0)
     while env.game.seat is not None:
         assert (info["seat"], info["legal_moves"]) == (env.game.seat, env.game.legal_moves())
@@ -98,6 +99,56 @@ def test_an_unusable_reply_is_paid_less_than_any_move_even_if_the_fallback_is_be
     messages, reward, _, _, again = env.step("Save the wild.")
     assert (reward, again, env.game.moves) == (-1, info | {"usable": False}, moves) and len(messages) == 4
     assert env.step("Hmm.")[1] == -1 and env.game.moves[len(moves)] in ("pass", "draw")
+
+
+@pytest.mark.parametrize("opponents", ["heuristic", None])
+@pytest.mark.parametrize("teams", [{"num_players": 2}, {"num_players": 3}, {"num_players": 4, "teams": 2}])
+def test_a_seat_that_never_names_a_move_is_paid_least_for_each_reply_and_forfeits(teams, opponents):
+    env = TextEnv(opponents, edition="classic", max_turns=30, **teams)
+    steps = played(env, 0, reply=lambda messages: "no idea")
+    assert [step[1:4] for step in steps] == [(-1, False, False), (-1, False, False), (-1, True, False)]
+    messages, *_, info = steps[-1]
+    assert messages[1]["content"].startswith("Since your last choice: You make an illegal move and lose.\n")
+    if opponents is None:
+        assert sum(info["rewards"]) == pytest.approx(0)
+
+
+def test_an_unusable_reply_is_never_paid_more_than_a_legal_one_even_if_that_loses_at_once():
+    game = position(["red-1 red-2 blue-7", "red-5"], "red-3", rules={"edition": "classic", "uno_call": False})
+    env = TextEnv("heuristic", seat=0, rules=game.rules)
+    env.reset(seed=0, options={"game": game})
+    assert copy.deepcopy(env).step("Move: red-1")[1:3] == (-1, True)
+    assert env.step("no idea")[1:3] == (-1, False)
+
+
+@pytest.mark.parametrize("opponents", ["casual", None])
+@pytest.mark.parametrize("rules", VARIED_RULES)
+def test_each_prompt_has_the_events_since_the_seats_last_choice(rules, opponents):
+    env = TextEnv(opponents, tries=1, rules=rules, max_turns=15)
+    messages, info = env.reset(seed=0)
+    told = [0] * rules.num_players
+    for number in range(25):
+        told[info["seat"]] = len(env.game.history(info["seat"]))
+        messages, *_, info = env.step(first_move(messages) if number < 24 else "no idea")
+        assert messages == prompt_of(env.game, told[info["seat"]], info["seat"])
+        if env.game.seat is None:
+            break
+
+
+def test_the_events_decoded_for_a_prompt_do_not_grow_over_a_match(monkeypatch):
+    sizes = []
+    history = Game.history
+
+    def counted(game, seat):
+        events = history(game, seat)
+        sizes.append(len(events))
+        return events
+
+    monkeypatch.setattr(Game, "history", counted)
+    rules = DUEL.replace(target_score=300)
+    played(env := TextEnv("casual", rules=rules), 0)
+    uno_agents.evaluate(TextAgent(first_move), "casual", rules, games=2, seed=0)
+    assert max(sizes) < 60 and len(history(env.game, 0)) > 600
 
 
 def test_bad_input_changes_nothing():

@@ -5,10 +5,13 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+import numpy as np
+
 from uno_env import Game, IllegalMoveError, InputError
 from uno_env._toolkit.batches import NoAnswerError, Player, Views
 from uno_env._toolkit.checks import brief, check_integer
-from uno_env._toolkit.games import seat_asked, world_of
+from uno_env._toolkit.engine import NOBODY
+from uno_env._toolkit.games import entries_of, game_after, tables_of, world_of
 from uno_env._toolkit.rendering import HOW_TO_ANSWER, MAX_REPLY, Messages, prompt_of
 
 USAGE = ("choices", "calls", "unusable", "fallbacks")
@@ -37,7 +40,7 @@ class Usage(collections.Counter[str]):
 
 
 class Told(dict[int, int]):
-    """By slot, the number of events that have been in a prompt."""
+    """By slot, the `bookmark_of` its game at the last prompt."""
 
 
 def usage_of(player: Player) -> Usage:
@@ -50,7 +53,7 @@ def usage_since(before: Usage, player: Player) -> dict[str, int]:
 
 
 def fallback_among(moves: Sequence[str]) -> str:
-    """It is weak on purpose, so that it earns a model nothing."""
+    """The move for a model that names none. It is weak on purpose."""
     return next((move for move in moves if move in ("pass", "draw")), moves[0])
 
 
@@ -61,12 +64,30 @@ def usage_line(usage: dict[str, int]) -> str:
     )
 
 
+def bookmark_of(game: Game) -> int:
+    """Marks how far a game's events have come. The bookmark before any event is 0."""
+    return len(entries_of(game))
+
+
+def prompt_since(game: Game, bookmark: int, seat: int | None = None) -> Messages:
+    """The prompt for a seat that has been told of the events before a bookmark. Those are not decoded again."""
+    if bookmark == 0:
+        return prompt_of(game, seat=seat)
+    entries = entries_of(game)
+    tables = tables_of(game)
+    if tables["offender"][0] != NOBODY:
+        entries = entries[:-1]  # A game adds the event of a forfeit by itself.
+    # The game's first event, which every seat sees, stands in for all that were told.
+    shortened = game_after(game.rules, tables, np.append(entries[:1], entries[bookmark:]))
+    return prompt_of(shortened, told=1, seat=seat)
+
+
 class Question:
     """One choice, which is put to a model until it names a move or its tries run out."""
 
-    def __init__(self, game: Game, told: int, tries: int) -> None:
+    def __init__(self, game: Game, bookmark: int, tries: int) -> None:
         self._game, self._tries, self._replies = game, tries, list[str]()
-        self._messages = prompt_of(game, told)
+        self._messages = prompt_since(game, bookmark)
 
     def messages(self) -> Messages:
         """A copy of the prompt, and of each unusable reply so far with what was wrong with it."""
@@ -139,16 +160,16 @@ class TextAgent:
         for slot, before, key, game, answer in zip(
             slots, told, views.information_state.tolist(), games, answers, strict=True
         ):
-            self._told[slot] = len(game.history(seat_asked(game))) if answer.replies else before
+            self._told[slot] = bookmark_of(game) if answer.replies else before
             self.usage.update(answer.usage)
             if self.answers is not None:
                 self.answers[key, answer.move] = answer
         return [answer.move for answer in answers]
 
-    def _answer(self, row: int, game: Game, told: int) -> Answer:
+    def _answer(self, row: int, game: Game, bookmark: int) -> Answer:
         if len(moves := game.legal_moves()) == 1:
             return Answer(moves[0], [], False)
-        question, answer = Question(game, told, self._tries), None
+        question, answer = Question(game, bookmark, self._tries), None
         try:
             while answer is None:
                 answer = question.hear(self._reply(question.messages()))

@@ -5,7 +5,10 @@ Inspect's own cache would keep a failure that comes back as a reply, and it cann
 
 import contextlib
 import hashlib
+import ipaddress
 import json
+import os
+import socket
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -30,11 +33,10 @@ from uno_agents._players.text import CutOff
 from uno_env._toolkit.files import write_text
 from uno_env._toolkit.rendering import MAX_REPLY, Messages
 
-_VERSION = 1
+_VERSION = 2
 _ROLES: dict[str, Any] = {"system": ChatMessageSystem, "user": ChatMessageUser, "assistant": ChatMessageAssistant}
 _FAILURES = {"model_length": "The model's context is too short", "content_filter": "A content filter stopped the reply"}
 _CHANGE_NO_REPLY = {"api_key", "max_connections", "max_retries", "timeout", "attempt_timeout", "stream_idle_timeout"}
-_THIS_MACHINE = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 _MOST_FAILURES_IN_A_ROW = 10
 Call = dict[str, Any]
 
@@ -47,11 +49,38 @@ def chat_of(messages: Messages) -> list[Any]:
     return [_ROLES[message["role"]](content=message["content"]) for message in messages]
 
 
+def _address_of(model: Model) -> str:
+    """Where its calls go, or "" if nothing says.
+
+    A provider's client has the address even if it came from the environment. Some providers have no client, and vLLM's
+    knows no address until its first call, so the rest are the places where those will look.
+    """
+    client = getattr(model.api, "client", None)
+    provider = str(model).partition("/")[0].removesuffix("-completions")
+    places = (
+        getattr(client, "base_url", None),
+        getattr(model.api, "endpoint_url", None),
+        model.api.base_url,
+        model.explicit_base_url,
+        os.environ.get(f"{provider.upper()}_BASE_URL"),
+    )
+    return next((str(address) for address in places if address), "")
+
+
+def _is_on_this_machine(address: str) -> bool:
+    host = urlsplit(address).hostname or ""
+    try:
+        number = ipaddress.ip_address(host)
+    except ValueError:
+        return host in ("localhost", socket.gethostname().lower())
+    return number.is_loopback or number.is_unspecified
+
+
 def _identity(model: Model) -> str:
     """Of all that decides its replies, with the contents of any file or folder that it names."""
     settings = model.model_args | model.config.model_dump(mode="json", exclude_none=True)
     settings = {name: value for name, value in settings.items() if name not in _CHANGE_NO_REPLY}
-    named = json.dumps([_VERSION, str(model), model.api.base_url, settings], sort_keys=True, default=repr)
+    named = json.dumps([_VERSION, str(model), _address_of(model), settings], sort_keys=True, default=repr)
     return hashlib.sha256(b"".join([named.encode(), *files_named([model.name, *settings.values()])])).hexdigest()
 
 
@@ -65,7 +94,8 @@ def _call_of(output: ModelOutput, model: Model) -> Call:
         stop_reason = "max_tokens"
     read = usage.input_tokens + (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
     tokens = {"input": read, "output": usage.output_tokens, "reasoning": usage.reasoning_tokens or 0}
-    return {"text": output.completion[-MAX_REPLY:], "stop_reason": stop_reason, "tokens": tokens}
+    is_local = _is_on_this_machine(_address_of(model))
+    return {"text": output.completion[-MAX_REPLY:], "stop_reason": stop_reason, "tokens": tokens, "is_local": is_local}
 
 
 class Caller:
@@ -84,8 +114,8 @@ class Caller:
             if path:
                 write_text(path, json.dumps(call), private=True)
         assert call is not None
-        text, is_local = call.pop("text"), urlsplit(model.api.base_url or "").hostname in _THIS_MACHINE
-        calls.append(call | {"cached": is_cached, "path": path and str(path), "is_local": is_local})
+        text = call.pop("text")
+        calls.append(call | {"cached": is_cached, "path": path and str(path)})
         state.output = ModelOutput.from_content(str(model), text, call["stop_reason"])
         state.messages = [*chat_of(messages), state.output.message]
         return CutOff(text) if call["stop_reason"] == "max_tokens" else str(text)

@@ -8,15 +8,15 @@ import gymnasium
 import uno_env
 from uno_agents._evaluation.costs import wins_by_move
 from uno_agents._evaluation.scoring import MAX_PLAYOUTS, PLAYOUTS
-from uno_agents._players.text import MAX_TRIES, Question
+from uno_agents._players.text import MAX_TRIES, Answer, Question, bookmark_of, prompt_since
 from uno_env import Game, InputError, Rules
 from uno_env._toolkit.batches import AgentLike, NoAnswerError
 from uno_env._toolkit.checks import check_choice, check_integer
 from uno_env._toolkit.games import check_rules, seat_asked
-from uno_env._toolkit.rendering import Messages, prompt_of
+from uno_env._toolkit.rendering import Messages
 
 _MAX_DEALS = 2000
-_UNUSABLE = -1.0  # No move can give up more.
+_UNUSABLE = -1.0  # No move is paid less, under either reward.
 
 
 class TextEnv:
@@ -25,9 +25,10 @@ class TextEnv:
     Args:
         opponents: An agent or its name, or a list of them, as for `UnoParty-v0`. With None, you play every seat.
         reward: "win" pays at the end of the game. "moves" pays each reply minus the chance of winning that its move
-            gives up, by playouts in worlds that fit the seat's view, and pays an unusable reply -1.
+            gives up, by playouts in worlds that fit the seat's view. Under both, an unusable reply is paid -1.
         seat: Yours among opponents, or None for a random one in each game.
-        tries: The most replies for one choice, from 1 to 100. Then the fallback move is made.
+        tries: The most replies for one choice, from 1 to 100. Then the seat forfeits the game under "win", and under
+            "moves" the fallback move is made.
         playouts: For each legal move under "moves", from 1 to 20,000.
         rules: A `Rules` object, or None for the defaults. Options given beside it win.
         **options: The options of `Rules`, such as `edition` and `num_players`.
@@ -56,13 +57,15 @@ class TextEnv:
         self._playouts = check_integer("playouts", playouts, 1, MAX_PLAYOUTS)
         if self._plays_all and seat is not None:
             raise InputError("With opponents=None you play every seat. Leave out seat, or name the opponents.")
+        settings: dict[str, Any] = {"rules": self.rules, "illegal_action": "lose"}
         self._env: Any = (
-            uno_env.env(rules=self.rules)
+            uno_env.env(**settings)
             if self._plays_all
-            else gymnasium.make("UnoParty-v0", opponents=opponents, seat=seat, rules=self.rules).unwrapped
+            else gymnasium.make("UnoParty-v0", opponents=opponents, seat=seat, **settings).unwrapped
         )
         self._question: Question | None = None
-        self._seat, self._told = 0, dict[int, int]()
+        self._seat = 0
+        self._bookmarks: dict[int, int] = {}  # By seat, at its last choice.
 
     @property
     def game(self) -> Game:
@@ -91,7 +94,9 @@ class TextEnv:
         """
         for _ in range(_MAX_DEALS):
             self._env.reset(seed=seed, options=options)
-            seed, self._question, self._told = None, None, {}
+            seed = None
+            self._question = None
+            self._bookmarks = {}
             self._skip_forced()
             self._ask()
             if self._question is not None:
@@ -102,7 +107,7 @@ class TextEnv:
         """Make the move that a reply names, and play to your next choice. After an unusable one, ask again.
 
         Args:
-            reply: At most 200,000 characters, with a line "Move: ...".
+            reply: At most 200,000 characters, with a last line "Move: ...".
 
         Returns:
             The next messages, the reward of the seat that replied, whether the game has ended, whether it was cut off,
@@ -119,21 +124,38 @@ class TextEnv:
             answer = self._question.hear(reply)
         except NoAnswerError as error:
             raise InputError(f"The model {error}") from None
-        seat, usable = self._seat, answer is not None and not answer.fell_back
-        rewards = [0.0] * self.rules.num_players
-        if self._pays_moves:
-            rewards[seat] = self._worth_of(answer.move) if answer and usable else _UNUSABLE
-        if answer is not None:
-            self._question, self._told[seat] = None, len(self.game.history(seat))
-            wins = self._play(answer.move)
-            rewards = rewards if self._pays_moves else wins
-            self._ask()
+        seat = self._seat
+        usable = answer is not None and not answer.fell_back
+        rewards = [0.0] * self.rules.num_players if answer is None else self._settle(answer)
+        if not usable:
+            rewards[seat] = _UNUSABLE
         messages, info = self._seen()
         info |= {"usable": usable} | ({"rewards": rewards} if self._plays_all else {})
-        return messages, rewards[seat], self.game.winner is not None, self.game.cut_off, info
+        terminated = self.game.seat is None and not self.game.cut_off
+        return messages, rewards[seat], terminated, self.game.cut_off, info
 
     def close(self) -> None:
         """Does nothing, as there is nothing to release."""
+
+    def _settle(self, answer: Answer) -> list[float]:
+        """Act on the answer to the open question, and ask the next. Returns each seat's reward."""
+        self._question = None
+        self._bookmarks[self._seat] = bookmark_of(self.game)
+        if self._pays_moves:
+            rewards = [0.0] * self.rules.num_players
+            if not answer.fell_back:
+                rewards[self._seat] = self._worth_of(answer.move)
+            self._play(self.game.action_of(answer.move))
+        elif answer.fell_back:
+            # A forfeit, because any move that we made for the seat might do better than one of its own.
+            rewards = self._play(self._illegal_action())
+        else:
+            rewards = self._play(self.game.action_of(answer.move))
+        self._ask()
+        return rewards
+
+    def _illegal_action(self) -> int:
+        return int(self.game.observe(self._seat)["action_mask"].argmin())
 
     def _worth_of(self, move: str) -> float:
         """The luck is fixed, so that this depends only on the move and on what its seat knows."""
@@ -141,12 +163,12 @@ class TextEnv:
         wins = wins_by_move(self.game, moves, self._playouts, seed=0).mean(axis=0)
         return float(wins[moves.index(move)] - wins.max())
 
-    def _play(self, move: str) -> list[float]:
+    def _play(self, action: int) -> list[float]:
         """On to the next choice or the end. Returns the "win" reward of each seat that the caller plays."""
         if not self._plays_all:
-            reward = self._env.step(self.game.action_of(move))[1]
+            reward = self._env.step(action)[1]
             return [reward if seat == self._seat else 0.0 for seat in range(self.rules.num_players)]
-        self._env.step(self.game.action_of(move))
+        self._env.step(action)
         self._skip_forced()
         return list(self._env.rewards.values())
 
@@ -157,10 +179,10 @@ class TextEnv:
     def _ask(self) -> None:
         if self.game.seat is not None:
             self._seat = seat_asked(self.game)
-            self._question = Question(self.game, self._told.get(self._seat, 0), self._tries)
+            self._question = Question(self.game, self._bookmarks.get(self._seat, 0), self._tries)
 
     def _seen(self) -> tuple[Messages, dict[str, Any]]:
         """At the end, the seat that replied last is told how the game ended."""
         seat, question = self._seat, self._question
-        messages = question.messages() if question else prompt_of(self.game, self._told[seat], seat)
+        messages = question.messages() if question else prompt_since(self.game, self._bookmarks[seat], seat)
         return messages, {"seat": seat, "legal_moves": self.game.legal_moves()}

@@ -1,6 +1,7 @@
 """Running the tasks, and summing up their scores."""
 
 import collections
+import contextlib
 import json
 from pathlib import Path
 from typing import Any
@@ -50,12 +51,24 @@ def _arguments_for(model: str, flags: Data) -> Data:
 def _log_of(task: Any, out: Path, arguments: Data) -> Any:
     """Inspect's log of a run in which every sample has a score."""
     import inspect_ai
+    from inspect_ai.model import Model, get_model
 
+    used: set[Model] = set()
+
+    async def note_model(state: Any) -> None:
+        used.add(get_model())
+
+    task = inspect_ai.task_with(task, cleanup=note_model)
     (out / "logs").mkdir(0o700, exist_ok=True)  # They have the seed of games in progress.
     try:
         logs = inspect_ai.eval(task, log_dir=str(out / "logs"), display="plain", **arguments)
     except Exception as error:  # Each provider has errors of its own.
         raise InputError(f"Inspect cannot use the model {arguments['model']}: {error}") from None
+    finally:
+        # Left open, vLLM's provider would send the next run to this run's server, whatever its address.
+        for model in used:
+            with contextlib.suppress(RuntimeError):  # Others can be closed only in the event loop, which has ended.
+                model.api.close()
     if not logs or logs[0].status == "cancelled":
         raise KeyboardInterrupt
     errors = [part.error.message for part in (*(logs[0].samples or ()), logs[0]) if part.error is not None]

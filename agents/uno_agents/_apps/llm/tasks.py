@@ -66,10 +66,12 @@ def choose_a_move(cache: str | None) -> Solver:
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         position = fixed.positions()[int(state.sample_id)]
-        question = Question(position.game, told=0, tries=1)
+        question = Question(position.game, bookmark=0, tries=1)
         answer = question.hear(await caller.reply(state, question.messages()))
         assert answer is not None
-        state.metadata |= {"loss": position.loss(answer.move), "move": answer.move, "usage": answer.usage}
+        # An unusable reply counts as the worst move, since the fallback may be a good one.
+        loss = max(map(position.loss, position.values)) if answer.fell_back else position.loss(answer.move)
+        state.metadata |= {"loss": loss, "move": answer.move, "usage": answer.usage}
         return state
 
     return solve
@@ -87,7 +89,7 @@ def positions(cache: str | None = None) -> Task:
         )
         for number, one in enumerate(fixed.positions())
     ]
-    return Task(samples, solver=choose_a_move(cache), scorer=outcome("loss"), continue_on_fail=True, version=2)
+    return Task(samples, solver=choose_a_move(cache), scorer=outcome("loss"), continue_on_fail=True, version=3)
 
 
 @solver
@@ -134,5 +136,5 @@ def games(
     samples = [Sample(f"Game {number}", id=number) for number in range(games)]
     playing = play_a_game(setup.options(), against, seed, check_integer("tries", tries, 1, MAX_TRIES), records, cache)
     return Task(
-        samples, solver=playing, scorer=outcome("lift"), continue_on_fail=True, version=3, metadata={"seed": seed}
+        samples, solver=playing, scorer=outcome("lift"), continue_on_fail=True, version=4, metadata={"seed": seed}
     )
