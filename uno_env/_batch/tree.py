@@ -21,8 +21,15 @@ from uno_env._engine.flow import legal_actions
 from uno_env._engine.resampling import resampled
 from uno_env._engine.rng import scramble
 from uno_env._engine.table import MAX_STEERED, NOBODY, Table, Tables, byte_rows, empty_tables, tables_from
+from uno_env._game.chance_enumeration import (
+    DEAL,
+    MAX_ENTRIES,
+    TOO_LONG,
+    pick_next_outcome,
+    play_with_picks,
+    stop_enumerating,
+)
 from uno_env._game.rules import Rules, empty_table
-from uno_env._game.steering import DEAL, MAX_ENTRIES, TOO_LONG, pick_next_outcome, steer, stop_steering
 from uno_env._jit.decorators import ByteRows, Doubles, IntegerRows, Integers, NumberRows, entry, jit
 from uno_env._jit.intrinsics import copy_bytes, count
 
@@ -69,7 +76,7 @@ class Tree(NamedTuple):
 def _list_deals(tables: Tables, entries: Integers, picks: ByteRows, keys: Integers, chances: Doubles) -> int:
     for number in range(len(keys)):
         tables[1] = tables[0]
-        size = steer(tables, 1, DEAL, MAX_STEERED, entries, 0)
+        size = play_with_picks(tables, 1, DEAL, MAX_STEERED, entries, 0)
         if size == TOO_LONG:
             break
         copy_bytes(picks[number], 0, tables[0].picks, MAX_STEERED)
@@ -135,7 +142,7 @@ def _descend(tables: Tables, frames: IntegerRows, depth: int, entries: Integers,
     frame, below, table = frames[depth], frames[depth + 1], tables[depth]
     action, rest = pop_action(frame[_CARDS], frame[_OTHERS])
     tables[depth + 1] = table
-    below[_SIZE] = steer(tables, depth + 1, action if depth else DEAL, MAX_STEERED, entries, frame[_SIZE])
+    below[_SIZE] = play_with_picks(tables, depth + 1, action if depth else DEAL, MAX_STEERED, entries, frame[_SIZE])
     if below[_SIZE] == TOO_LONG or depth + 2 == len(frames):
         return False
     for seat in range(table.num_players):
@@ -262,7 +269,7 @@ class _Walk:
 
     def _packed_views(self, new: IntegerRows) -> bytes:
         """A table takes 8 KB, so only the words in which they differ are kept."""
-        stop_steering(self._samples)
+        stop_enumerating(self._samples)
         rows, ends = np.arange(len(new)), new[:, _ENTRIES_END]
         words = byte_rows(resampled(self._samples, rows, new[:, SEAT].copy(), 0 * rows)).view(np.int64)
         columns = np.flatnonzero((words != words[0]).any(axis=0))

@@ -44,12 +44,12 @@ _MORE_CARDS, SECRET = 64, 128
 EVERYONE = 0xFFFF
 NO_WRAP = -1
 
-_FACE_DOWN = sum(1 << kind for kind in (events.HAND, events.DRAW, events.FORCED_DRAW, events.SHOW, events.GIVE))
+FACE_DOWN = sum(1 << kind for kind in (events.HAND, events.DRAW, events.FORCED_DRAW, events.SHOW, events.GIVE))
 _FACE_UP = sum(
     1 << kind for kind in (events.TURN_UP, events.RETURN, events.PLAY, events.SPEED_PLAY, events.WRONG_CLAIM)
 )
 _FACE_UP += sum(1 << kind for kind in (events.PILE_START, events.PILE_ADD, events.PILE_TAKE))
-WITH_CARDS = _FACE_DOWN | _FACE_UP
+WITH_CARDS = FACE_DOWN | _FACE_UP
 
 
 def events_space(length: int) -> gymnasium.spaces.Box:
@@ -68,7 +68,7 @@ def _entry(word: int, players: int, clockwise: bool) -> int:
     detail, witnesses = 0, EVERYONE
     if has(WITH_CARDS, kind):
         detail = (value + 1) << _ACTION
-        if has(_FACE_DOWN, kind):
+        if has(FACE_DOWN, kind):
             witnesses = bit(seat) | (0 if other == NOBODY else bit(other))
     elif kind == events.ANSWER:
         if FIRST_SEAT < value < FIRST_WORD and not clockwise:
@@ -97,7 +97,7 @@ def add_entries(log: LogWords, players: int, ring: Integers, wrap: int, written:
         elif has(WITH_CARDS, kind) or not repeats:
             ring[written & wrap] = _entry(word, players, clockwise) | (_MORE_CARDS if repeats else 0)
             run = run + 1 if repeats else 0
-            if has(_FACE_DOWN, kind) and run & wrap == run:  # Or the ring has lost the first.
+            if has(FACE_DOWN, kind) and run & wrap == run:  # Or the ring has lost the first.
                 ring[(written - run) & wrap] += 1 << _HUNDREDS
             written += 1
     return written

@@ -16,6 +16,7 @@ from uno_env._engine.table import Table
 from uno_env._game.describing import seats_named, team_of
 from uno_env._game.position import card_names, seat_or_none
 from uno_env._game.rules import Rules
+from uno_env._game.sentences import counted
 from uno_env._jit.decorators import Bytes, entry
 from uno_env._jit.intrinsics import bit
 
@@ -110,9 +111,15 @@ def view_of(rules: Rules, table: Table, seat: int, observation: NDArray[np.uint8
 
     def seat_view(other: int) -> SeatView:
         row = values[at.SEATS + (order.index(other) - 1) * at.SEAT_WIDTH :]
-        memory = _known(table, seat, other), _color(row[at.DREW_ON]), order[row[at.POINTED_AT]]
-        signal = _color(table.last_signals[other])
-        return SeatView(row[at.HAND_SIZE], int(table.scores[other]), *memory, bool(row[at.LINKED]), signal)
+        return SeatView(
+            hand_size=row[at.HAND_SIZE],
+            score=int(table.scores[other]),
+            known=_known(table, seat, other),
+            drew_on=_color(row[at.DREW_ON]),
+            pointed_at=order[row[at.POINTED_AT]],
+            linked=bool(row[at.LINKED]),
+            signal=_color(table.last_signals[other]),
+        )
 
     return TableView(
         rules=rules,
@@ -139,25 +146,35 @@ def view_of(rules: Rules, table: Table, seat: int, observation: NDArray[np.uint8
     )
 
 
-def company_of(view: TableView, number: int, viewer: int | None) -> list[str]:
+def team_and_signal(view: TableView, number: int, viewer: int | None) -> list[str]:
     """A seat's team and last signal in words, where it has them."""
-    rules, signal = view.rules, view.seats[number].signal
-    is_partner = viewer is not None and viewer != number and number in team_of(viewer, rules)
-    team = ["your partner" if is_partner else f"team {number % rules.num_teams}"] * bool(rules.teams)
-    return team + [f"signals {signal}"] * (signal is not None)
+    rules = view.rules
+    facts = []
+    if rules.teams:
+        is_partner = viewer is not None and viewer != number and number in team_of(viewer, rules)
+        facts.append("your partner" if is_partner else f"team {number % rules.num_teams}")
+    signal = view.seats[number].signal
+    if signal is not None:
+        facts.append(f"signals {signal}")
+    return facts
 
 
 def _seat_line(view: TableView, number: int) -> str:
     seat = view.seats[number]
-    facts = [f"{seat.hand_size} card{'s' * (seat.hand_size != 1)}"]
-    facts += company_of(view, number, view.seat)
-    facts += [f"score {seat.score}"] * bool(view.rules.target_score or seat.score)
-    facts += ["linked"] * seat.linked
-    facts += [f"last drew on {seat.drew_on}"] * (seat.drew_on is not None)
-    facts += [f"last pointed at seat {seat.pointed_at}"] * (seat.pointed_at is not None)
-    facts += [f"known to hold {', '.join(seat.known)}"] * bool(seat.known)
+    facts = [counted(seat.hand_size, "card"), *team_and_signal(view, number, view.seat)]
+    if view.rules.target_score or seat.score:
+        facts.append(f"score {seat.score}")
+    if seat.linked:
+        facts.append("linked")
+    if seat.drew_on is not None:
+        facts.append(f"last drew on {seat.drew_on}")
+    if seat.pointed_at is not None:
+        facts.append(f"last pointed at seat {seat.pointed_at}")
+    if seat.known:
+        facts.append(f"known to hold {', '.join(seat.known)}")
     marker = ">" if number == view.turn else " "
-    return f"{marker} Seat {number}{' (you)' * (number == view.seat)}: {'; '.join(facts)}"
+    you = " (you)" if number == view.seat else ""
+    return f"{marker} Seat {number}{you}: {'; '.join(facts)}"
 
 
 def status_of(view: TableView) -> str:

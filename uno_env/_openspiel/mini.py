@@ -15,11 +15,11 @@ from uno_env._engine.actions import ACTION_NAMES, FIRST_COLOR, NUM_ACTIONS
 from uno_env._engine.cards import CARD_NAMES
 from uno_env._engine.chance import FIRST_RACER
 from uno_env._engine.table import NOBODY, Tables, tables_from
+from uno_env._game.chance_enumeration import DEAL, MAX_ENTRIES, play_with_picks, stop_enumerating
 from uno_env._game.game import Game
 from uno_env._game.notation import check_action
 from uno_env._game.rules import Rules, empty_table
 from uno_env._game.small_games import SMALL_GAMES
-from uno_env._game.steering import DEAL, MAX_ENTRIES, steer, stop_steering
 from uno_env._jit.decorators import Integers
 from uno_env._openspiel.common import Observer, game_info, game_type, has_recall, returns_of
 
@@ -53,23 +53,23 @@ class _Node:
 _CHOICES: "weakref.WeakValueDictionary[tuple[Rules, bytes], _Node]" = weakref.WeakValueDictionary()
 
 
-def _steered(node: _Node, picks: tuple[int, ...]) -> tuple[Tables, Integers]:
+def _played(node: _Node, picks: tuple[int, ...]) -> tuple[Tables, Integers]:
     game, entries = node.game, np.empty(MAX_ENTRIES, np.int64)
     tables, past = (
         (tables_from(empty_table(node.rules)), entries[:0]) if game is None else (game.copy()._tables, game._entries())
     )
     entries[: len(past)], tables["picks"][0, : len(picks)] = past, picks
-    return tables, entries[: steer(tables, 0, node.action, len(picks), entries, len(past))].copy()
+    return tables, entries[: play_with_picks(tables, 0, node.action, len(picks), entries, len(past))].copy()
 
 
 def _settled(node: _Node) -> _Node:
     """The next choice if the picks so far decide the move, and else the next chance node."""
-    tables, entries = _steered(node, node.picks)
+    tables, entries = _played(node, node.picks)
     if tables["chances_met"][0] == len(node.picks):
-        stop_steering(tables)
+        stop_enumerating(tables)
         choice = _Node(node.rules, node.path, Game._world(node.rules, tables, entries))
         return _CHOICES.setdefault((node.rules, entries.tobytes()), choice)  # Orders of dealing one hand meet here.
-    tried = [_steered(node, (*node.picks, pick))[0][0] for pick in range(tables["options"][0, len(node.picks)])]
+    tried = [_played(node, (*node.picks, pick))[0][0] for pick in range(tables["options"][0, len(node.picks)])]
     outcomes = tuple((int(one.outcome), float(one.likelihood / tables[0].likelihood)) for one in tried)
     return dataclasses.replace(node, outcomes=outcomes)
 

@@ -1,67 +1,63 @@
-"""Events as a language model is told them: seats by number, and cards by the names of their moves."""
+"""Which events get a sentence, and those sentences for language models: seats by number, and cards as moves."""
 
 import itertools
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from uno_env._game.history import Event
-
-_IRREGULAR = {"has": "have", "is": "are", "was": "were", "goes": "go", "catches": "catch", "guesses": "guess"}
-_VERB_AFTER_YOU = re.compile(r"\b([Yy]ou (?:now |wrongly )?)([a-z]+s)\b")
-_VERB_AFTER_AND = re.compile(r"( and )([a-z]+s)\b")
+from uno_env._game.sentences import SENTENCES, card_ids, for_viewer
 
 
-def _third_person(event: Event) -> str:
-    if event.kind == "target" and event.other == event.seat:
-        return f"Seat {event.seat} picks themself."
+def seat_named(move: str) -> int | None:
+    """The seat in a move such as "seat:3", or None for any other move."""
+    return int(move.removeprefix("seat:")) if move.startswith("seat:") else None
+
+
+def reworded(event: Event) -> Event:
+    """The event as it is told to a player: a sealed answer or a signal of "pass" becomes what it does."""
     if event.kind == "signal" and event.value == "pass":
-        return f"Seat {event.seat} gives no signal."
+        return Event("no-signal", event.seat)
     if event.kind != "answer":
-        return str(event)
+        return event
     move = str(event.value)
-    if move.startswith("seat:"):
-        return f"Seat {event.seat} will point at {move.replace(':', ' ')}."
-    deed = {"pass": "lets the chance go", "catch": "spots the missed UNO"}.get(move, f"races to lay {move}")
-    return f"Seat {event.seat} {deed}."
+    target = seat_named(move)
+    if target is not None:
+        return Event("sealed-point", event.seat, target)
+    if move == "pass":
+        return Event("sealed-pass", event.seat)
+    if move == "catch":
+        return Event("sealed-catch", event.seat)
+    return Event("sealed-claim", event.seat, cards=(move,))
 
 
-def _plain_verb(found: re.Match[str]) -> str:
-    return found[1] + _IRREGULAR.get(found[2], found[2].removesuffix("s"))
+def by_sentence(events: Iterable[Event]) -> Iterator[list[Event]]:
+    """The events of each sentence: one event, or all the fingers at one seat. Hands dealt face down are left out."""
+    for kind, run in itertools.groupby(events, lambda event: event.kind):
+        if kind == "point":
+            fingers_at: dict[int | None, list[Event]] = {}
+            for event in run:
+                fingers_at.setdefault(event.other, []).append(event)
+            yield from fingers_at.values()
+        else:
+            for event in run:
+                if kind != "hand" or None not in event.cards:
+                    yield [event]
 
 
 def sentence_of(event: Event, viewer: int | None) -> str:
-    """The viewer's own seat is "you"."""
-    sentence = _third_person(event)
-    if viewer is None:
-        return sentence
-    sentence = re.sub(rf"\bseat {viewer}\b", "you", re.sub(rf"^Seat {viewer}\b", "You", sentence))
-    sentence = _VERB_AFTER_YOU.sub(_plain_verb, sentence)
-    if event.seat != viewer:
-        return sentence
-    return _VERB_AFTER_AND.sub(_plain_verb, sentence).replace("themself", "yourself")
+    """One event, with the viewer as "you"."""
+    kind, seat, other, cards, value = reworded(event)
+    return for_viewer(SENTENCES[kind].text, seat, other, viewer, cards=card_ids(cards), value=value)
 
 
-def _fingers(events: list[Event], viewer: int | None) -> list[str]:
-    def name(seat: int | None) -> str:
-        return "you" if seat == viewer else f"seat {seat}"
-
-    sentences = []
-    for target in dict.fromkeys(event.other for event in events):
-        first, *others = pointers = [event for event in events if event.other == target]
-        if others:
-            *names, last = ("you" if event.seat == viewer else str(event.seat) for event in pointers)
-            sentences.append(f"{len(pointers)} fingers at {name(target)}: from {', '.join(names)} and {last}.")
-        else:
-            sentences.append(sentence_of(first, viewer))
-    return sentences
+def _fingers(fingers: list[Event], viewer: int | None) -> str:
+    *others, last = ("you" if finger.seat == viewer else str(finger.seat) for finger in fingers)
+    pointers = f"{', '.join(others)} and {last}"
+    template = "{number} fingers at {seat}: from {pointers}."
+    return for_viewer(template, fingers[0].other, None, viewer, number=len(fingers), pointers=pointers)
 
 
 def tell(events: Iterable[Event], viewer: int | None) -> list[str]:
-    """One sentence per event, but one for all the fingers at a seat, and none for hands that are dealt face down."""
-    sentences = []
-    for (kind, face_down), run in itertools.groupby(events, lambda event: (event.kind, None in event.cards)):
-        if kind == "point":
-            sentences += _fingers(list(run), viewer)
-        elif not (kind == "hand" and face_down):
-            sentences += [sentence_of(event, viewer) for event in run]
-    return sentences
+    """The sentences for some events, with the viewer as "you"."""
+    return [
+        sentence_of(group[0], viewer) if len(group) == 1 else _fingers(group, viewer) for group in by_sentence(events)
+    ]

@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from uno_env._encoding.events import FACE_DOWN
+from uno_env._engine.events import EVENT_NAMES
 from uno_env._game.game import Game
 from uno_env._game.history import Event, seen_by
 from uno_env._game.view import TableView
 from uno_env._jit.decorators import Integers
-from uno_env._render.words import ONLOOKER, SEALED, Words, seat_named
+from uno_env._render.narration import seat_named
+from uno_env._render.words import ONLOOKER, SEALED, Words
 
 RECENT_EVENTS = 48  # Enough to reach back past 16 fingers and the draws that they bring.
-_FACE_DOWN = ("hand", "draw", "forced-draw", "linked-draw", "show", "give")
+_FACE_DOWN = {"linked-draw"} | {name for kind, name in enumerate(EVENT_NAMES) if FACE_DOWN >> kind & 1}
 _CARD_QUESTIONS = ("speed", "turn", "drawn", "penalty", "pile")
 
 
@@ -50,9 +53,11 @@ def in_public(events: Iterable[Event]) -> list[Event]:
 
 
 def seen_in(entries: Integers, players: int, viewer: int | None, last: int | None = None) -> list[Event]:
-    if viewer == ONLOOKER:  # Cut afterwards, or the number of secret answers would show.
-        return in_public(seen_by(entries, players, None))[-last if last else 0 :]
-    return seen_by(entries, players, viewer, last)
+    """The events that a viewer saw, or the `last` of them."""
+    if viewer != ONLOOKER:
+        return seen_by(entries, players, viewer, last)
+    public = in_public(seen_by(entries, players, None))
+    return public[-last:] if last else public  # Cut only now, or the number of secret answers would show.
 
 
 def scene_of(game: Game, viewer: int | None, names: Sequence[str] = ()) -> Scene:
@@ -113,6 +118,8 @@ def _arrows(view: TableView, recent: list[Event]) -> list[Arrow]:
             continue
         elif event.kind == "point" and event.other is not None:
             fingers[event.seat] = Arrow(event.seat, event.other)
-        elif event.kind == "answer" and (other := seat_named(str(event.value))) is not None:
-            fingers[event.seat] = Arrow(event.seat, other, sealed=True)
+        elif event.kind == "answer":
+            target = seat_named(str(event.value))
+            if target is not None:
+                fingers[event.seat] = Arrow(event.seat, target, sealed=True)
     return sorted(fingers.values())

@@ -10,7 +10,7 @@ from uno_agents._apps.typed import menu_of, move_typed
 from uno_env import Event, InputError
 from uno_env._toolkit.batches import Player
 from uno_env._toolkit.games import actions_of
-from uno_env._toolkit.rendering import UNBREAKABLE, Scene, Witness, hand_text, say, squeezed, table_text, wrapped
+from uno_env._toolkit.rendering import UNBREAKABLE, Scene, Spectator, hand_text, say, squeezed, table_text, wrapped
 from uno_env.encoding import CARD_NAMES
 
 _HELP = """\
@@ -50,9 +50,9 @@ def _lost_a_race(news: list[Event], seat: int) -> bool:
 class Terminal:
     def __init__(self, session: Session, seat: int, coach: Callable[[], Player], names: Sequence[str] = ()) -> None:
         self._session, self._game, self._seat, self._coach = session, session.game, seat, coach
-        self._witness, self._table_is_stale = Witness(self._game, seat, names), True
+        self._spectator, self._table_is_stale = Spectator(self._game, seat, names), True
         if actions_of(self._game):  # A resumed game is not told again.
-            self._witness.news(self._game)
+            self._spectator.news(self._game)
 
     def play(self) -> None:
         """Until the game is over, or the person leaves."""
@@ -69,12 +69,12 @@ class Terminal:
 
     @property
     def _scene(self) -> Scene:
-        return self._witness.scene(self._game)
+        return self._spectator.scene(self._game)
 
     def _tell_news(self) -> None:
-        news = self._witness.news(self._game)
+        news = self._spectator.news(self._game)
         self._table_is_stale |= any(event.seat not in (self._seat, None) for event in news)
-        if sentences := self._witness.words.tell(news):
+        if sentences := self._spectator.words.tell(news):
             if _lost_a_race(news, self._seat):
                 sentences.insert(1, "Someone else is faster.")
             say("\n" + "\n".join(wrapped(sentence, "  ") for sentence in sentences))

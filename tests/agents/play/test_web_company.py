@@ -20,7 +20,7 @@ from uno_agents._apps.web.table import Table
 from uno_agents._arena.notes import Notes
 from uno_env import Game
 from uno_env._render.scene import RECENT_EVENTS, in_public, scene_of
-from uno_env._render.witness import Moment
+from uno_env._render.spectator import Moment
 from uno_env._render.words import ONLOOKER
 
 NO_SPEED = {"speed_play": "off"}

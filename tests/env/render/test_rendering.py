@@ -14,7 +14,7 @@ from support.games import moments, play, position
 from support.scenes import cards_named, in_every_phase, twins_for_seat_0, with_big_hand
 from uno_env import Event, InputError
 from uno_env._engine.cards import CARD_NAMES
-from uno_env._game.history import _SENTENCES
+from uno_env._engine.events import EVENT_NAMES
 from uno_env._render.ansi import scene_text
 from uno_env._render.drawing import cards, theme, window
 from uno_env._render.drawing.picture import picture_of
@@ -169,7 +169,7 @@ def test_fingers_are_sealed_until_the_last_and_stay_up_until_the_next_card():
 
 
 def test_the_viewer_is_told_as_you():
-    told = {kind: sentence_of(Event(kind, 1, 10, ("red-5",), 40), 1) for kind in _SENTENCES.keys() - {"answer"}}
+    told = {kind: sentence_of(Event(kind, 1, 10, ("red-5",), 40), 1) for kind in EVENT_NAMES}
     assert told["wrong-claim"] == "You wrongly claim a Speed Play with red-5, and take it back."
     assert told["silence"] == "You are down to one card and say nothing."
     assert sentence_of(Event("target", 1, 1), 1) == "You pick yourself."

@@ -2,7 +2,7 @@
 
 import functools
 
-from uno_env._game.view import company_of
+from uno_env._game.view import team_and_signal
 from uno_env._render.drawing import cards, theme
 from uno_env._render.drawing.seating import PLATE_HEIGHT
 from uno_env._render.drawing.shapes import Box, Figure, Label, Placed, Shape, text_width
@@ -28,7 +28,7 @@ def plate(scene: Scene, number: int, width: float) -> Figure:
     seat = scene.view.seats[number]
     name = f"You ({number})" if number == scene.viewer else f"Seat {number}"
     score = seat.score if scene.view.rules.target_score or seat.score else None
-    tabs = tuple(company_of(scene.view, number, scene.viewer))
+    tabs = tuple(team_and_signal(scene.view, number, scene.viewer))
     return _plate(width, name, tuple(scene.hands[number]), score, _badge(scene, number), seat.linked, tabs)
 
 

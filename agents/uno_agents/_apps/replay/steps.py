@@ -8,7 +8,7 @@ from uno_agents._apps.opinions import Opinion, opinion_of
 from uno_env import Game
 from uno_env._toolkit.batches import Player
 from uno_env._toolkit.games import replayed
-from uno_env._toolkit.rendering import Moment, Witness
+from uno_env._toolkit.rendering import Moment, Spectator
 
 
 class Decision(NamedTuple):
@@ -42,13 +42,14 @@ def _decision(number: int, game: Game, move: str | None, agent: Player | None) -
     return Decision(number, game.seat, move, opinion_of(agent, game) if agent and len(game.legal_moves()) > 1 else None)
 
 
-def _every_step(record: Game, span: range, witnesses: list[Witness], agent: Player | None) -> Iterator[Step]:
+def _every_step(record: Game, span: range, spectators: list[Spectator], agent: Player | None) -> Iterator[Step]:
     """The last position of a round is a step of its own, before the next deal."""
-    viewer = witnesses[0].words.viewer
+    viewer = spectators[0].words.viewer
     for number, game, move in positions(record, span):
-        news = [witness.news(game) for witness in witnesses]
+        news = [spectator.news(game) for spectator in spectators]
         seen = [
-            one.moments(game, [] if number == span.start > 0 else own) for one, own in zip(witnesses, news, strict=True)
+            one.moments(game, [] if number == span.start > 0 else own)
+            for one, own in zip(spectators, news, strict=True)
         ]
         *endings, now = map(list, zip(*seen, strict=True))
         shown = number if viewer is None else None
@@ -61,7 +62,7 @@ def steps_of(
 ) -> Iterator[Step]:
     """Positions that the first viewer cannot tell apart are one step."""
     held: Step | None = None
-    for step in _every_step(record, span, [Witness(record, viewer, names) for viewer in viewers], agent):
+    for step in _every_step(record, span, [Spectator(record, viewer, names) for viewer in viewers], agent):
         events, scene = step.moments[0]
         if held is not None and not events and held.decision is None and held.moments[0].scene == scene:
             step = step._replace(moments=held.moments)

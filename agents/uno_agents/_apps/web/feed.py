@@ -5,7 +5,7 @@ from typing import Any
 from uno_agents._apps.board.frames import Frame, frame_of
 from uno_agents._apps.web.company import Company
 from uno_agents._apps.web.storage import Person
-from uno_env._toolkit.rendering import ONLOOKER, Moment, Scene, Witness, effects_of, listed
+from uno_env._toolkit.rendering import ONLOOKER, Moment, Scene, Spectator, effects_of, listed
 
 Message = dict[str, Any]
 _RECALLED = 60  # Events to tell again after a reload.
@@ -16,7 +16,7 @@ class Feed:
 
     def __init__(self, company: Company, seat: int) -> None:
         self._company, self._table, self.seat = company, company.table, seat
-        self._witness = Witness(self._table.game, seat, self._table.names)
+        self._spectator = Spectator(self._table.game, seat, self._table.names)
         self._scene: Scene | None = None
         self._frames: list[Frame] = []
         self._last: Message = {}
@@ -25,12 +25,12 @@ class Feed:
     def watch(self) -> None:
         if not self._table.started:
             return
-        events = self._witness.news(game := self._table.game)
+        events = self._spectator.news(game := self._table.game)
         if self._scene is None:
-            self._scene = self._witness.scene(game)
+            self._scene = self._spectator.scene(game)
             self._frames.append(frame_of(Moment(events[-_RECALLED:], self._scene)) | {"callout": None, "flights": []})
         elif events:
-            moments = self._witness.moments(game, events)
+            moments = self._spectator.moments(game, events)
             self._frames += map(frame_of, moments)
             self._scene = moments[-1].scene
 
@@ -47,7 +47,7 @@ class Feed:
         }
 
     def _waiting(self) -> str:
-        table, company, words = self._table, self._company, self._witness.words
+        table, company, words = self._table, self._company, self._spectator.words
         if not table.started:
             if missing := company.missing():
                 return f"Waiting for {words.together(missing)}. Send the links, or hand a seat to a bot."
@@ -81,7 +81,7 @@ class Feed:
         now |= {"question": self._question(), "waiting": self._waiting(), "awaited": company.awaited()}
         changed = {name: value for name, value in now.items() if name not in self._last or value != self._last[name]}
         if not self._last:
-            changed["rules"] = self._witness.words.rules(table.game.rules)
+            changed["rules"] = self._spectator.words.rules(table.game.rules)
         if changed.get("question"):
             changed["seconds_left"] = table.seconds_left()
         if not changed and not self._frames:

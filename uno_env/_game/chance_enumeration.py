@@ -1,4 +1,7 @@
-"""Moves whose chance events are steered, for solvers. Forced moves are part of the move before them."""
+"""Listing the outcomes of a move's chance events, for solvers. Forced moves are part of the move before them.
+
+The caller writes an outcome for each chance event in `table.picks`, and the engine follows them: see chance.py.
+"""
 
 from uno_env._encoding.events import NO_WRAP, add_entries
 from uno_env._engine.actions import NO_ACTION, only_action
@@ -10,15 +13,17 @@ from uno_env._jit.decorators import Integers, entry, jit
 DEAL = -2  # In place of an action.
 TOO_LONG = -1
 MAX_ENTRIES = 1024
-_STEERING = ("steered", "picks", "options", "chances_met", "chances_weighed", "outcome", "likelihood")
+_ENUMERATION_FIELDS = ("steered", "picks", "options", "chances_met", "chances_weighed", "outcome", "likelihood")
 
 
 @entry
-def steer(tables: Tables, row: int, action: int, weighed: int, entries: Integers, size: int) -> int:
+def play_with_picks(tables: Tables, row: int, action: int, weighed: int, entries: Integers, size: int) -> int:
     """Play on to the next choice as `picks` says, and add to the game's `size` entries. Returns their new number."""
     table = tables[row]
     table.steered = table.logging = True
-    table.chances_met, table.chances_weighed, table.likelihood = 0, weighed, 1.0
+    table.chances_met = 0
+    table.chances_weighed = weighed
+    table.likelihood = 1.0
     while action != NO_ACTION:
         table.log_next = 0
         if action == DEAL:
@@ -44,6 +49,7 @@ def pick_next_outcome(before: Table, after: Table) -> bool:
     return False
 
 
-def stop_steering(tables: Tables) -> None:
-    for name in (*_STEERING, "logging", "log_next", "log"):
+def stop_enumerating(tables: Tables) -> None:
+    """Clear what `play_with_picks` left, so that the tables are ordinary games again."""
+    for name in (*_ENUMERATION_FIELDS, "logging", "log_next", "log"):
         tables[name] = 0

@@ -28,25 +28,34 @@ def _round_end(game: Game) -> Game:
     return ended
 
 
-class Witness:
-    """A draw that a link causes is told as a "linked-draw", with the seat that drew first as `other`."""
+class Spectator:
+    """Tells one viewer what is new in a game, each time that it is asked."""
 
     def __init__(self, game: Game, viewer: int | None, names: Sequence[str] = ()) -> None:
-        self.words, self._told = Words.of(game.rules, viewer, names), 0
-        self._link = {*((game._position or {}).get("link") or ())}
+        self.words = Words.of(game.rules, viewer, names)
+        self._entries_told = 0
+        position = game._position or {}
+        self._linked = set(position.get("link") or ())
 
     def news(self, game: Game) -> list[Event]:
-        """What has happened since the last call, or since the deal."""
-        entries, events, drawer = game._entries(), [], None
-        for event in seen_in(entries[self._told :], game.rules.num_players, self.words.viewer):
-            if event.kind in ("link", "unlink", "round"):
-                self._link = {event.seat, event.other} if event.kind == "link" else set()
-            elif event.kind == "forced-draw" and {event.seat, drawer} == self._link:
-                event = event._replace(kind="linked-draw", other=drawer)
+        """What has happened since the last call, or since the deal.
+
+        A draw that a link causes becomes a "linked-draw", with the seat that drew first as `other`.
+        """
+        entries = game._entries()
+        events = []
+        just_drew = None
+        for event in seen_in(entries[self._entries_told :], game.rules.num_players, self.words.viewer):
+            if event.kind == "link":
+                self._linked = {event.seat, event.other}
+            elif event.kind in ("unlink", "round"):
+                self._linked = set()
+            elif event.kind == "forced-draw" and {event.seat, just_drew} == self._linked:
+                event = event._replace(kind="linked-draw", other=just_drew)
             if event.kind not in ("reshuffle", "no-card"):
-                drawer = event.seat if event.kind in _DRAWS else None
+                just_drew = event.seat if event.kind in _DRAWS else None
             events.append(event)
-        self._told = len(entries)
+        self._entries_told = len(entries)
         return events
 
     def scene(self, game: Game) -> Scene:
@@ -55,7 +64,8 @@ class Witness:
     def moments(self, game: Game, events: list[Event]) -> list[Moment]:
         """For the news of the last move: the last position of any round that it ended, and the table now."""
         kinds = [event.kind for event in events]
-        if "out" not in kinds or "round" not in kinds[(cut := kinds.index("out") + 1) :]:
+        cut = kinds.index("out") + 1 if "out" in kinds else len(kinds)
+        if "round" not in kinds[cut:]:
             return [Moment(events, self.scene(game))]
         last = self.scene(_round_end(game))._replace(recent=events[:cut], arrows=[])
         return [Moment(events[:cut], last), Moment(events[cut:], self.scene(game))]
