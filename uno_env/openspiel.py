@@ -10,7 +10,7 @@ from uno_env._engine.actions import ACTION_NAMES, NUM_ACTIONS
 from uno_env._engine.table import NOBODY
 from uno_env._game import notation
 from uno_env._game.game import Game
-from uno_env._game.rules import Rules, rules_from
+from uno_env._game.rules import OPTIONS, Rules, rules_from
 
 try:
     import pyspiel
@@ -27,16 +27,9 @@ _SEED_BYTES, _BYTE_VALUES = 8, 256
 _LONGEST = 2**30  # OpenSpiel adds lengths up in 32 bits.
 
 # OpenSpiel's parameters have one type each and no None, so these values stand for an option that is left out.
-_LEFT_OUT = {
-    "players": 0,
-    "deck": "none",
-    "speed_play": "default",
-    "uno_penalty": -1,
-    "blank_rule": "none",
-    "target_score": 0,
-    "teams": 0,
-    "mixed_stacking": False,  # In place of stacking="mixed", as `stacking` is a truth value.
-}
+_LEFT_OUT = {name: option.placeholder for name, option in OPTIONS.items() if option.placeholder is not None}
+_LEFT_OUT["players"] = _LEFT_OUT.pop("num_players")
+_LEFT_OUT["mixed_stacking"] = False  # In place of stacking="mixed", as `stacking` is a truth value.
 _PARAMETERS = {name: value for name, value in Rules().options().items() if name != "num_players"} | _LEFT_OUT
 # No tensor of a useful size recalls a whole game.
 _GAME_TYPE = game_type(GAME_NAME, "UNO Party and classic UNO", _PARAMETERS, has_tensor=False)
@@ -69,7 +62,8 @@ def _rules_of(parameters: Mapping[str, Any]) -> Rules:
         options["num_players"] = options.pop("players")
     if "deck" in options:
         options["deck"] = _deck_from(options["deck"])
-    if isinstance(blank := options.get("blank_rule"), str) and ":" in blank:
+    blank = options.get("blank_rule")
+    if isinstance(blank, str) and ":" in blank:
         options["blank_rule"] = _blank_from(blank)
     if check_flag("mixed_stacking", options.pop("mixed_stacking", False)):
         options["stacking"] = "mixed"

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import inspect
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 
@@ -17,11 +17,12 @@ from uno_env._engine.table import LINK_MIRRORS_NAMES, MAX_CARDS, SPEED_PLAY_NAME
 from uno_env._files import PathLike, read_toml
 from uno_env._game.describing import describe
 from uno_env._game.notation import check_card
-from uno_env._game.options import BY_EDITION, Blank, Choice, Deck, Flag, Option, Real, Whole
+from uno_env._game.options import BY_EDITION, Blank, Choice, Deck, Flag, Needs, Offered, Option, Real, Whole
 from uno_env._game.small_games import SMALL_GAMES
 
 MAX_SCORE = 1_000_000
 _BLANKS = 4
+_Part = TypeVar("_Part")
 
 
 def _check_options(given: dict[str, Any]) -> dict[str, Any]:
@@ -35,6 +36,29 @@ def _check_options(given: dict[str, Any]) -> dict[str, Any]:
             options[name] = value
     check_integer(f"num_players in {edition}", options["num_players"], 2, box.max_players)
     return {name: OPTIONS[name].check(name, value) for name, value in options.items()}
+
+
+def _deals_other_hands_again(rules: "Rules") -> bool:
+    """Whether a later round will be dealt an unusual number of cards. A seat sees the size of the first deal."""
+    return bool(rules.target_score) and rules.hand_size != OPTIONS["hand_size"].default
+
+
+def _has_custom_deck(rules: "Rules") -> bool:
+    usual = _usual_deck(rules)
+    return any(copies != usual.get(card, 0) for card, copies in (rules.deck or {}).items())
+
+
+def _has_mixed_stacking(rules: "Rules") -> bool:
+    return rules.stacking == "mixed"
+
+
+def _has_custom_blank(rules: "Rules") -> bool:
+    return isinstance(rules.blank_rule, Mapping)
+
+
+def _usual_deck(rules: "Rules") -> dict[str, int]:
+    """The copies of each card, but for the option `deck`."""
+    return EDITIONS[rules.edition].deck | {"wild-blank": _BLANKS if rules.blank_rule else 0}
 
 
 @dataclasses.dataclass(frozen=True, init=False)
@@ -72,24 +96,38 @@ class Rules:
     # Each option is declared here alone. It sets the field of its name in `Table`. Contexts have them in this order, so
     # new ones go at the end.
     edition: Annotated[str, Choice("party-2022", tuple(EDITIONS))]
-    num_players: Annotated[int, Whole(BY_EDITION, 2, MAX_PLAYERS)]
-    hand_size: Annotated[int, Whole(7, 1, MAX_CARDS // 2 - 1)]
-    deck: Annotated[Mapping[str, int] | None, Deck()]
+    num_players: Annotated[int, Whole(BY_EDITION, 2, MAX_PLAYERS, samples=(2, 3, 4, 6, range(2, MAX_PLAYERS + 1)))]
+    hand_size: Annotated[
+        int,
+        Whole(7, 1, MAX_CARDS // 2 - 1, samples=(1, 2, 3, 7, 7, range(1, 31))),
+        Needs(context=_deals_other_hands_again),
+    ]
+    deck: Annotated[Mapping[str, int] | None, Deck(), Needs(context=_has_custom_deck, variant_inputs=True)]
     speed_play: Annotated[str, Choice(BY_EDITION, SPEED_PLAY_NAMES)]
-    turn_player_speed: Annotated[float, Real(1.0, 0, 1e18)]
+    turn_player_speed: Annotated[float, Real(1.0, 0, 1e18, samples=(0, 1, 2.5))]
     uno_call: Annotated[bool, Flag(True)]
-    uno_penalty: Annotated[int, Whole(BY_EDITION, 0, MAX_CARDS - 1)]
+    uno_penalty: Annotated[int, Whole(BY_EDITION, 0, MAX_CARDS - 1, samples=(0, 2, 4, 40))]
     link_mirrors: Annotated[str, Choice("forced", LINK_MIRRORS_NAMES)]
-    must_play: Annotated[bool, Flag(False)]
-    stacking: Annotated[bool | str, Choice(False, STACKING_NAMES)]
-    blank_rule: Annotated[str | Mapping[str, Any] | None, Blank()]
+    must_play: Annotated[bool, Flag(False), Needs(variant_inputs=True)]
+    stacking: Annotated[
+        bool | str, Choice(False, STACKING_NAMES), Needs(context=_has_mixed_stacking, variant_inputs=True), Offered()
+    ]
+    blank_rule: Annotated[
+        str | Mapping[str, Any] | None, Blank(), Needs(context=_has_custom_blank, variant_inputs=True), Offered()
+    ]
     triforce_escape: Annotated[bool, Flag(False)]
-    target_score: Annotated[int | None, Whole(None, 1, MAX_SCORE)]
-    max_turns: Annotated[int, Whole(2000, 1, 10**9)]
-    teams: Annotated[int | None, Whole(None, 2, MAX_PLAYERS)]
-    signals: Annotated[bool, Flag(False)]
-    seven_zero: Annotated[bool, Flag(False)]
-    draw_until_playable: Annotated[bool, Flag(False)]
+    target_score: Annotated[
+        int | None, Whole(None, 1, MAX_SCORE, samples=(None, None, 100, 500)), Needs(variant_inputs=True)
+    ]
+    max_turns: Annotated[int, Whole(2000, 1, 10**9, samples=(5, 100, 2000))]
+    teams: Annotated[int | None, Whole(None, 2, MAX_PLAYERS), Needs(context=True), Offered()]
+    signals: Annotated[
+        bool, Flag(False), Needs(context=True, wide_spaces=True), Offered("Signal a colour before each turn")
+    ]
+    seven_zero: Annotated[
+        bool, Flag(False), Needs(context=True, wide_spaces=True), Offered("A 7 swaps hands, and a 0 passes them on")
+    ]
+    draw_until_playable: Annotated[bool, Flag(False), Needs(context=True), Offered("Draw until a card fits")]
 
     def __init__(self, edition: str = "party-2022", **options: Any) -> None:
         vars(self).update(_check_options({"edition": edition} | options))
@@ -143,8 +181,7 @@ class Rules:
 
     def cards(self) -> dict[str, int]:
         """The whole deck: the copies of every kind that has any."""
-        copies = EDITIONS[self.edition].deck | {"wild-blank": _BLANKS if self.blank_rule else 0}
-        copies |= self.deck or {}
+        copies = _usual_deck(self) | dict(self.deck or {})
         return {name: copies[name] for name in CARD_NAMES if copies.get(name)}
 
     def describe(self) -> str:
@@ -162,7 +199,8 @@ class Rules:
 
     def _check_cards(self) -> None:
         cards = self.cards()
-        total, dealt = sum(cards.values()), self.num_players * self.hand_size
+        total = sum(cards.values())
+        dealt = self.num_players * self.hand_size
         numbers = sum(copies for name, copies in cards.items() if is_number(check_card(name)))
         deal = f"{self.num_players} players with {self.hand_size} cards each"
         if total > MAX_CARDS:
@@ -180,9 +218,48 @@ class Rules:
             raise InputError("No card in the deck scores, so target_score cannot be reached. Add some that do.")
 
 
-OPTIONS: Mapping[str, Option] = {name: kind.__metadata__[0] for name, kind in inspect.get_annotations(Rules).items()}
+def _declared(kind: type[_Part]) -> Mapping[str, _Part]:
+    """For each option whose declaration has a part of this kind, that part."""
+    declarations = inspect.get_annotations(Rules)
+    return {name: part for name in declarations for part in declarations[name].__metadata__ if isinstance(part, kind)}
+
+
+OPTIONS = _declared(Option)
+OFFERED = _declared(Offered)
+_NEEDS = _declared(Needs)
 SHOWN_OPTIONS = {field: most for name, option in OPTIONS.items() for field, most in option.highest(name).items()}
 """The fields of a table that a context has, with the most that each can be."""
+
+
+def _needs_of(rules: Rules) -> dict[str, Needs]:
+    """What is needed by each option that these rules have set."""
+    return {name: needs for name, needs in _NEEDS.items() if getattr(rules, name) != OPTIONS[name].default}
+
+
+def options_needing_context(rules: Rules) -> list[str]:
+    """The options of these rules that the observation cannot show."""
+    names = []
+    for name, needs in _needs_of(rules).items():
+        is_hidden = needs.context(rules) if callable(needs.context) else needs.context
+        if is_hidden:
+            names.append(name)
+    return names
+
+
+@functools.lru_cache(maxsize=256)
+def needs_context(rules: Rules) -> bool:
+    """Whether the observation cannot show these rules, so that a seat needs the context too."""
+    return bool(options_needing_context(rules))
+
+
+def needs_wide_spaces(rules: Rules) -> bool:
+    """Whether these rules have a phase or a kind of event that an environment's spaces leave out otherwise."""
+    return any(needs.wide_spaces for needs in _needs_of(rules).values())
+
+
+def needs_variant_inputs(rules: Rules) -> bool:
+    """Whether a network that is trained for these rules should have the inputs for variants, from the context."""
+    return needs_context(rules) or any(needs.variant_inputs for needs in _needs_of(rules).values())
 
 
 def rules_from(options: Mapping[str, Any]) -> Rules:

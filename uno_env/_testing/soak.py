@@ -15,7 +15,6 @@ from uno_env._checks import InputError
 from uno_env._engine.actions import DRAW, OVER, PASS, any_action, only
 from uno_env._engine.cards import CARD_NAMES, WILD_NAMES
 from uno_env._engine.dealing import deal_game
-from uno_env._engine.editions import EDITIONS
 from uno_env._engine.flow import apply_action, legal_actions
 from uno_env._engine.rng import advance, any_of, below
 from uno_env._engine.table import Table, Tables, tables_from
@@ -72,28 +71,10 @@ def _play(tables: Tables, rng: int, habit: int, decisions: int, scratch: ByteRow
     return NO_FAULT, decisions
 
 
-def _random_deck(generator: random.Random) -> dict[str, int] | None:
-    if generator.random() < 0.4:
-        return None
-    base = dict.fromkeys(CARD_NAMES, 0) if generator.random() < 0.3 else {}
-    base |= {name: generator.randint(0, 8) for name in generator.sample(WILD_NAMES, generator.randint(0, 8))}
-    return base | {name: generator.randint(0, 12) for name in generator.sample(CARD_NAMES, generator.randint(1, 12))}
-
-
 def random_rules(generator: random.Random) -> Rules:
     """Any rules that `Rules` accepts, with small decks and short limits well represented."""
     while True:
         options = {name: option.sample(generator) for name, option in OPTIONS.items()}
-        most = EDITIONS[options["edition"]].max_players
-        options |= {
-            "num_players": generator.choice([2, 3, 4, 6, generator.randint(2, most)]),
-            "hand_size": generator.choice([1, 2, 3, 7, 7, generator.randint(1, 30)]),
-            "deck": _random_deck(generator),
-            "turn_player_speed": generator.choice([0, 1, 2.5]),
-            "uno_penalty": generator.choice([0, 2, 4, 40]),
-            "target_score": generator.choice([None, None, 100, 500]),
-            "max_turns": generator.choice([5, 100, 2000]),
-        }
         with contextlib.suppress(InputError):
             return Rules(**options)
 
@@ -107,10 +88,13 @@ def _trials(generator: random.Random) -> Iterator[tuple[Rules, int]]:
 
 def soak(decisions: int, seed: int, decisions_per_trial: int = _DECISIONS_PER_TRIAL) -> int:
     """Returns the number of decisions made, or raises at the first fault."""
-    generator, scratch, made = random.Random(seed), np.zeros(SCRATCH_SHAPE, np.uint8), 0
+    generator = random.Random(seed)
+    scratch = np.zeros(SCRATCH_SHAPE, np.uint8)
+    made = 0
     trials = _trials(generator)
     while made < decisions:
-        (rules, habit), rng = next(trials), generator.getrandbits(63)
+        rules, habit = next(trials)
+        rng = generator.getrandbits(63)
         fault, done = _play(tables_from(empty_table(rules)), rng, habit, decisions_per_trial, scratch)
         if fault != NO_FAULT:
             raise AssertionError(f"{FAULT_NAMES[fault]}: decision {done}, {HABIT_NAMES[habit]}, rng {rng}, {rules}")
@@ -122,7 +106,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--decisions", type=int, default=1_000_000_000)
     parser.add_argument("--seed", type=int, default=0)
-    arguments, started = parser.parse_args(), time.monotonic()
+    arguments = parser.parse_args()
+    started = time.monotonic()
     made = soak(arguments.decisions, arguments.seed)
     print(f"No fault in {made:,} decisions, in {time.monotonic() - started:.0f} s.")
 

@@ -6,7 +6,15 @@ from uno_env._batch.views import View
 from uno_env._engine.table import Tables
 from uno_env._game.game import Game
 from uno_env._game.records import is_record
-from uno_env._game.rules import check_rules, empty_table, rules_from
+from uno_env._game.rules import (
+    OFFERED,
+    check_rules,
+    empty_table,
+    needs_context,
+    needs_variant_inputs,
+    options_needing_context,
+    rules_from,
+)
 from uno_env._game.small_games import SMALL_GAMES
 
 start_of, replayed, entries_of, game_after = Game._start, Game._replay, Game._entries, Game._world

@@ -83,7 +83,7 @@ def test_in_notes_of_version_1_a_speed_play_with_no_note_was_the_clocks(tmp_path
         ({"names": ["two\nlines"]}, {}, 400, "one line"),
         ({"players": 17}, {}, 400, "2 to 16"),
         ({"house": {"teams": 3}}, {}, 400, "cannot form 3 equal teams"),
-        ({"house": {"max_turns": 3}}, {}, 400, "some of teams"),
+        ({"house": {"max_turns": 3}}, {}, 400, "some of stacking, blank_rule, teams"),
         ({"against": "os:getcwd"}, {}, 400, "Unknown opponent"),
         ({"names": [""] * 9}, {}, 400, "limit is 8"),
     ],

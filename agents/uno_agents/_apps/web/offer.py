@@ -9,9 +9,9 @@ from uno_agents._apps.web.table import Table
 from uno_env import Game, InputError, Rules
 from uno_env._toolkit.checks import check_choice, check_flag, check_list
 from uno_env._toolkit.engine import EDITIONS
+from uno_env._toolkit.games import OFFERED
 from uno_env._toolkit.rendering import EDITION_TITLES
 
-_HOUSE_RULES = ("teams", "stacking", "blank_rule", "signals", "seven_zero", "draw_until_playable")
 OPPONENTS = {
     "ppo": "Strong: a trained network",
     "heuristic": "Fair: follows rules of thumb",
@@ -44,17 +44,18 @@ class Offer(NamedTuple):
             "players": self.rules.num_players,
             "match": bool(self.rules.target_score),
             "target": self.rules.target_score or PRINTED_MATCH,
-            "house": {name: self.rules.options()[name] for name in _HOUSE_RULES},
+            "house": {name: self.rules.options()[name] for name in OFFERED},
+            "checkboxes": {name: offered.checkbox for name, offered in OFFERED.items() if offered.checkbox},
         }
 
     def table(self, wanted: dict[str, Any]) -> Table:
         edition = check_choice("edition", wanted.get("edition"), list(EDITIONS))
         target = (self.rules.target_score or PRINTED_MATCH) if check_flag("match", wanted.get("match")) else None
-        if not isinstance(house := wanted.get("house", {}), dict) or house.keys() - _HOUSE_RULES:
-            raise InputError(f"house must be a JSON object with some of {', '.join(_HOUSE_RULES)}.")
-        rules = (self.rules if edition == self.rules.edition else Rules(edition)).replace(
-            num_players=wanted.get("players"), target_score=target, **house
-        )
+        house = wanted.get("house", {})
+        if not isinstance(house, dict) or house.keys() - OFFERED:
+            raise InputError(f"house must be a JSON object with some of {', '.join(OFFERED)}.")
+        base = self.rules if edition == self.rules.edition else Rules(edition)
+        rules = base.replace(num_players=wanted.get("players"), target_score=target, **house)
         against = check_choice("opponent", wanted.get("against"), self.opponents)
         names = check_list("names", wanted.get("names"), rules.num_players) or [""]
         watching = check_flag("watching", wanted.get("watching", False))

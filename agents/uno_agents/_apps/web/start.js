@@ -71,6 +71,9 @@ function showStart() {
   offer("stacking", [["Off", false], ["+2 on +2, and +4 on +4", true], ["+2 and +4 on each other", "mixed"]]);
   offer("blank_rule", [["None", null], ["Swap hands", "swap-hands"], ["Shuffle all hands", "shuffle-hands"], ["A rule of your own", "own"]]);
   offer("who", [["The next player", "next"], ["A player that you pick", "chosen"], ["Everyone else", "others"]]);
+  for (const [id, label] of Object.entries(choices.checkboxes)) {
+    byId("house").appendChild(element("label")).append(element("input", "", { id, type: "checkbox" }), ` ${label}`);
+  }
   fill({ players: choices.players, ...house, blank_rule: isOwn ? "own" : blank, ...(isOwn ? blank : {}) });
   byId("house").parentElement.open = Object.values(choices.house).some(Boolean);
   for (const { token, name } of rememberedTables()) {
