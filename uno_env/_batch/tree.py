@@ -22,7 +22,7 @@ from uno_env._engine.resampling import resampled
 from uno_env._engine.rng import advance, below, scramble
 from uno_env._engine.table import MAX_STEERED, NOBODY, Table, Tables, byte_rows, empty_tables, tables_from
 from uno_env._game.rules import Rules, empty_table
-from uno_env._game.steering import DEAL, MAX_ENTRIES, TOO_LONG, pick_next_outcome, steer, stop_steering
+from uno_env._game.chance_enumeration import DEAL, MAX_ENTRIES, TOO_LONG, pick_next_outcome, play_with_picks, stop_enumerating
 from uno_env._jit.decorators import ByteRows, Doubles, IntegerRows, Integers, NumberRows, entry, jit
 from uno_env._jit.intrinsics import copy_bytes, count
 
@@ -70,7 +70,7 @@ class Tree(NamedTuple):
 def _list_deals(tables: Tables, entries: Integers, picks: ByteRows, keys: Integers, chances: Doubles) -> int:
     for number in range(len(keys)):
         tables[1] = tables[0]
-        size = steer(tables, 1, DEAL, MAX_STEERED, entries, 0)
+        size = play_with_picks(tables, 1, DEAL, MAX_STEERED, entries, 0)
         if size == TOO_LONG:
             break
         copy_bytes(picks[number], 0, tables[0].picks, MAX_STEERED)
@@ -136,7 +136,7 @@ def _descend(tables: Tables, frames: IntegerRows, depth: int, entries: Integers,
     frame, child, table = frames[depth], frames[depth + 1], tables[depth]
     action, rest = pop_action(frame[_CARDS], frame[_OTHERS])
     tables[depth + 1] = table
-    child[_SIZE] = steer(tables, depth + 1, action if depth else DEAL, MAX_STEERED, entries, frame[_SIZE])
+    child[_SIZE] = play_with_picks(tables, depth + 1, action if depth else DEAL, MAX_STEERED, entries, frame[_SIZE])
     if child[_SIZE] == TOO_LONG or depth + 2 == len(frames):
         return False
     for seat in range(table.num_players):
@@ -202,7 +202,7 @@ def _play_any_outcome(tables: Tables, action: int, entries: Integers, random: in
     outcomes = 1.0
     for event in range(MAX_STEERED):  # An event's options are known only once those before it have been picked.
         tables[1] = before
-        steer(tables, 1, action, MAX_STEERED, entries, 0)
+        play_with_picks(tables, 1, action, MAX_STEERED, entries, 0)
         if event >= after.chances_met:
             break
         random = advance(random)
@@ -215,7 +215,7 @@ def _play_any_outcome(tables: Tables, action: int, entries: Integers, random: in
 def _probe(tables: Tables, entries: Integers, random: int) -> float:
     """Knuth's unbiased estimate of the histories in the deal that table 0 picks, from one random game."""
     table = tables[0]
-    steer(tables, 0, DEAL, MAX_STEERED, entries, 0)
+    play_with_picks(tables, 0, DEAL, MAX_STEERED, entries, 0)
     histories = width = 1.0
     for _ in range(_MAX_DEPTH):
         if table.asked == NOBODY:
@@ -316,7 +316,7 @@ class _Walk:
 
     def _packed_views(self, new: IntegerRows) -> bytes:
         """A table takes 8 KB, so only the words in which they differ are kept."""
-        stop_steering(self._samples)
+        stop_enumerating(self._samples)
         rows, ends = np.arange(len(new)), new[:, _ENTRIES_END]
         words = byte_rows(resampled(self._samples, rows, new[:, SEAT].copy(), 0 * rows)).view(np.int64)
         columns = np.flatnonzero((words != words[0]).any(axis=0))
