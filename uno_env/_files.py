@@ -80,8 +80,8 @@ def read_json(path: PathLike, what: str, limit: int) -> Any:
 
 
 @contextlib.contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    """An error names the user's path, not the temporary file beside it."""
+def writing(path: Path) -> Iterator[None]:
+    """Make an error in the block name the user's path, not the temporary file beside it."""
     try:
         yield
     except OSError as error:
@@ -90,7 +90,7 @@ def _writing(path: Path) -> Iterator[None]:
         raise OSError(error.errno, f"Cannot write {path}: {error.strerror or error}. {advice}") from None
 
 
-def _rename(source: Path, target: Path) -> None:
+def rename(source: Path, target: Path) -> None:
     """Move a file, replacing any target. Windows refuses while another process has either open, so this waits."""
     for _ in range(_RENAME_TRIES):
         try:
@@ -110,7 +110,7 @@ def is_stream(path: Path) -> bool:
 def check_destination(path: PathLike, is_folder: bool = False) -> Path:
     """Find out now, before any work and with nothing created, whether a file or a folder can be written."""
     given = check_path(path)
-    with _writing(given):
+    with writing(given):
         if given.exists() and given.is_dir() != is_folder:
             raise OSError(errno.ENOTDIR, "it is a file") if is_folder else OSError(errno.EISDIR, "it is a folder")
         if given.is_file():
@@ -130,7 +130,7 @@ def replacing(path: PathLike, private: bool = False) -> Iterator[Path]:
     keeps its permissions.
     """
     given = check_destination(path)
-    with _writing(given):
+    with writing(given):
         if is_stream(given):
             with tempfile.TemporaryDirectory() as folder:
                 yield (partial := Path(folder, given.name))
@@ -146,7 +146,7 @@ def replacing(path: PathLike, private: bool = False) -> Iterator[Path]:
                 os.fsync(file.fileno())
             if target.exists() and not private:
                 shutil.copymode(target, partial)
-            _rename(partial, target)
+            rename(partial, target)
         finally:
             partial.unlink(missing_ok=True)
 
@@ -171,7 +171,7 @@ def first_free(pattern: Path, is_folder: bool = False) -> Path:
     """Create the first of some numbered names that is free, so that no other command takes it too."""
     for number in itertools.count(1):
         path = pattern.with_name(pattern.name.format(number))
-        with _writing(path):
+        with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             with contextlib.suppress(FileExistsError):
                 path.mkdir() if is_folder else path.touch(exist_ok=False)
@@ -198,8 +198,8 @@ def set_aside(folder: Path, names: Iterable[str]) -> None:
     if found := [name for name in names if (folder / name).is_file()]:
         earlier = first_free(folder / "earlier-{}", is_folder=True)
         for name in found:
-            with _writing(folder / name):
-                _rename(folder / name, earlier / name)
+            with writing(folder / name):
+                rename(folder / name, earlier / name)
         print(f"The results that were in {folder} are now in {earlier}.", file=sys.stderr)
 
 

@@ -33,7 +33,9 @@ class Transformer(nn.Module):
 def main(steps: int) -> None:
     torch.manual_seed(0)
     rules = Rules.small("duel-small")
-    agent = uno_agents.train(Transformer(), rules, steps=steps, opponents={"self": 1}, algorithm="mmd", minibatch=512, seed=0)
+    agent = uno_agents.train(
+        Transformer(), rules, steps=steps, opponents={"self": 1}, algorithm="mmd", minibatch=512, seed=0
+    )
     print(f"NashConv {uno_agents.nash_conv(agent, rules):.3f}")
     with tempfile.TemporaryDirectory() as folder:
         agent.save(path := Path(folder, "transformer.onnx"))

@@ -1,6 +1,5 @@
 """A digest changes with an agent's policy, and finding it costs the agent nothing."""
 
-import shutil
 import socket
 import subprocess
 import sys
@@ -98,13 +97,10 @@ def test_a_dataset_stops_when_a_file_changes_under_it(weights, tmp_path, monkeyp
     assert [path.name for path in tmp_path.glob("out/*.parquet")] == ["part-000000.parquet"]
 
 
-def test_a_dataset_whose_digests_had_no_trial_is_extended_only_if_its_games_repeat(weights, monkeypatch):
+def test_a_dataset_is_extended_only_while_the_file_that_its_agent_reads_is_the_same(weights):
     pytest.importorskip("pyarrow")
-    with monkeypatch.context() as earlier:
-        earlier.setattr("uno_agents._loading.digests.trial_of", lambda player: None, raising=False)
-        stored = uno_agents.dataset([Weighted(late=True)], "same", RULES, games=8, seed=0, history=0)
-    shutil.copytree("same", "other")
-    assert uno_agents.dataset([Weighted(late=True)], "same", RULES, games=9, history=0)["rows"] > stored["rows"]
+    stored = uno_agents.dataset([Weighted(late=True)], "out", RULES, games=8, seed=0, history=0)
+    assert uno_agents.dataset([Weighted(late=True)], "out", RULES, games=9, history=0)["rows"] > stored["rows"]
     weights.write_text("2")
-    with pytest.raises(InputError, match="play its games differently"):
-        uno_agents.dataset([Weighted(late=True)], "other", RULES, games=9, history=0)
+    with pytest.raises(InputError, match="differs in digests"):
+        uno_agents.dataset([Weighted(late=True)], "out", RULES, games=10, history=0)

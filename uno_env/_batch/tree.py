@@ -21,8 +21,15 @@ from uno_env._engine.flow import legal_actions
 from uno_env._engine.resampling import resampled
 from uno_env._engine.rng import advance, below, scramble
 from uno_env._engine.table import MAX_STEERED, NOBODY, Table, Tables, byte_rows, empty_tables, tables_from
+from uno_env._game.chance_enumeration import (
+    DEAL,
+    MAX_ENTRIES,
+    TOO_LONG,
+    pick_next_outcome,
+    play_with_picks,
+    stop_enumerating,
+)
 from uno_env._game.rules import Rules, empty_table
-from uno_env._game.chance_enumeration import DEAL, MAX_ENTRIES, TOO_LONG, pick_next_outcome, play_with_picks, stop_enumerating
 from uno_env._jit.decorators import ByteRows, Doubles, IntegerRows, Integers, NumberRows, entry, jit
 from uno_env._jit.intrinsics import copy_bytes, count
 

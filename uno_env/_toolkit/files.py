@@ -13,8 +13,10 @@ from uno_env._files import (
     read_bytes,
     read_json,
     read_toml,
+    rename,
     replacing,
     set_aside,
     write_text,
+    writing,
 )
 from uno_env._game.headers import check_header, header_of, package_version

@@ -8,7 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from uno_agents._arena.store import is_unfinished
-from uno_agents._cli.common import INTERRUPTED, Report, add_json_argument, add_rules_arguments, given, rule_options, rules_of
+from uno_agents._cli.common import (
+    INTERRUPTED,
+    Report,
+    add_json_argument,
+    add_rules_arguments,
+    given,
+    rule_options,
+    rules_of,
+)
 from uno_agents._evaluation.evaluate import MAX_GAMES, evaluate
 from uno_agents._evaluation.statistics import Lift
 from uno_agents._loading.agents import CHECKPOINT_NAME
@@ -31,7 +39,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--settings", metavar="FILE", help="a TOML file of settings; other flags win over it")
     parser.add_argument("--network", help="features (the default), plain, or your torch module as module:Class")
     parser.add_argument("--algorithm", help="ppo (the default), mmd, or your loss as module:function")
-    parser.add_argument("--seed", type=int, help="for the training and its closing lifts (default: a new one, which is reported)")
+    parser.add_argument(
+        "--seed", type=int, help="for the training and its closing lifts (default: a new one, which is reported)"
+    )
     parser.add_argument("--steps", type=int, help=f"learner decisions in the whole run (default: {Settings.steps:,})")
     parser.add_argument(
         "--minutes", type=float, help=f"stop after training this long; 0 for never (default: {Settings.minutes})"

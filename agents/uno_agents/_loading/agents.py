@@ -22,7 +22,12 @@ from uno_env._toolkit.files import PathLike, check_path
 
 SHIPPED = ("ppo", "ppo-1")
 BUILT_IN = (*STYLE_NAMES, *SHIPPED, "search")
-MODEL_NAME, ONNX_NAME, POLICY_NAME = "model.npz", "model.onnx", "policy.npz"
+# The files in a run's folder.
+MODEL_NAME = "model.npz"
+ONNX_NAME = "model.onnx"
+EARLIER_ONNX_NAME = "earlier.onnx"
+CHECKPOINT_NAME = "checkpoint.pt"
+POLICY_NAME = "policy.npz"
 
 
 def _model_file(name: Any) -> Path:
@@ -30,7 +35,18 @@ def _model_file(name: Any) -> Path:
     if isinstance(name, str) and plain_name(name) in SHIPPED:
         return Path(__file__).parents[1] / f"{plain_name(name)}.npz"
     path = check_path(name)
-    return path / (ONNX_NAME if (path / ONNX_NAME).exists() else MODEL_NAME) if path.is_dir() else path
+    return _model_in(path) if path.is_dir() else path
+
+
+def _model_in(folder: Path) -> Path:
+    if (folder / ONNX_NAME).exists():
+        return folder / ONNX_NAME
+    if (folder / CHECKPOINT_NAME).exists() and not (folder / MODEL_NAME).exists():
+        message = f"The run in {folder} has not written its model. Resume it, and it will when it stops."
+        if (folder / EARLIER_ONNX_NAME).exists():
+            message += f" The model from before it was last resumed is {folder / EARLIER_ONNX_NAME}."
+        raise InputError(message)
+    return folder / MODEL_NAME
 
 
 def load_model(name: Any) -> Model:

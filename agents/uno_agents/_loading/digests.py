@@ -27,7 +27,6 @@ from uno_env._toolkit.files import check_path, package_version
 STATE_LENGTH = 8  # A digest starts with so many characters that do not depend on those files.
 LOADED_LENGTH = 16  # So many do not depend on the trial.
 _TRIAL_LENGTH = 8
-_SALT = "0.2.0"  # Stored datasets have digests that were made with it.
 _PLAY_BY_WEIGHTS = ("uno_agents._players.onnx_agent", "uno_agents._players.stock")
 _READS_FILES = re.compile(r"(?:^|_)(?:open|load|read|from_?file|genfromtxt|memmap)|File$|Session$")
 
@@ -71,7 +70,7 @@ def fingerprint_of(player: Player) -> Fingerprint:
     player.reseed(0)
     hasher = Hasher(agent)
     try:
-        state = hasher.hash([_SALT, agent])
+        state = hasher.hash(agent)
     except Exception:  # Such as a handle to memory outside Python.
         print(f"Part of {player} cannot be read, so no later run can tell that it is the same agent.", file=sys.stderr)
         return Fingerprint(None)

@@ -8,6 +8,7 @@ import torch
 
 from uno_agents._players.archives import unzipped
 from uno_env import InputError
+from uno_env._toolkit.files import PathLike, read_bytes
 
 MAX_BYTES = 2_000_000_000
 _SAFE_TORCH = "2.10"
@@ -22,3 +23,7 @@ def tensors_in(data: bytes) -> Any:
             verified.writestr(name, member)
     archive.seek(0)
     return torch.load(archive, map_location="cpu", weights_only=True)
+
+
+def read_tensors(path: PathLike, what: str) -> Any:
+    return tensors_in(read_bytes(path, what, MAX_BYTES))

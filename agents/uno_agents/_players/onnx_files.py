@@ -1,7 +1,6 @@
 """Opening an ONNX file, and writing a torch module as one. docs/networks.md has the inputs and outputs."""
 
 import contextlib
-import copy
 import hashlib
 import io
 import json
@@ -33,6 +32,10 @@ _MASKED_LOGIT = 1e4  # An output of this size only rules an action out.
 _PRODUCER_FIELD = bytes([0x12, len(PRODUCER)]) + PRODUCER.encode()
 _BEFORE_CHECKSUM = CHECKSUM_KEY.encode() + bytes([0x12, _CHECKSUM_LENGTH])
 _PRODUCER_OFFSET = 2  # Only the version of ONNX comes before it.
+
+
+class ExportError(InputError):
+    """A module cannot be saved as ONNX."""
 
 
 def _around_checksum(data: bytes) -> tuple[memoryview, memoryview, memoryview]:
@@ -96,6 +99,7 @@ def _exported(module: Any, call: Callable[..., Any], trials: Sequence[Arrays], a
     import torch
 
     from uno_agents._players.precision import AsFloat32, FloatTypes
+    from uno_agents._players.torch_modules import copy_of
 
     names = list(trials[0])
     types = FloatTypes(module)
@@ -103,7 +107,7 @@ def _exported(module: Any, call: Callable[..., Any], trials: Sequence[Arrays], a
     class Positional(torch.nn.Module):
         def __init__(self) -> None:
             super().__init__()
-            self.network = copy.deepcopy(module).cpu()
+            self.network = copy_of(module).cpu()
 
         def forward(self, tensors: Sequence[torch.Tensor]) -> Any:
             with contextlib.nullcontext() if types.found == {torch.float32} else AsFloat32():
@@ -176,9 +180,9 @@ def write_onnx(
         with _quietly():
             data = _exported(module, call, trials, {"history": history, "sample": sample})
     except ImportError as error:
-        raise InputError(f"Saving as ONNX {needs_extra('train')} ({error})") from None
+        raise ExportError(f"Saving as ONNX {needs_extra('train')} ({error})") from None
     except Exception as error:  # torch has no one error for a module that it cannot trace.
         cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
-        raise InputError(f"Cannot save {type(module).__name__} as ONNX: {cause}. {_advice(error)}") from error
+        raise ExportError(f"Cannot save {type(module).__name__} as ONNX: {cause}. {_advice(error)}") from error
     with replacing(path) as partial:
         partial.write_bytes(data)

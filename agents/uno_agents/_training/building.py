@@ -17,8 +17,7 @@ from uno_agents._training.settings import FEATURES, LEAGUE_NAMES, PLAIN, Objects
 from uno_env import InputError
 from uno_env._toolkit.batches import Player
 from uno_env._toolkit.checks import brief
-
-_VARIANTS = "teams signals seven_zero draw_until_playable stacking must_play blank_rule deck target_score".split()  # noqa: SIM905
+from uno_env._toolkit.games import needs_variant_inputs
 
 
 def _given(setting: str, name: str, objects: Objects) -> Any:
@@ -73,7 +72,7 @@ def _arguments_of_features(state: TrainState) -> dict[str, Any]:
     first_layer = (state.learner or {}).get("network.layers.summary_1.weight")
     if first_layer is not None:
         return arguments | {"_inputs": TABLE_INPUTS.index(first_layer.shape[1])}
-    has_variants = any(getattr(rules, option) for rules in settings.tables for option in _VARIANTS)
+    has_variants = any(needs_variant_inputs(rules) for rules in settings.tables)
     start_reads_context = bool(settings.start_from) and load_model(settings.start_from).inputs == ALL_INPUTS
     return arguments | {"context": has_variants or start_reads_context}
 

@@ -26,7 +26,7 @@ _LOSS = "the loss"
 _TOLERANCE = 0.03  # As a share of the largest entry. It allows for another device's rounding of 16-bit weights.
 
 Fingerprints = dict[str, Any]
-"""By what it is of, in words: a tensor, a digest, or None where there is no telling."""
+"""By what it is of, in words: a tensor, or the digests that an opponent has had."""
 
 
 def network_fingerprint(network: nn.Module, seen: Tensors) -> Tensor:
@@ -67,23 +67,29 @@ def loss_fingerprint(algorithm: Algorithm, network: nn.Module, seen: Tensors, se
 
 
 def opponent_fingerprints(opponents: Mapping[str, Player]) -> Fingerprints:
-    fingerprints: Fingerprints = {}
-    for name, opponent in opponents.items():
-        digest = digest_of(opponent)
-        fingerprints[f"the opponent {name}"] = None if digest is None else f"{source_of(opponent)} {digest}"
+    return {f"the opponent {name}": [f"{source_of(agent)} {digest_of(agent)}"] for name, agent in opponents.items()}
+
+
+def merged(stored: Fingerprints, current: Fingerprints) -> Fingerprints:
+    """The current fingerprints in place of the stored ones, except that an opponent keeps every digest it has had.
+
+    One with a memory changes as it plays. A run may be resumed with it as it was made, or as the run left it.
+    """
+    fingerprints = stored | current
+    for what, digests in current.items():
+        if isinstance(digests, list):
+            fingerprints[what] = sorted({*stored.get(what, ()), *digests})
     return fingerprints
 
 
 def _match(stored: Any, current: Any) -> bool:
-    if stored is None or current is None:
-        return True
     if isinstance(stored, Tensor):
         return bool((stored - current).abs().max() <= _TOLERANCE * stored.abs().max())
-    return bool(stored == current)
+    return set(current) <= set(stored)
 
 
 def check_unchanged(stored: Fingerprints, current: Fingerprints) -> None:
-    changed = [what for what in current if not _match(stored.get(what), current[what])]
+    changed = [what for what in current if what in stored and not _match(stored[what], current[what])]
     if changed:
         raise InputError(
             f"Since this run was saved, {' and '.join(changed)} has changed, though not its name. Give the one that "

@@ -61,6 +61,7 @@ class RunFolder:
 
     def finish(self) -> Path | None:
         """Write everything. Returns the model's path, or None if the network could not be exported."""
+        self._trainer.note_opponents()
         self.save()
         draw_curve(self._trainer.state.curve, self.path / CURVE_NAME)
         if self._trainer.is_features:

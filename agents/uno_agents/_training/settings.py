@@ -18,11 +18,11 @@ from uno_env._toolkit.checks import (
     check_choice,
     check_flag,
     check_integer,
+    check_known,
     check_list,
     check_number,
-    plain_name,
     check_seed,
-    check_known,
+    plain_name,
 )
 from uno_env._toolkit.files import PathLike, plain_keys, read_toml
 from uno_env._toolkit.games import check_rules, rules_from

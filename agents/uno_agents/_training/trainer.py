@@ -27,6 +27,7 @@ from uno_agents._training.fingerprints import (
     NETWORK,
     check_unchanged,
     loss_fingerprint,
+    merged,
     network_fingerprint,
     opponent_fingerprints,
 )
@@ -127,12 +128,17 @@ class Trainer:
             raise InputError(f"The checkpoint does not fit this network: {cause}. Give the one that it had.") from None
 
     def take_fingerprints(self) -> None:
-        """Note what the network, the loss and the opponents are like, and refuse any that the checkpoint did not have."""
+        """Note what the network, the loss and the opponents are like, and refuse any that has changed."""
         fingerprints = {NETWORK: network_fingerprint(self.network, self._trial)}
         fingerprints |= loss_fingerprint(self._algorithm, self.network, self._trial, self.settings)
         fingerprints |= opponent_fingerprints(self._fixed_opponents)
         check_unchanged(self.state.fingerprints, fingerprints)
-        self.state.fingerprints = fingerprints
+        self.state.fingerprints = merged(self.state.fingerprints, fingerprints)
+
+    def note_opponents(self) -> None:
+        """Add the opponents as they are now to any fingerprints that have been taken."""
+        if self.state.fingerprints:
+            self.state.fingerprints = merged(self.state.fingerprints, opponent_fingerprints(self._fixed_opponents))
 
     def checkpoint(self) -> TrainState:
         """Return the whole state. It shares its tensors with the trainer, so save it before the next update."""

@@ -1,9 +1,6 @@
 """A researcher's own network, loss and opponents get all that ours do."""
 
 import json
-import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -11,7 +8,6 @@ import torch
 
 import uno_agents
 from support.entrants import Plain, Remembering
-from support.games import ROOT
 from support.networks import Small, Spying
 from uno_agents._cli import main
 from uno_agents._training.checkpoint import TrainState
@@ -229,5 +225,7 @@ def test_a_checkpoint_of_another_network_is_refused_and_kept(tmp_path):
     ("algorithm", "game", "steps"), [("ppo", "duel-small", 1_200_000), ("mmd", "party-small", 400_000)]
 )
 def test_self_play_nears_the_equilibrium_of_a_small_game(algorithm, game, steps):
-    agent = uno_agents.train("plain", Rules.small(game), steps=steps, opponents={"self": 1}, algorithm=algorithm, seed=0)
+    agent = uno_agents.train(
+        "plain", Rules.small(game), steps=steps, opponents={"self": 1}, algorithm=algorithm, seed=0
+    )
     assert uno_agents.nash_conv(agent, game) < 0.45 * uno_agents.nash_conv("heuristic", game)

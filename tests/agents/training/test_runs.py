@@ -173,7 +173,9 @@ def test_a_checkpoint_that_another_program_has_open_does_not_end_the_run(tmp_pat
     monkeypatch.setattr("os.replace", as_on_windows)
     monkeypatch.setattr("time.sleep", lambda seconds: None)
     monkeypatch.setattr("uno_agents._training.runs._CHECKPOINT_SECONDS", 0)
-    uno_agents.train("features", RULES, out=tmp_path, callback=lambda *_: updates.append(1), **FEATURES | {"steps": 512})
+    uno_agents.train(
+        "features", RULES, out=tmp_path, callback=lambda *_: updates.append(1), **FEATURES | {"steps": 512}
+    )
     assert torch.load(tmp_path / "checkpoint.pt")["steps"] == 512 and "Training goes on" in capsys.readouterr().err
 
 

@@ -11,7 +11,7 @@ from uno_agents._arena.games import Lineup
 from uno_agents._arena.notes import Notes
 from uno_agents._arena.recording import labels_of
 from uno_agents._evaluation.playing import seat_agents
-from uno_agents._loading.digests import LOADED_LENGTH, files_named, fingerprint_of, identity
+from uno_agents._loading.digests import files_named, fingerprint_of, identity
 from uno_env import InputError, Rules
 from uno_env._toolkit.batches import AgentLike
 from uno_env._toolkit.checks import check_integer, check_list, check_seed, needs_extra
@@ -37,8 +37,6 @@ class _Agents:
         self._lineup = Lineup(rules, players, np.resize(self._order, rules.num_players).tolist(), 0)
         self._labels = labels_of(players)
         self._files_read: dict[str, list[bytes]] = {}
-        self.must_replay = False
-        """Whether the stored digests leave out what the agents read in play, so that only their games can tell."""
 
     def setting(self, kept: Sequence[Data]) -> Data:
         seed = check_seed(int(kept[0]["seed"]) if self._seed is None and kept and "seed" in kept[0] else self._seed)
@@ -50,9 +48,6 @@ class _Agents:
             "agents": [self._labels[number] for number in self._order],
             "digests": [digests[number] for number in self._order],
         }
-        if kept and kept[0].get("digests") == [digest[:LOADED_LENGTH] for digest in agents["digests"]]:
-            self.must_replay = agents["digests"] != kept[0]["digests"]
-            agents["digests"] = kept[0]["digests"]
         return {"rules": lineup.rules.options(), "seed": str(seed), **agents}
 
     def about(self, numbers: range) -> Data:
@@ -135,7 +130,5 @@ def dataset(
                 raise InputError(
                     f"{path} is of another dataset, which differs in {', '.join(others)}. Give another --out."
                 )
-        if isinstance(source, _Agents) and source.must_replay:
-            store.check_repeats(*next(iter(kept.items())), play)
         total = store.write_parts(out, kept, source.games, lambda numbers: setting | source.about(numbers), play)
     return {"out": str(out), "games": source.games, "rows": total} | setting | left_out

@@ -57,16 +57,6 @@ def parts_in(folder: Path, games: int) -> dict[Path, Data]:
     return found
 
 
-def check_repeats(path: Path, about: Data, play: Callable[[range], Sequence[Played]]) -> None:
-    """Refuse a part whose games are not played in the same way now."""
-    stored = parquet.read_table(path, columns=["action"])["action"].to_pylist()
-    groups = row_groups(play(range(*about["games"])), history=0)
-    if stored != [action for table in groups for action in table["action"].to_pylist()]:
-        raise InputError(
-            f"{path} is of another dataset: the agents now play its games differently. Give another --out."
-        )
-
-
 def write_parts(
     folder: Path,
     kept: dict[Path, Data],

@@ -42,11 +42,15 @@ def _update(trainer: Trainer) -> int:
 
 
 def quick_start(rules: Rules, device: str = "cpu", **sizes: Any) -> Work:
-    return functools.partial(_update, Trainer(TrainState(Settings(seed=0, tables=[rules], **QUICK_START | sizes)), device))
+    return functools.partial(
+        _update, Trainer(TrainState(Settings(seed=0, tables=[rules], **QUICK_START | sizes)), device)
+    )
 
 
 def _self_play(rules: Rules, processes: Processes) -> Trainer:
-    settings = Settings.from_data({"network": "<Mlp>", "tables": [rules], "opponents": {"self": 1}, "steps": 10**12, "seed": 0})
+    settings = Settings.from_data(
+        {"network": "<Mlp>", "tables": [rules], "opponents": {"self": 1}, "steps": 10**12, "seed": 0}
+    )
     return Trainer(TrainState(settings), "cpu", {("network", "<Mlp>"): Mlp}, processes)
 
 
