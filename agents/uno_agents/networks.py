@@ -1,9 +1,9 @@
 """The networks and losses that `train` has, to build on. It needs the `train` extra. See docs/training.md."""
 
-from uno_env._toolkit.checks import needs_extra
+from uno_env._checks import needs_extra
 
 try:
-    from uno_agents._players.network.module import Features
+    from uno_agents._policies.network.module import Features
     from uno_agents._training.distribution import MaskedCategorical
     from uno_agents._training.losses import Minibatch, mmd_loss, ppo_loss
     from uno_agents._training.plain import Plain

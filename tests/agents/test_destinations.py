@@ -81,7 +81,7 @@ def test_a_tournament_sets_earlier_results_aside():
 @pytest.mark.parametrize("words", [*WRITERS, "play --against casual --save", f"replay {RECORD} --out"])
 def test_a_destination_is_checked_before_any_game_is_played(words, capsys, monkeypatch):
     Path("file").touch()
-    monkeypatch.setattr("uno_env._batch.driver.Driver.run", None)
+    monkeypatch.setattr("uno_env._seats.driver.Driver.run", None)
     assert command(*words.split(), "file/below.txt") == 2
     assert "Cannot write file/below.txt: Not a directory" in capsys.readouterr().err
 

@@ -11,7 +11,7 @@ from support import readers
 from support.entrants import Weighted
 from support.games import FIXTURES, ROOT
 from uno_agents._loading.agents import player_of
-from uno_agents._loading.digests import digest_of, source_of
+from uno_agents._evaluation.digests import digest_of, source_of
 from uno_env import InputError, Rules
 
 RULES = Rules(num_players=2, hand_size=3)
@@ -78,7 +78,7 @@ def test_only_agents_that_run_our_code_change_with_the_release(monkeypatch):
     pytest.importorskip("onnxruntime")
     names = ["support.entrants:Deciding", FIXTURES / "network-v1.onnx", "search"]
     before = [*map(digest, names)]
-    monkeypatch.setattr("uno_agents._loading.digests.package_version", lambda: "99.0")
+    monkeypatch.setattr("uno_agents._evaluation.digests.package_version", lambda: "99.0")
     assert [digest(name) == old for name, old in zip(names, before, strict=True)] == [True, True, False]
 
 

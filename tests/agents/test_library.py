@@ -15,7 +15,7 @@ from support.entrants import Deciding, Faulty, Naming, Remembering
 from support.games import moments
 from support.scenes import Assessor, command, finished
 from uno_env import Game, InputError, Rules
-from uno_env._toolkit.batches import Seen
+from uno_env._seats.adapter import Seen
 
 THREE = Rules(num_players=3)
 

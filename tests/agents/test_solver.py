@@ -7,13 +7,13 @@ import pytest
 import uno_agents
 from support.games import FIXTURES, moments
 from support.scenes import Assessor, command
-from uno_agents._players.scripted import STYLE_NAMES
+from uno_agents._policies.scripted import STYLE_NAMES
 from uno_agents._solver.values import normalised, worth_of
 from uno_env import BatchEnv, Game, InputError, Rules
 from uno_env._batch import tree as walking
-from uno_env._batch.tree import tree_of
+from uno_env._tree import tree_of
 from uno_env._game.small_games import SMALL_GAMES
-from uno_env._toolkit.batches import Seen
+from uno_env._seats.adapter import Seen
 from uno_env.encoding import CARD_NAMES
 
 SMALL = ["duel-small", "party-small", "teams-small"]

@@ -39,12 +39,6 @@ class GameBatch:
         check_tables(len(given), "Give fewer games")
         self._batch = TableBatch.of_games([game.copy() for game in given])
 
-    @staticmethod
-    def _of(batch: TableBatch) -> "GameBatch":
-        games = GameBatch.__new__(GameBatch)
-        games._batch = batch
-        return games
-
     def __len__(self) -> int:
         return self._batch.size
 
@@ -73,7 +67,7 @@ class GameBatch:
         Raises:
             InputError: If one is out of range, or the copies would not fit in memory.
         """
-        return self._of(self._batch.copy(check_indices("indices", indices, len(self))))
+        return games_in(self._batch.copy(check_indices("indices", indices, len(self))))
 
     def observe(self, seats: Any = None) -> tuple[NDArray[np.uint8], NDArray[np.int8]]:
         """What one seat of each game knows.
@@ -132,7 +126,7 @@ class GameBatch:
             InputError: If a seat or the seed is out of range.
         """
         batch = self._batch
-        return self._of(batch.copy(batch.rows, resampling_of(check_indices("seats", seats, batch.num_players), seed)))
+        return games_in(batch.copy(batch.rows, resampling_of(check_indices("seats", seats, batch.num_players), seed)))
 
     def __reduce__(self) -> tuple[Any, ...]:
         """As its games, so that a resampled batch takes nothing of its source along."""
@@ -140,3 +134,15 @@ class GameBatch:
 
     def __repr__(self) -> str:
         return f"<GameBatch of {len(self):,} games>"
+
+
+def batch_of(games: GameBatch) -> TableBatch:
+    """The tables inside a `GameBatch`."""
+    return games._batch
+
+
+def games_in(batch: TableBatch) -> GameBatch:
+    """A `GameBatch` of these very tables."""
+    games = GameBatch.__new__(GameBatch)
+    games._batch = batch
+    return games

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from uno_env._batch import kernels
 from uno_env._batch.history import Histories
-from uno_env._batch.origins import Copied, Moves, Origin, RulesArray, copied, dealt, game_from
+from uno_env._batch.provenance import Copied, Moves, Origin, RulesArray, copied, dealt, game_from
 from uno_env._batch.recycling import Recycler
 from uno_env._checks import IllegalMoveError, InputError, brief, check_integer, check_memory
 from uno_env._encoding.context import contexts_of

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_env._batch import kernels
-from uno_env._batch.games import GameBatch
-from uno_env._batch.learners import Mixture
+from uno_env._batch.games import GameBatch, games_in
+from uno_env._seats.learners import Mixture
 from uno_env._batch.tables import MAX_TABLES, TableBatch, as_actions
-from uno_env._batch.views import Known, Views
+from uno_env._seats.views import Known, Views
 from uno_env._checks import NOT_RESET, InputError, check_device, check_flag, check_integer, check_seed
 from uno_env._encoding.layout import OBSERVATION_SIZE
 from uno_env._encoding.rewards import check_lenient, check_reward
@@ -201,7 +201,7 @@ class BatchEnv:
         """A copy of every table's game, with its history. This is privileged, until it is resampled."""
         self._check_reset()
         self._batch.keep_deductions(self._batch.rows)
-        return GameBatch._of(self._batch.copy(self._batch.rows))
+        return games_in(self._batch.copy(self._batch.rows))
 
     def reset(self, seed: int | None = None) -> BatchStep:
         """Deal at every table.
@@ -296,3 +296,13 @@ class BatchEnv:
         if self._rng is None:
             raise RuntimeError(NOT_RESET)
         return self._rng
+
+
+def tables_in(env: BatchEnv) -> TableBatch:
+    """The tables inside an environment."""
+    return env._batch
+
+
+def seat_at(env: BatchEnv, seats: Mixture) -> None:
+    """Have these seats take the place of the environment's `opponents`."""
+    env._seats = seats

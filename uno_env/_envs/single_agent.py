@@ -7,10 +7,10 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env._batch.agents import AgentLike
+from uno_env._seats.adapter import AgentLike
 from uno_env._batch.kernels import LOGGED, MOVES
-from uno_env._batch.learners import BROKEN, MAX_DEALS, NEVER_ASKED, check_learner_seat
-from uno_env._batch.opponents import check_opponents, draw_lineups, driver_for, move_opponents
+from uno_env._seats.learners import BROKEN, MAX_DEALS, NEVER_ASKED, check_learner_seat
+from uno_env._seats.opponents import check_opponents, draw_lineups, driver_for, move_opponents
 from uno_env._batch.tables import TableBatch
 from uno_env._checks import check_flag
 from uno_env._engine.actions import NUM_ACTIONS

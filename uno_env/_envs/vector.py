@@ -9,9 +9,9 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from uno_env._batch.agents import AgentLike
-from uno_env._batch.learners import Learners, Outcome, check_learner_seat, row_of
-from uno_env._batch.opponents import check_opponents, driver_for
+from uno_env._seats.adapter import AgentLike
+from uno_env._seats.learners import Learners, Outcome, check_learner_seat, row_of
+from uno_env._seats.opponents import check_opponents, driver_for
 from uno_env._batch.tables import TableBatch, as_actions
 from uno_env._checks import InputError, check_choice, check_flag, check_integer
 from uno_env._encoding.rewards import check_lenient, check_reward

@@ -25,7 +25,6 @@ from numba.core.caching import NullCache
 from uno_env._jit.linking import rebuilt
 
 _OUR_PACKAGES = ("uno_env", "uno_agents")
-_TOOLKIT = "uno_env._toolkit."
 
 
 @functools.cache
@@ -38,31 +37,25 @@ def _source_file(module: str) -> Path | None:
 
 
 @functools.cache
-def _read(path: Path) -> tuple[bytes, dict[str, Path | None]]:
-    """A file's source, and the file of ours, if any, that each of its imports names."""
+def _read(path: Path) -> tuple[bytes, set[Path]]:
+    """Return a file's source, and the files of ours that it imports."""
     source = path.read_bytes()
-    imported: dict[str, Path | None] = {}
+    imported = set()
     for node in ast.parse(source).body:
         if isinstance(node, ast.Import):
-            imported |= {alias.name: _source_file(alias.name) for alias in node.names}
-        elif isinstance(node, ast.ImportFrom):
-            imported |= {alias.asname or alias.name: _origin(str(node.module), alias.name) for alias in node.names}
-    return source, imported
-
-
-def _origin(module: str, name: str) -> Path | None:
-    """Names from the toolkit count as imported from their own files, or any edit would recompile every agent."""
-    file = _source_file(module)
-    if file and module.startswith(_TOOLKIT):
-        return _read(file)[1].get(name, file)
-    return _source_file(f"{module}.{name}") or file
+            imported |= {_source_file(alias.name) for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):  # Each name is either a module or one of a module's members.
+            module = str(node.module)
+            imported |= {_source_file(f"{module}.{alias.name}") or _source_file(module) for alias in node.names}
+    return source, {file for file in imported if file is not None}
 
 
 def _fingerprint(path: Path) -> str:
-    files, unread = set(), {path}
+    files: set[Path] = set()
+    unread = {path}
     while unread:
         files |= unread
-        unread = {imported for file in unread for imported in _read(file)[1].values() if imported} - files
+        unread = {imported for file in unread for imported in _read(file)[1]} - files
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     for file in sorted(files):
         digest.update(hashlib.sha256(_read(file)[0]).digest())

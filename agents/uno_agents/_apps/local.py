@@ -10,14 +10,22 @@ import numpy as np
 from uno_agents._apps.names import names_of
 from uno_agents._apps.session import Session
 from uno_agents._apps.terminal import Terminal
-from uno_agents._arena.notes import SUFFIX, Notes
+from uno_agents._evaluation.notes import SUFFIX, Notes
 from uno_agents._loading.agents import load, player_of
 from uno_agents._loading.names import runs_code
 from uno_env import Game, InputError, Rules
-from uno_env._toolkit.batches import AgentLike, Player
-from uno_env._toolkit.checks import check_integer
-from uno_env._toolkit.files import PathLike, check_destination, check_path, first_free, is_stream
-from uno_env._toolkit.rendering import EDITION_TITLES, Words, say, wrapped
+from uno_env._seats.adapter import AgentLike
+from uno_env._seats.adapter import Player
+from uno_env._checks import check_integer
+from uno_env._files import PathLike
+from uno_env._files import check_destination
+from uno_env._files import check_path
+from uno_env._files import first_free
+from uno_env._files import is_stream
+from uno_env._render.words import EDITION_TITLES
+from uno_env._render.words import Words
+from uno_env._render.ansi import say
+from uno_env._render.ansi import wrapped
 
 _PERSON = "person"
 

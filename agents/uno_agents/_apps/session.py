@@ -3,8 +3,10 @@
 from collections.abc import Callable, Mapping
 
 from uno_env import Game, IllegalMoveError, InputError
-from uno_env._toolkit.batches import Player
-from uno_env._toolkit.games import moves_open_to, seat_asked, secret_turn
+from uno_env._seats.adapter import Player
+from uno_env._game.internals import moves_open_to
+from uno_env._game.internals import seat_asked
+from uno_env._game.internals import secret_turn
 
 PRINTED_MATCH = 500
 

@@ -3,7 +3,7 @@
 import socket
 
 from uno_env import InputError
-from uno_env._toolkit.checks import check_integer
+from uno_env._checks import check_integer
 
 
 def listening_on(host: str, port: int) -> socket.socket:

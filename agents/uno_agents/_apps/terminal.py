@@ -4,13 +4,20 @@ import contextlib
 import sys
 from collections.abc import Callable, Sequence
 
-from uno_agents._apps.opinions import opinion_of
+from uno_agents._apps.hints import opinion_of
 from uno_agents._apps.session import Session
 from uno_agents._apps.typed import menu_of, move_typed
 from uno_env import Event, InputError
-from uno_env._toolkit.batches import Player
-from uno_env._toolkit.games import actions_of
-from uno_env._toolkit.rendering import UNBREAKABLE, Scene, Spectator, hand_text, say, squeezed, table_text, wrapped
+from uno_env._seats.adapter import Player
+from uno_env._game.internals import actions_of
+from uno_env._render.ansi import UNBREAKABLE
+from uno_env._render.scene import Scene
+from uno_env._render.spectator import Spectator
+from uno_env._render.ansi import hand_text
+from uno_env._render.ansi import say
+from uno_env._game.parsing import squeezed
+from uno_env._render.ansi import table_text
+from uno_env._render.ansi import wrapped
 from uno_env.encoding import CARD_NAMES
 
 _HELP = """\

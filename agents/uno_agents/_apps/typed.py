@@ -3,9 +3,14 @@
 import re
 
 from uno_env import InputError
-from uno_env._toolkit.checks import brief
-from uno_env._toolkit.engine import COLOR_NAMES, WORD_NAMES
-from uno_env._toolkit.rendering import TableView, Words, card_words, spellings, squeezed
+from uno_env._checks import brief
+from uno_env._engine.cards import COLOR_NAMES
+from uno_env._engine.actions import WORD_NAMES
+from uno_env._game.view import TableView
+from uno_env._render.words import Words
+from uno_env._render.words import card_words
+from uno_env._game.parsing import spellings
+from uno_env._game.parsing import squeezed
 from uno_env.encoding import CARD_NAMES
 
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from uno_agents._evaluation.scoring import PLAYOUTS
 from uno_env import Rules
-from uno_env._toolkit.checks import plain_name
-from uno_env._toolkit.files import check_path
-from uno_env._toolkit.games import SMALL_GAMES
+from uno_env._checks import plain_name
+from uno_env._files import check_path
+from uno_env._game.small_games import SMALL_GAMES
 
 REFUSED, INTERRUPTED = 2, 130
 SEED_HELP = "default: a new one, which is reported"

@@ -2,7 +2,7 @@
 
 import argparse
 
-from uno_agents._arena.recording import records_in
+from uno_agents._evaluation.recording import records_in
 from uno_agents._cli.common import (
     SEED_HELP,
     Report,
@@ -15,9 +15,9 @@ from uno_agents._cli.common import (
 from uno_agents._evaluation.evaluate import DEFAULT_GAMES, DEFAULT_RECORDS, DEFAULT_SCORED, evaluate
 from uno_agents._evaluation.scoring import METHODS, check_playouts
 from uno_agents._loading.names import AGENT_HELP
-from uno_agents._players.text import usage_line
+from uno_agents._policies.text import usage_line
 from uno_env import Rules
-from uno_env._toolkit.files import check_path
+from uno_env._files import check_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

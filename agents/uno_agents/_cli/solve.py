@@ -6,7 +6,7 @@ from typing import Any
 from uno_agents._cli.common import Report, add_json_argument, given
 from uno_agents._loading.names import AGENT_HELP
 from uno_agents._solver.solving import solve
-from uno_env._toolkit.games import SMALL_GAMES
+from uno_env._game.small_games import SMALL_GAMES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

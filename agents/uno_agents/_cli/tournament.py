@@ -9,7 +9,7 @@ from uno_agents._benchmark.tournament import tournament
 from uno_agents._cli.common import SEED_HELP, Report, add_json_argument, add_method_arguments, given
 from uno_agents._loading.names import AGENT_HELP
 from uno_env import InputError
-from uno_env._toolkit.files import check_path
+from uno_env._files import check_path
 
 _MISBEHAVED = 1
 

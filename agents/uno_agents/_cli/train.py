@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from uno_agents._arena.store import is_unfinished
+from uno_agents._evaluation.store import is_unfinished
 from uno_agents._cli.common import (
     INTERRUPTED,
     Report,
@@ -24,8 +24,9 @@ from uno_agents._loading.names import runs_code
 from uno_agents._training.settings import FEATURES, QUICK_START, Overrides, Settings
 from uno_agents._training.train import import_runs
 from uno_env import InputError
-from uno_env._toolkit.checks import check_integer
-from uno_env._toolkit.files import check_destination, check_path
+from uno_env._checks import check_integer
+from uno_env._files import check_destination
+from uno_env._files import check_path
 
 _FAR_SHORT = 0.5
 _BASELINES = ("heuristic", "casual")

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from uno_agents._evaluation.playing import play_out
 from uno_agents._evaluation.statistics import mean_of
 from uno_env import Game, GameBatch
-from uno_env._toolkit.games import batch_of, seat_asked
+from uno_env._batch.games import batch_of
+from uno_env._game.internals import seat_asked
 
 REFERENCE = "heuristic"
 MAX_COSTLIEST = 50

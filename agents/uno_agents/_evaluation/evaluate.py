@@ -8,28 +8,27 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from uno_agents._arena.games import GAMES_AT_ONCE, Lineup, shards, whole_laps
-from uno_agents._arena.progress import Interrupted, progress_bar
-from uno_agents._arena.recording import MAX_RECORDS, check_no_records, play_and_record
-from uno_agents._arena.store import Store, resumable
+from uno_agents._evaluation.lineup import GAMES_AT_ONCE, Lineup, shards, whole_laps
+from uno_agents._evaluation.progress import Interrupted, progress_bar
+from uno_agents._evaluation.recording import MAX_RECORDS, check_no_records, play_and_record
+from uno_agents._evaluation.store import Store, resumable
 from uno_agents._evaluation.playing import seat_agents
 from uno_agents._evaluation.scoring import check_playouts, check_reference, tally_of
 from uno_agents._evaluation.statistics import Lift, Tally
 from uno_agents._loading.agents import player_of
-from uno_agents._loading.digests import digest_of, identity, source_of
+from uno_agents._evaluation.digests import digest_of, identity, source_of
 from uno_env import InputError, Rules
-from uno_env._toolkit.batches import AgentLike
-from uno_env._toolkit.checks import check_integer, plain_name
-from uno_env._toolkit.files import (
-    PathLike,
-    check_destination,
-    claimed,
-    header_of,
-    package_version,
-    set_aside,
-    write_text,
-)
-from uno_env._toolkit.games import check_rules
+from uno_env._seats.adapter import AgentLike
+from uno_env._checks import check_integer
+from uno_env._checks import plain_name
+from uno_env._files import PathLike
+from uno_env._files import check_destination
+from uno_env._files import claimed
+from uno_env._game.headers import header_of
+from uno_env._game.headers import package_version
+from uno_env._files import set_aside
+from uno_env._files import write_text
+from uno_env._game.rules import check_rules
 
 FORMAT, VERSION = "uno-env-lift", 1
 RESULT_NAME = "lift.json"

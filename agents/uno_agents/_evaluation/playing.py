@@ -8,17 +8,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_agents._arena.games import Lineup, shards
-from uno_agents._arena.playouts import play_on
-from uno_agents._arena.progress import Interrupted, progress_bar
+from uno_agents._evaluation.lineup import Lineup, shards
+from uno_agents._search.playouts import play_on
+from uno_agents._evaluation.progress import Interrupted, progress_bar
 from uno_agents._evaluation.statistics import Lift, Tally
 from uno_agents._loading.agents import player_of
 from uno_env import Game, GameBatch, InputError, Rules
-from uno_env._toolkit.batches import AgentLike, Moves, Player
-from uno_env._toolkit.checks import brief, check_flag, check_indices, check_integer, check_list, check_seed
-from uno_env._toolkit.compiler import Integers, unsigned
-from uno_env._toolkit.engine import MAX_PLAYERS, NOBODY, loss_of
-from uno_env._toolkit.games import check_rules
+from uno_env._seats.adapter import AgentLike
+from uno_env._batch.provenance import Moves
+from uno_env._seats.adapter import Player
+from uno_env._checks import brief
+from uno_env._checks import check_flag
+from uno_env._checks import check_indices
+from uno_env._checks import check_integer
+from uno_env._checks import check_list
+from uno_env._checks import check_seed
+from uno_env._jit.decorators import Integers
+from uno_env._jit.intrinsics import unsigned
+from uno_env._engine.actions import MAX_PLAYERS
+from uno_env._engine.table import NOBODY
+from uno_env._encoding.rewards import loss_of
+from uno_env._game.rules import check_rules
 
 _MAX_KEPT = 10_000_000
 

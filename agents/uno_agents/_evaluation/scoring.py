@@ -13,17 +13,27 @@ from typing import Any
 
 import numpy as np
 
-from uno_agents._arena.compiled import built_in
-from uno_agents._arena.games import Lineup
-from uno_agents._arena.playouts import play_on
-from uno_agents._evaluation.imagined import imagined
+from uno_agents._policies.compiled import built_in
+from uno_agents._evaluation.lineup import Lineup
+from uno_agents._search.playouts import play_on
+from uno_agents._evaluation.posterior_sampling import imagined
 from uno_agents._evaluation.statistics import Tally
-from uno_agents._players.text import usage_of, usage_since
+from uno_agents._policies.text import usage_of, usage_since
 from uno_env import Game, InputError
-from uno_env._toolkit.batches import Player, Seen, TableBatch
-from uno_env._toolkit.checks import check_choice, check_integer
-from uno_env._toolkit.engine import NOBODY, redraw_futures, taken
-from uno_env._toolkit.games import entries_of, game_after, games_in, replayed, seat_asked, tables_of
+from uno_env._seats.adapter import Player
+from uno_env._seats.adapter import Seen
+from uno_env._batch.tables import TableBatch
+from uno_env._checks import check_choice
+from uno_env._checks import check_integer
+from uno_env._engine.table import NOBODY
+from uno_env._engine.resampling import redraw_futures
+from uno_env._engine.table import taken
+from uno_env._game.internals import entries_of
+from uno_env._game.internals import game_after
+from uno_env._batch.games import games_in
+from uno_env._game.internals import replayed
+from uno_env._game.internals import seat_asked
+from uno_env._game.internals import tables_of
 from uno_env.encoding import NUM_ACTIONS
 
 METHODS = ("wins", "playouts")

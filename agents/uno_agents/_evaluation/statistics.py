@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from uno_env._toolkit.compiler import Doubles, Integers
-from uno_env._toolkit.engine import NOBODY
+from uno_env._jit.decorators import Doubles
+from uno_env._jit.decorators import Integers
+from uno_env._engine.table import NOBODY
 
 
 class Estimate(NamedTuple):

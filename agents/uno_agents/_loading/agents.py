@@ -6,19 +6,27 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from uno_agents._arena.luck import globals_seeded
+from uno_agents._policies.seeding import globals_seeded
 from uno_agents._loading.names import names_an_object, object_named, split_settings
-from uno_agents._players import tabular
-from uno_agents._players.archives import format_of
-from uno_agents._players.network.agent import ModelAgent
-from uno_agents._players.network.model import Model
-from uno_agents._players.onnx_agent import OnnxAgent
-from uno_agents._players.scripted import STYLE_NAMES, ScriptedAgent
+from uno_agents._policies import tabular
+from uno_agents._policies.archives import format_of
+from uno_agents._policies.network.agent import ModelAgent
+from uno_agents._policies.network.model import Model
+from uno_agents._policies.onnx_agent import OnnxAgent
+from uno_agents._policies.scripted import STYLE_NAMES, ScriptedAgent
 from uno_agents._search.agent import SearchAgent
 from uno_env import InputError
-from uno_env._toolkit.batches import Actor, Agent, AgentLike, Player
-from uno_env._toolkit.checks import brief, check_seed, needs_extra, plain_name, unknown
-from uno_env._toolkit.files import PathLike, check_path
+from uno_env._seats.adapter import Actor
+from uno_env._seats.adapter import Agent
+from uno_env._seats.adapter import AgentLike
+from uno_env._seats.adapter import Player
+from uno_env._checks import brief
+from uno_env._checks import check_seed
+from uno_env._checks import needs_extra
+from uno_env._checks import plain_name
+from uno_env._checks import unknown
+from uno_env._files import PathLike
+from uno_env._files import check_path
 
 SHIPPED = ("ppo", "ppo-1")
 BUILT_IN = (*STYLE_NAMES, *SHIPPED, "search")

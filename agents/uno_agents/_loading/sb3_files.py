@@ -17,12 +17,12 @@ import numpy as np
 import torch
 
 from uno_agents._loading.tensors import tensors_in
-from uno_agents._players.archives import unzipped
-from uno_agents._players.stock import Layers, LivePolicy, Scaling, Shapes, StockAgent
+from uno_agents._policies.archives import unzipped
+from uno_agents._policies.sb3_agent import Layers, LivePolicy, Scaling, Shapes, StockAgent
 from uno_env import InputError
-from uno_env._toolkit.checks import brief
-from uno_env._toolkit.compiler import Doubles
-from uno_env._toolkit.files import read_bytes
+from uno_env._checks import brief
+from uno_env._jit.decorators import Doubles
+from uno_env._files import read_bytes
 from uno_env.encoding import CONTEXT_SIZE, EVENT_SIZE, OBSERVATION_SIZE
 
 MAX_BYTES = 1_000_000_000

@@ -6,9 +6,10 @@ from typing import Any
 
 import torch
 
-from uno_agents._players.archives import unzipped
+from uno_agents._policies.archives import unzipped
 from uno_env import InputError
-from uno_env._toolkit.files import PathLike, read_bytes
+from uno_env._files import PathLike
+from uno_env._files import read_bytes
 
 MAX_BYTES = 2_000_000_000
 _SAFE_TORCH = "2.10"

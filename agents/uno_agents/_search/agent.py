@@ -13,17 +13,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_agents._arena.playouts import play_on
-from uno_agents._players.network.agent import ModelAgent
-from uno_agents._players.policy import PolicyAgent
-from uno_agents._players.scripted import ScriptedAgent
+from uno_agents._search.playouts import play_on
+from uno_agents._policies.network.agent import ModelAgent
+from uno_agents._policies.neural import PolicyAgent
+from uno_agents._policies.scripted import ScriptedAgent
 from uno_agents._search.worlds import likely_worlds
 from uno_env import GameBatch, encoding
-from uno_env._toolkit.batches import Player, Seen, Views
-from uno_env._toolkit.checks import check_integer, check_seed
-from uno_env._toolkit.engine import SIGNAL, loss_of
-from uno_env._toolkit.engine import layout as at
-from uno_env._toolkit.games import batch_of
+from uno_env._seats.adapter import Player
+from uno_env._seats.adapter import Seen
+from uno_env._seats.views import Views
+from uno_env._checks import check_integer
+from uno_env._checks import check_seed
+from uno_env._engine.actions import SIGNAL
+from uno_env._encoding.rewards import loss_of
+from uno_env._encoding import layout as at
+from uno_env._batch.games import batch_of
 
 MAX_BUDGET = 10_000_000
 # With a trained prior, moves that it finds this much less likely than its own are not tried.

@@ -9,10 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_agents._arena.playouts import play_on
+from uno_agents._search.playouts import play_on
 from uno_env import GameBatch, encoding
-from uno_env._toolkit.batches import Player, Views
-from uno_env._toolkit.engine import COLOR_NAMES, NUM_COLORS, NUM_FACES
+from uno_env._seats.adapter import Player
+from uno_env._seats.views import Views
+from uno_env._engine.cards import COLOR_NAMES
+from uno_env._engine.cards import NUM_COLORS
+from uno_env._engine.cards import NUM_FACES
 
 _CANDIDATES = 16  # For each world that is kept.
 _NEEDLESS_DRAW = 0.02  # The chance of drawing with a card of the colour in force.

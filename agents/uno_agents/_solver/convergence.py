@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from uno_env._toolkit.files import replacing
+from uno_env._files import replacing
 
 _FLOOR = 1e-12
 

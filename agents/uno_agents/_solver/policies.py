@@ -2,12 +2,17 @@
 
 import numpy as np
 
-from uno_agents._arena.progress import progress_bar
-from uno_agents._players.tabular import TabularAgent
+from uno_agents._evaluation.progress import progress_bar
+from uno_agents._policies.tabular import TabularAgent
 from uno_agents._solver.values import normalised
 from uno_env import InputError, Rules
-from uno_env._toolkit.batches import FIRST, KEY, Player, Tree, Views, tree_of
-from uno_env._toolkit.compiler import Doubles
+from uno_env._tree import FIRST
+from uno_env._tree import KEY
+from uno_env._seats.adapter import Player
+from uno_env._tree import Tree
+from uno_env._seats.views import Views
+from uno_env._tree import tree_of
+from uno_env._jit.decorators import Doubles
 
 _TOLERANCE = 1e-3
 _MOST_KEPT, _LARGE = 16, 1_000_000  # Trees, and the histories of one that is kept only until another is walked.

@@ -12,18 +12,29 @@ from typing import Any
 
 import numpy as np
 
-from uno_agents._arena.progress import Interrupted, progress_bar
+from uno_agents._evaluation.progress import Interrupted, progress_bar
 from uno_agents._loading.agents import POLICY_NAME, player_of
-from uno_agents._loading.digests import source_of
-from uno_agents._players.tabular import TabularAgent
+from uno_agents._evaluation.digests import source_of
+from uno_agents._policies.tabular import TabularAgent
 from uno_agents._solver.cfr import Solver
 from uno_agents._solver.policies import policy_of, tabular_agent, tree_for
 from uno_agents._solver.values import best_policy, worth_of
 from uno_env import InputError, Rules
-from uno_env._toolkit.batches import KEY, AgentLike, Tree, tree_of
-from uno_env._toolkit.checks import brief, check_integer, check_number, needs_extra
-from uno_env._toolkit.compiler import Doubles
-from uno_env._toolkit.files import PathLike, check_destination, check_path, header_of, output_folder, write_text
+from uno_env._tree import KEY
+from uno_env._seats.adapter import AgentLike
+from uno_env._tree import Tree
+from uno_env._tree import tree_of
+from uno_env._checks import brief
+from uno_env._checks import check_integer
+from uno_env._checks import check_number
+from uno_env._checks import needs_extra
+from uno_env._jit.decorators import Doubles
+from uno_env._files import PathLike
+from uno_env._files import check_destination
+from uno_env._files import check_path
+from uno_env._game.headers import header_of
+from uno_env._files import output_folder
+from uno_env._files import write_text
 
 FORMAT, VERSION = "uno-env-solution", 1
 _CHECK_EVERY = 1.25  # Times as many iterations as at the last check.

@@ -7,17 +7,17 @@ from torch import nn
 
 from uno_agents._loading.agents import load_model, player_of
 from uno_agents._loading.names import object_named, split_settings
-from uno_agents._players.network.module import Features
-from uno_agents._players.network.table_inputs import ALL_INPUTS, TABLE_INPUTS
-from uno_agents._players.torch_agent import history_of
+from uno_agents._policies.network.module import Features
+from uno_agents._policies.network.table_inputs import ALL_INPUTS, TABLE_INPUTS
+from uno_agents._policies.torch_agent import history_of
 from uno_agents._training.checkpoint import TrainState
 from uno_agents._training.losses import ALGORITHMS, Algorithm
 from uno_agents._training.plain import Plain
 from uno_agents._training.settings import FEATURES, LEAGUE_NAMES, PLAIN, Objects, Settings, is_label
 from uno_env import InputError
-from uno_env._toolkit.batches import Player
-from uno_env._toolkit.checks import brief
-from uno_env._toolkit.games import needs_variant_inputs
+from uno_env._seats.adapter import Player
+from uno_env._checks import brief
+from uno_env._game.rules import needs_variant_inputs
 
 
 def _given(setting: str, name: str, objects: Objects) -> Any:

@@ -4,15 +4,15 @@ from typing import ClassVar, NamedTuple, Protocol
 
 import torch
 
-from uno_agents._players.policy import Arrays
-from uno_agents._players.torch_agent import sees_hands
-from uno_agents._players.torch_modules import Tensors
+from uno_agents._policies.neural import Arrays
+from uno_agents._policies.torch_agent import sees_hands
+from uno_agents._policies.torch_modules import Tensors
 from uno_agents._training.distributed import Processes
 from uno_agents._training.league import League
 from uno_agents._training.learner import PRIVILEGED, Learner
 from uno_agents._training.losses import Algorithm
 from uno_agents._training.settings import Settings
-from uno_env._toolkit.compiler import Doubles
+from uno_env._jit.decorators import Doubles
 
 
 class Components(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from uno_env._toolkit.files import replacing
+from uno_env._files import replacing
 
 _POINTS = 25
 

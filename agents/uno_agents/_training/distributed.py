@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from torch import distributed, nn
 
 from uno_env import InputError
-from uno_env._toolkit.checks import brief
+from uno_env._checks import brief
 
 _LOOPBACK = "127.0.0.1"
 _LOOPBACK_INTERFACES = ("lo", "lo0")

@@ -10,16 +10,16 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from uno_agents._arena.luck import globals_seeded
-from uno_agents._loading.digests import digest_of, source_of
-from uno_agents._players.torch_modules import Tensors, call_on_copies
+from uno_agents._policies.seeding import globals_seeded
+from uno_agents._evaluation.digests import digest_of, source_of
+from uno_agents._policies.torch_modules import Tensors, call_on_copies
 from uno_agents._training.distribution import MaskedCategorical
 from uno_agents._training.learner import learning_mode
 from uno_agents._training.losses import Algorithm, Minibatch
 from uno_agents._training.rehearsal import legal_outputs
 from uno_agents._training.settings import Settings
 from uno_env import InputError
-from uno_env._toolkit.batches import Player
+from uno_env._seats.adapter import Player
 
 NETWORK = "the network"
 _LOSS = "the loss"

@@ -5,13 +5,14 @@ import sys
 from pathlib import Path
 
 from uno_agents._loading.agents import CHECKPOINT_NAME, EARLIER_ONNX_NAME, MODEL_NAME, ONNX_NAME
-from uno_agents._players.onnx_files import ExportError
+from uno_agents._policies.onnx_files import ExportError
 from uno_agents._training.curve import draw_curve
 from uno_agents._training.scalar_log import ScalarLog
 from uno_agents._training.settings import Settings
 from uno_agents._training.trainer import Trainer
 from uno_env import InputError
-from uno_env._toolkit.files import rename, write_text
+from uno_env._files import rename
+from uno_env._files import write_text
 
 SETTINGS_NAME = "settings.toml"
 CURVE_NAME = "curve.png"

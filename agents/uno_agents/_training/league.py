@@ -4,13 +4,22 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from uno_agents._arena.compiled import CompiledDriver
+from uno_agents._policies.compiled import CompiledDriver
 from uno_agents._training.privileged_features import PRIVILEGED_INPUTS, write_privileged
 from uno_agents._training.settings import PAST, RESPONSES, SELF, Settings
 from uno_env import BatchEnv
-from uno_env._toolkit.batches import NO_AGENT, Mixture, Outcome, Player, seat_at, tables_in
-from uno_env._toolkit.compiler import ByteRows, Doubles, IntegerRows, Integers
-from uno_env._toolkit.engine import MAX_PLAYERS, loss_of
+from uno_env._batch.kernels import NO_AGENT
+from uno_env._seats.learners import Mixture
+from uno_env._seats.learners import Outcome
+from uno_env._seats.adapter import Player
+from uno_env._envs.batch import seat_at
+from uno_env._envs.batch import tables_in
+from uno_env._jit.decorators import ByteRows
+from uno_env._jit.decorators import Doubles
+from uno_env._jit.decorators import IntegerRows
+from uno_env._jit.decorators import Integers
+from uno_env._engine.actions import MAX_PLAYERS
+from uno_env._encoding.rewards import loss_of
 
 MIXED = "mixed"
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor, nn
 
-from uno_agents._players.network.module import Features
-from uno_agents._players.policy import check_outputs, not_finite
-from uno_agents._players.torch_modules import Tensors, call_on_copies, evaluation_mode, modes_restored
+from uno_agents._policies.network.module import Features
+from uno_agents._policies.neural import check_outputs, not_finite
+from uno_agents._policies.torch_modules import Tensors, call_on_copies, evaluation_mode, modes_restored
 from uno_agents._training.distribution import MaskedCategorical
 from uno_agents._training.privileged_features import PRIVILEGED_INPUTS
 from uno_env.encoding import OBSERVATION_SIZE

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from uno_agents._players.torch_modules import Tensors, device_of, tensors_of
+from uno_agents._policies.torch_modules import Tensors, device_of, tensors_of
 from uno_agents._training.components import Components, Update
 from uno_agents._training.league import League
 from uno_agents._training.learner import policy_and_value, without_privileged

@@ -11,7 +11,7 @@ from torch import Tensor
 from uno_agents._training.distribution import MaskedCategorical
 from uno_agents._training.settings import Settings
 from uno_env import InputError
-from uno_env._toolkit.checks import brief
+from uno_env._checks import brief
 
 _VALUE_COEF = 0.5
 

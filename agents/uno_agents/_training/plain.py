@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from uno_agents._players.policy import MAX_EVENTS
+from uno_agents._policies.neural import MAX_EVENTS
 from uno_env import encoding
-from uno_env._toolkit.checks import check_integer
+from uno_env._checks import check_integer
 
 # The observation starts with so many entries that are codes, such as the top card, and not counts.
 _NUM_CODES = encoding.SECTIONS["winner"].start

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from uno_agents._players.onnx_files import ExportError
-from uno_agents._players.policy import NAN_CAUSES, check_outputs, not_finite
-from uno_agents._players.torch_agent import TorchAgent, history_of, sees_hands
-from uno_agents._players.torch_modules import Tensors, call_on_copies, copy_of, device_of, tensors_of
+from uno_agents._policies.onnx_files import ExportError
+from uno_agents._policies.neural import NAN_CAUSES, check_outputs, not_finite
+from uno_agents._policies.torch_agent import TorchAgent, history_of, sees_hands
+from uno_agents._policies.torch_modules import Tensors, call_on_copies, copy_of, device_of, tensors_of
 from uno_agents._training.learner import learning_mode
 from uno_agents._training.settings import Settings
 from uno_env import BatchEnv, InputError

@@ -11,11 +11,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from uno_agents._arena.progress import progress_bar
-from uno_agents._arena.store import is_unfinished
+from uno_agents._evaluation.progress import progress_bar
+from uno_agents._evaluation.store import is_unfinished
 from uno_agents._loading.agents import CHECKPOINT_NAME
 from uno_agents._loading.names import runs_code
-from uno_agents._players.torch_agent import TorchAgent
+from uno_agents._policies.torch_agent import TorchAgent
 from uno_agents._training.checkpoint import TrainState
 from uno_agents._training.distributed import Processes
 from uno_agents._training.folder import SETTINGS_NAME, RunFolder, check_unused
@@ -24,8 +24,11 @@ from uno_agents._training.rehearsal import warn_if_unexportable
 from uno_agents._training.settings import Objects, Overrides, Settings
 from uno_agents._training.trainer import Trainer
 from uno_env import InputError
-from uno_env._toolkit.checks import check_seed
-from uno_env._toolkit.files import PathLike, check_destination, claimed, output_folder
+from uno_env._checks import check_seed
+from uno_env._files import PathLike
+from uno_env._files import check_destination
+from uno_env._files import claimed
+from uno_env._files import output_folder
 
 _CHECKPOINT_SECONDS = 30
 _RECENT_UPDATES = 10

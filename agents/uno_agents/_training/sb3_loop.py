@@ -11,9 +11,9 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from torch import Tensor
 
-from uno_agents._players.policy import Arrays
-from uno_agents._players.torch_agent import history_of
-from uno_agents._players.torch_modules import Tensors, device_of
+from uno_agents._policies.neural import Arrays
+from uno_agents._policies.torch_agent import history_of
+from uno_agents._policies.torch_modules import Tensors, device_of
 from uno_agents._training.components import Components, Update
 from uno_agents._training.distribution import MaskedCategorical
 from uno_agents._training.league import League
@@ -21,8 +21,9 @@ from uno_agents._training.learner import policy_and_value
 from uno_agents._training.masked_vec_env import MaskedVecEnv
 from uno_agents._training.settings import SELF
 from uno_env import BatchStep, InputError
-from uno_env._toolkit.batches import NO_AGENT
-from uno_env._toolkit.compiler import IntegerRows, Integers
+from uno_env._batch.kernels import NO_AGENT
+from uno_env._jit.decorators import IntegerRows
+from uno_env._jit.decorators import Integers
 from uno_env.encoding import NUM_ACTIONS
 
 

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from uno_agents._players.network.agent import ModelAgent
-from uno_agents._players.torch_agent import TorchAgent
+from uno_agents._policies.network.agent import ModelAgent
+from uno_agents._policies.torch_agent import TorchAgent
 from uno_agents._training.settings import FEATURES, Objects, Overrides, Settings, name_in_settings
 from uno_env import InputError, Rules
-from uno_env._toolkit.checks import brief, check_flag, needs_extra
-from uno_env._toolkit.files import PathLike, check_path
+from uno_env._checks import brief
+from uno_env._checks import check_flag
+from uno_env._checks import needs_extra
+from uno_env._files import PathLike
+from uno_env._files import check_path
 
 
 def import_runs(job: str) -> Any:

@@ -13,12 +13,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from uno_agents._arena.luck import globals_seeded
-from uno_agents._players.network.agent import ModelAgent
-from uno_agents._players.network.module import Features
-from uno_agents._players.policy import NAN_CAUSES
-from uno_agents._players.torch_agent import TorchAgent, history_of
-from uno_agents._players.torch_modules import Tensors, copy_of, device_of
+from uno_agents._policies.seeding import globals_seeded
+from uno_agents._policies.network.agent import ModelAgent
+from uno_agents._policies.network.module import Features
+from uno_agents._policies.neural import NAN_CAUSES
+from uno_agents._policies.torch_agent import TorchAgent, history_of
+from uno_agents._policies.torch_modules import Tensors, copy_of, device_of
 from uno_agents._training.building import build_algorithm, build_network, build_opponents
 from uno_agents._training.checkpoint import TrainState
 from uno_agents._training.components import Components, TrainingLoop
@@ -43,9 +43,9 @@ from uno_agents._training.rehearsal import rehearse, trial_decisions
 from uno_agents._training.settings import LOOPS, PAST, RESPONSES, Objects, Settings
 from uno_agents._training.soap import Soap
 from uno_env import InputError
-from uno_env._toolkit.batches import Player
-from uno_env._toolkit.compiler import compiling_left_out
-from uno_env._toolkit.engine import loss_of
+from uno_env._seats.adapter import Player
+from uno_env._jit.clock import compiling_left_out
+from uno_env._encoding.rewards import loss_of
 
 NetworkAgent = ModelAgent | TorchAgent
 _FROZEN = "<frozen>"

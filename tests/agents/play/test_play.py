@@ -13,7 +13,7 @@ from uno_agents._apps.terminal import Terminal
 from uno_agents._apps.typed import menu_of, move_typed
 from uno_agents._loading.agents import player_of
 from uno_env import Game, InputError
-from uno_env._batch.agents import Player
+from uno_env._seats.adapter import Player
 from uno_env._render.words import Words
 
 AGAINST = ("--against", "casual")

@@ -12,10 +12,10 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from support.games import FILLER, FIXTURES, play, position
 from support.tables import serving
 from uno_agents._apps.web import rooms
-from uno_agents._apps.web.company import Company
+from uno_agents._apps.web.lobby import Company
 from uno_agents._apps.web.feed import Feed
 from uno_agents._apps.web.table import Table
-from uno_agents._arena.notes import Notes
+from uno_agents._evaluation.notes import Notes
 from uno_env import Game, InputError
 
 WANTED = {"edition": "party-2022", "players": 8, "against": "ppo", "match": False, "names": []}

@@ -12,17 +12,17 @@ import pytest
 import uno_agents
 from support.games import FILLER, FIXTURES, ROOT, moments, play, position
 from uno_agents._loading.agents import load_model, player_of
-from uno_agents._players.network import survey, table_inputs
-from uno_agents._players.network.agent import new_room
-from uno_agents._players.network.forward import network_action
-from uno_agents._players.network.memory import write_memory
+from uno_agents._policies.network import survey, table_inputs
+from uno_agents._policies.network.agent import new_room
+from uno_agents._policies.network.forward import network_action
+from uno_agents._policies.network.memory import write_memory
 from uno_agents._search.agent import SearchAgent
 from uno_agents._search.worlds import likely_worlds, log_likelihoods
 from uno_env import Game, GameBatch, InputError, Rules, encoding
 from uno_env._encoding import layout
 from uno_env._engine.actions import ANY_COLOR
 from uno_env._engine.rng import advance
-from uno_env._toolkit.batches import Seen
+from uno_env._seats.adapter import Seen
 
 
 def decisions():

@@ -8,16 +8,17 @@ import pytest
 
 import uno_agents
 from support.games import FIXTURES
-from uno_agents._arena.games import Lineup
+from uno_agents._evaluation.lineup import Lineup
 from uno_agents._loading.agents import load_model
-from uno_agents._players.network.agent import ModelAgent
-from uno_agents._players.network.batch_inputs import features_of
-from uno_agents._players.network.forward import layer_shapes
-from uno_agents._players.network.model import Model
-from uno_agents._players.network.table_inputs import ALL_INPUTS, TABLE_INPUTS
-from uno_agents._players.network.variant_inputs import ACTION_VARIANTS, TABLE_VARIANTS
+from uno_agents._policies.network.agent import ModelAgent
+from uno_agents._policies.network.batch_inputs import features_of
+from uno_agents._policies.network.forward import layer_shapes
+from uno_agents._policies.network.model import Model
+from uno_agents._policies.network.table_inputs import ALL_INPUTS, TABLE_INPUTS
+from uno_agents._policies.network.variant_inputs import ACTION_VARIANTS, TABLE_VARIANTS
 from uno_env import BatchEnv, Game, GameBatch, InputError, Rules, encoding
-from uno_env._toolkit.batches import Player, Seen
+from uno_env._seats.adapter import Player
+from uno_env._seats.adapter import Seen
 
 HISTORY = 96
 EVERYTHING = [

@@ -11,7 +11,7 @@ import uno_agents
 from support.games import FIXTURES
 from support.networks import Small
 from uno_agents._loading.agents import load_model
-from uno_agents._players.network import memory
+from uno_agents._policies.network import memory
 from uno_agents._training.checkpoint import TrainState
 from uno_agents._training.folder import RunFolder
 from uno_agents._training.settings import Settings

@@ -10,7 +10,7 @@ from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
 import uno_env
 from uno_env import Game, IllegalMoveError, InputError, Rules
-from uno_env._batch.opponents import CardFirst
+from uno_env._seats.opponents import CardFirst
 from uno_env.encoding import ACTION_NAMES, split
 
 ID = "uno_env:UnoParty-v0"

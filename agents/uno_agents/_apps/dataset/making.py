@@ -7,18 +7,25 @@ from typing import Any
 import numpy as np
 
 from uno_agents._apps.dataset.records import Records
-from uno_agents._arena.games import Lineup
-from uno_agents._arena.notes import Notes
-from uno_agents._arena.recording import labels_of
+from uno_agents._evaluation.lineup import Lineup
+from uno_agents._evaluation.notes import Notes
+from uno_agents._evaluation.recording import labels_of
 from uno_agents._evaluation.playing import seat_agents
-from uno_agents._loading.digests import files_named, fingerprint_of, identity
+from uno_agents._evaluation.digests import files_named, fingerprint_of, identity
 from uno_env import InputError, Rules
-from uno_env._toolkit.batches import AgentLike
-from uno_env._toolkit.checks import check_integer, check_list, check_seed, needs_extra
-from uno_env._toolkit.compiler import signed
-from uno_env._toolkit.engine import MAX_PLAYERS, game_seed
-from uno_env._toolkit.files import PathLike, check_destination, claimed
-from uno_env._toolkit.games import check_rules, rules_from
+from uno_env._seats.adapter import AgentLike
+from uno_env._checks import check_integer
+from uno_env._checks import check_list
+from uno_env._checks import check_seed
+from uno_env._checks import needs_extra
+from uno_env._jit.intrinsics import signed
+from uno_env._engine.actions import MAX_PLAYERS
+from uno_env._engine.rng import game_seed
+from uno_env._files import PathLike
+from uno_env._files import check_destination
+from uno_env._files import claimed
+from uno_env._game.rules import check_rules
+from uno_env._game.rules import rules_from
 
 MAX_GAMES, MAX_HISTORY = 100_000_000, 1024
 _DATASET_STREAM = -7  # So that no dataset has the deals on which an agent is measured.

@@ -9,10 +9,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from uno_agents._arena.notes import Notes
+from uno_agents._evaluation.notes import Notes
 from uno_env import Game, InputError
-from uno_env._toolkit.files import PathLike, check_path
-from uno_env._toolkit.games import arrangement_of, is_record
+from uno_env._files import PathLike
+from uno_env._files import check_path
+from uno_env._game.internals import arrangement_of
+from uno_env._game.records import is_record
 
 Data = dict[str, Any]
 

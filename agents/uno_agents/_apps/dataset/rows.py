@@ -7,11 +7,14 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from uno_agents._arena.notes import Notes
+from uno_agents._evaluation.notes import Notes
 from uno_env import Game
-from uno_env._toolkit.batches import TableBatch
-from uno_env._toolkit.engine import MAX_PLAYERS, NUM_KINDS, hands_of
-from uno_env._toolkit.games import actions_of, start_of
+from uno_env._batch.tables import TableBatch
+from uno_env._engine.actions import MAX_PLAYERS
+from uno_env._engine.cards import NUM_KINDS
+from uno_env._encoding.state import hands_of
+from uno_env._game.internals import actions_of
+from uno_env._game.internals import start_of
 from uno_env.encoding import CONTEXT_SIZE, EVENT_SIZE, NUM_ACTIONS, OBSERVATION_SIZE
 
 _MOVES_AT_ONCE = 32_768

@@ -28,10 +28,11 @@ from inspect_ai.model import (
 from inspect_ai.solver import TaskState
 from inspect_ai.util import LimitExceededError
 
-from uno_agents._loading.digests import files_named
-from uno_agents._players.text import CutOff
-from uno_env._toolkit.files import write_text
-from uno_env._toolkit.rendering import MAX_REPLY, Messages
+from uno_agents._evaluation.digests import files_named
+from uno_agents._policies.text import CutOff
+from uno_env._files import write_text
+from uno_env._game.parsing import MAX_REPLY
+from uno_env._render.prompt import Messages
 
 _VERSION = 2
 _ROLES: dict[str, Any] = {"system": ChatMessageSystem, "user": ChatMessageUser, "assistant": ChatMessageAssistant}

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from uno_env import Game, Rules
-from uno_env._toolkit.batches import Player, Seen
-from uno_env._toolkit.files import check_header
+from uno_env._seats.adapter import Player
+from uno_env._seats.adapter import Seen
+from uno_env._game.headers import check_header
 
 FORMAT = "uno-env-positions"
 VERSION = 1

@@ -15,8 +15,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from uno_agents._apps.llm.env import TextEnv
 from uno_env import InputError
-from uno_env._toolkit.checks import unknown
-from uno_env._toolkit.rendering import Messages
+from uno_env._checks import unknown
+from uno_env._render.prompt import Messages
 
 MAX_MESSAGE = 4_000_000  # Room for the longest reply, with every character escaped.
 _MAX_FRAME = 64_000_000  # A longer one closes the connection.

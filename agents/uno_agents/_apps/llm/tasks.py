@@ -14,16 +14,18 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from uno_agents._apps.llm import positions as fixed
 from uno_agents._apps.llm.calls import Caller, chat_of
-from uno_agents._arena.games import Lineup, whole_laps
-from uno_agents._arena.recording import play_and_record
+from uno_agents._evaluation.lineup import Lineup, whole_laps
+from uno_agents._evaluation.recording import play_and_record
 from uno_agents._evaluation.scoring import PLAYOUTS, check_reference, score_of
 from uno_agents._evaluation.statistics import mean_of
 from uno_agents._loading.agents import player_of
-from uno_agents._players.text import MAX_TRIES, USAGE, Question, TextAgent
+from uno_agents._policies.text import MAX_TRIES, USAGE, Question, TextAgent
 from uno_env import Rules
-from uno_env._toolkit.batches import Player
-from uno_env._toolkit.checks import check_integer, check_seed
-from uno_env._toolkit.rendering import Messages, prompt_of
+from uno_env._seats.adapter import Player
+from uno_env._checks import check_integer
+from uno_env._checks import check_seed
+from uno_env._render.prompt import Messages
+from uno_env._render.prompt import prompt_of
 
 MAX_GAMES = 100_000
 

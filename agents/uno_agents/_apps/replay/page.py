@@ -13,10 +13,15 @@ from uno_agents._apps.board.frames import frame_of, page_parts
 from uno_agents._apps.replay.listing import entry_of
 from uno_agents._apps.replay.mistakes import Mistake
 from uno_agents._apps.replay.steps import Decision, steps_of
-from uno_agents._arena.notes import Notes
+from uno_agents._evaluation.notes import Notes
 from uno_env import Game
-from uno_env._toolkit.batches import Player
-from uno_env._toolkit.rendering import EDITION_TITLES, ONLOOKER, Moment, Scene, Words, capital
+from uno_env._seats.adapter import Player
+from uno_env._render.words import EDITION_TITLES
+from uno_env._render.words import ONLOOKER
+from uno_env._render.spectator import Moment
+from uno_env._render.scene import Scene
+from uno_env._render.words import Words
+from uno_env._render.words import capital
 
 
 class _Parts:

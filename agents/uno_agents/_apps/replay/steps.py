@@ -4,11 +4,12 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from uno_agents._apps.opinions import Opinion, opinion_of
+from uno_agents._apps.hints import Opinion, opinion_of
 from uno_env import Game
-from uno_env._toolkit.batches import Player
-from uno_env._toolkit.games import replayed
-from uno_env._toolkit.rendering import Moment, Spectator
+from uno_env._seats.adapter import Player
+from uno_env._game.internals import replayed
+from uno_env._render.spectator import Moment
+from uno_env._render.spectator import Spectator
 
 
 class Decision(NamedTuple):

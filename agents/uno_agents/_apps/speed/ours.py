@@ -9,20 +9,18 @@ import numpy as np
 import uno_env
 from uno_agents._apps.speed.interfaces import STEPS_PER_CALL, TABLES, batch
 from uno_agents._apps.speed.timing import Work
-from uno_agents._players.scripted import ScriptedAgent
+from uno_agents._policies.scripted import ScriptedAgent
 from uno_env import Rules
-from uno_env._toolkit.compiler import entry
-from uno_env._toolkit.engine import (
-    OVER,
-    Tables,
-    advance,
-    any_action,
-    apply_action,
-    deal_game,
-    legal_actions,
-    tables_from,
-)
-from uno_env._toolkit.games import empty_table
+from uno_env._jit.decorators import entry
+from uno_env._engine.actions import OVER
+from uno_env._engine.table import Tables
+from uno_env._engine.rng import advance
+from uno_env._engine.actions import any_action
+from uno_env._engine.flow import apply_action
+from uno_env._engine.dealing import deal_game
+from uno_env._engine.flow import legal_actions
+from uno_env._engine.table import tables_from
+from uno_env._game.rules import empty_table
 
 
 def batch_with_variants(rules: Rules) -> Work:

@@ -12,7 +12,7 @@ from pettingzoo import AECEnv
 
 from uno_agents._apps.speed.interfaces import TABLES, aec_loop, parallel_loop
 from uno_agents._apps.speed.timing import Work
-from uno_agents._players.scripted import ScriptedAgent
+from uno_agents._policies.scripted import ScriptedAgent
 from uno_env import InputError, Rules
 from uno_env.encoding import NUM_ACTIONS, OBSERVATION_SIZE
 

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from uno_agents._apps.speed.timing import Work
 from uno_agents._benchmark.run.spawning import Spawning
-from uno_agents._players.policy import example
+from uno_agents._policies.neural import example
 from uno_agents._training.checkpoint import TrainState
 from uno_agents._training.distributed import Processes, stay_on_loopback
 from uno_agents._training.settings import QUICK_START, Settings

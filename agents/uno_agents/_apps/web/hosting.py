@@ -15,11 +15,18 @@ from uno_agents._apps.sockets import listening_on
 from uno_agents._apps.web.offer import OPPONENTS, Offer
 from uno_agents._loading.agents import player_of
 from uno_env import Game, InputError, Rules
-from uno_env._toolkit.checks import brief, check_list, check_number, check_seed, needs_extra
-from uno_env._toolkit.engine import extend_key
-from uno_env._toolkit.files import PathLike, check_destination, claimed
-from uno_env._toolkit.games import check_rules, entries_of
-from uno_env._toolkit.rendering import scene_of
+from uno_env._checks import brief
+from uno_env._checks import check_list
+from uno_env._checks import check_number
+from uno_env._checks import check_seed
+from uno_env._checks import needs_extra
+from uno_env._encoding.events import extend_key
+from uno_env._files import PathLike
+from uno_env._files import check_destination
+from uno_env._files import claimed
+from uno_env._game.rules import check_rules
+from uno_env._game.internals import entries_of
+from uno_env._render.scene import scene_of
 
 
 def _address(given: str, port: int) -> tuple[str, str]:

@@ -10,12 +10,12 @@ from typing import Any
 
 from uno_agents._apps.replay.mistakes import Mistake, mistakes_in
 from uno_agents._apps.replay.page import page_of
-from uno_agents._apps.web.company import Company
+from uno_agents._apps.web.lobby import Company
 from uno_agents._apps.web.feed import Feed, Message
 from uno_agents._apps.web.storage import record_of
 from uno_agents._apps.web.table import Table
 from uno_env import InputError
-from uno_env._toolkit.games import actions_of
+from uno_env._game.internals import actions_of
 
 MAX_OPEN_TABLES, MAX_TABS = 100, 4
 _COSTLIEST, _MOST_REPLAYED = 3, 5000

@@ -23,7 +23,7 @@ from uno_agents._apps.web.offer import Offer
 from uno_agents._apps.web.rooms import Outbox, Room, Rooms, explained
 from uno_agents._apps.web.storage import SUFFIX
 from uno_env import InputError
-from uno_env._toolkit.checks import check_flag
+from uno_env._checks import check_flag
 
 MAX_TABLES = 10_000
 HEARTBEAT = 2  # Seconds. A page that hears nothing for three of them knows that its connection has stalled.

@@ -10,15 +10,18 @@ from uno_agents._apps.names import MAX_NAME, is_harmless, names_of
 from uno_agents._apps.session import Session
 from uno_agents._apps.web.stopwatch import Stopwatch
 from uno_agents._apps.web.storage import SUFFIX, Person, Stored, Window, read_table
-from uno_agents._arena.notes import Notes
+from uno_agents._evaluation.notes import Notes
 from uno_agents._loading.agents import player_of
 from uno_env import Game, InputError
-from uno_env._toolkit.batches import Player
-from uno_env._toolkit.checks import brief
-from uno_env._toolkit.engine import extend_key
-from uno_env._toolkit.files import first_free, write_text
-from uno_env._toolkit.games import actions_of, entries_of, secret_turn
-from uno_env._toolkit.rendering import ONLOOKER
+from uno_env._seats.adapter import Player
+from uno_env._checks import brief
+from uno_env._encoding.events import extend_key
+from uno_env._files import first_free
+from uno_env._files import write_text
+from uno_env._game.internals import actions_of
+from uno_env._game.internals import entries_of
+from uno_env._game.internals import secret_turn
+from uno_env._render.words import ONLOOKER
 
 _WINDOWS_AFTER_A_ROUND = 4  # So that there is time to read its result.
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from tabulate import tabulate
 
-from uno_agents._players.text import usage_line
+from uno_agents._policies.text import usage_line
 
 Data = dict[str, Any]
 COLUMNS = {

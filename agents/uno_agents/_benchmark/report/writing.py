@@ -9,7 +9,7 @@ from typing import Any
 
 from uno_agents._benchmark.report.page import report_of
 from uno_agents._benchmark.report.wording import COLUMNS, Data
-from uno_env._toolkit.files import write_text
+from uno_env._files import write_text
 
 FILE_NAMES = _LEADERBOARD, _MATCHUPS, REPORT_NAME, _RESULTS = (
     "leaderboard.csv",

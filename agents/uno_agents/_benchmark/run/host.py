@@ -12,13 +12,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from uno_agents._arena.luck import afresh, seed_globals
+from uno_agents._policies.seeding import afresh, seed_globals
 from uno_agents._loading.agents import player_of
-from uno_agents._loading.digests import digest_of
-from uno_agents._players.text import usage_of, usage_since
+from uno_agents._evaluation.digests import digest_of
+from uno_agents._policies.text import usage_of, usage_since
 from uno_env import InputError
-from uno_env._toolkit.batches import NoAnswerError, Player, Seen, Views
-from uno_env._toolkit.compiler import Integers, compiling_left_out
+from uno_env._seats.views import NoAnswerError
+from uno_env._seats.adapter import Player
+from uno_env._seats.adapter import Seen
+from uno_env._seats.views import Views
+from uno_env._jit.decorators import Integers
+from uno_env._jit.clock import compiling_left_out
 
 DEADLINE, ROW = range(2)  # What the parent can see: when the present call is overdue, and which row is asked alone.
 _EXTRA_SECONDS_TO_LOAD = 120

@@ -15,10 +15,12 @@ import numpy as np
 
 from uno_agents._benchmark.run.host import DEADLINE, ROW, Loaded, Requests, UserAgent, serve
 from uno_agents._benchmark.run.spawning import Spawning
-from uno_agents._players.text import Usage
+from uno_agents._policies.text import Usage
 from uno_env import InputError
-from uno_env._toolkit.batches import NoAnswerError, Seen, Views
-from uno_env._toolkit.compiler import Integers
+from uno_env._seats.views import NoAnswerError
+from uno_env._seats.adapter import Seen
+from uno_env._seats.views import Views
+from uno_env._jit.decorators import Integers
 
 _POLL_SECONDS = 0.1
 _KILLED = (-9, -signal.SIGTERM)

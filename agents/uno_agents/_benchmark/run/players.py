@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 from uno_agents._benchmark.run.host import UserAgent
 from uno_agents._benchmark.run.isolation import host
 from uno_agents._loading.agents import BUILT_IN, player_of
-from uno_agents._loading.digests import digest_of, source_of
+from uno_agents._evaluation.digests import digest_of, source_of
 from uno_agents._loading.names import runs_code
-from uno_agents._players.scripted import STYLE_NAMES
+from uno_agents._policies.scripted import STYLE_NAMES
 from uno_env import InputError
-from uno_env._toolkit.batches import AgentLike, Player
-from uno_env._toolkit.checks import brief, plain_name
+from uno_env._seats.adapter import AgentLike
+from uno_env._seats.adapter import Player
+from uno_env._checks import brief
+from uno_env._checks import plain_name
 
 MAX_ENTRANTS = 32
 MAX_NAME = 200

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, wait
 from concurrent.futures.process import BrokenProcessPool
 
-from uno_agents._arena.store import Store
+from uno_agents._evaluation.store import Store
 from uno_agents._benchmark.run.pools import RETRIES, Playing, Pool, play_here
 from uno_agents._benchmark.run.shards import Fault, Shard
 from uno_agents._evaluation.statistics import Tally

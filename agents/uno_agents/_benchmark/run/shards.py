@@ -2,18 +2,22 @@
 
 from typing import NamedTuple
 
-from uno_agents._arena.games import Lineup
+from uno_agents._evaluation.lineup import Lineup
 from uno_agents._benchmark.run.host import UserAgent, described
 from uno_agents._benchmark.run.isolation import Remote, host
 from uno_agents._benchmark.run.players import Entrant
 from uno_agents._benchmark.suites import SETUPS, Matchup
 from uno_agents._evaluation.scoring import tally_of
 from uno_agents._evaluation.statistics import Tally
-from uno_agents._loading.digests import STATE_LENGTH
+from uno_agents._evaluation.digests import STATE_LENGTH
 from uno_env import Game, InputError
-from uno_env._toolkit.batches import AgentFaultError, NoAnswerError, Player, Seen, Views
-from uno_env._toolkit.compiler import Integers
-from uno_env._toolkit.files import package_version
+from uno_env._seats.driver import AgentFaultError
+from uno_env._seats.views import NoAnswerError
+from uno_env._seats.adapter import Player
+from uno_env._seats.adapter import Seen
+from uno_env._seats.views import Views
+from uno_env._jit.decorators import Integers
+from uno_env._game.headers import package_version
 
 _UNSTEADY: set[UserAgent] = set()  # Their digests differ at every load, as if they noted the time.
 

@@ -1,1 +1,0 @@
-"""Playing given deals with loaded agents, and keeping the results."""

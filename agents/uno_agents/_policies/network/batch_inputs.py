@@ -1,0 +1,73 @@
+"""The network's inputs for a whole batch, for torch and ONNX. Actions have a row each, and only the legal ones."""
+
+from typing import Any
+
+import numpy as np
+
+from uno_agents._policies.inputs import actions_in, check_context
+from uno_agents._policies.network.action_inputs import ACTION_INPUTS, write_action_inputs
+from uno_agents._policies.network.memory import ROW_SIZE, write_row
+from uno_agents._policies.network.survey import SURVEY_SIZE, take_survey
+from uno_agents._policies.network.table_inputs import ALL_INPUTS, TABLE_INPUTS, write_table_inputs
+from uno_env._jit.decorators import ByteRows
+from uno_env._jit.decorators import Bytes
+from uno_env._jit.decorators import FloatRows
+from uno_env._jit.decorators import Floats
+from uno_env._jit.decorators import IntegerRows
+from uno_env._jit.decorators import Integers
+from uno_env._jit.decorators import Masks
+from uno_env._jit.decorators import entry
+from uno_env._engine.actions import pop_action
+from uno_env.encoding import EVENT_SIZE, NUM_ACTIONS
+
+FEATURE_NAMES = ("table_features", "action_features", "action_rows", "action_cells")
+_ROW_STEP = 512  # Actions are padded to this, as torch builds and keeps a kernel for each new matrix size.
+_SCRATCH_SIZE = SURVEY_SIZE + max(*TABLE_INPUTS, *ACTION_INPUTS)
+
+
+def parts_of_rows(seen: dict[str, Any], inputs: int) -> tuple[ByteRows, ByteRows, IntegerRows]:
+    """The first arguments of `write_row`, from checked arrays. `inputs` is an index of TABLE_INPUTS."""
+    observations = seen["observation"]
+    events = np.ascontiguousarray(seen.get("events", np.empty((len(observations), 0, EVENT_SIZE), np.uint8)))
+    contexts = check_context(seen.get("context") if inputs == ALL_INPUTS else None, len(observations))
+    return observations, contexts, events.view(np.int64).reshape(events.shape[:2])
+
+
+@entry
+def _write_inputs(
+    observations: ByteRows,
+    contexts: ByteRows,
+    histories: IntegerRows,
+    masks: Masks,
+    whole: Bytes,
+    scratch: Floats,
+    tables: FloatRows,
+    actions: FloatRows,
+    cells: Integers,
+) -> None:
+    survey, inputs, index = scratch[:SURVEY_SIZE], scratch[SURVEY_SIZE:], 0
+    for row in range(len(masks)):
+        write_row(observations, contexts, histories, row, whole)
+        take_survey(whole, survey)
+        write_table_inputs(whole, survey, inputs, tables.shape[1])
+        for column in range(tables.shape[1]):
+            tables[row, column] = inputs[column]
+        cards, others = actions_in(masks[row])
+        while cards | others:
+            action, (cards, others) = pop_action(cards, others)
+            write_action_inputs(whole, survey, action, inputs, actions.shape[1])
+            for column in range(actions.shape[1]):
+                actions[index, column] = inputs[column]
+            cells[index] = 1 + row * NUM_ACTIONS + action
+            index += 1
+
+
+def features_of(seen: dict[str, Any], inputs: int) -> dict[str, Any]:
+    """`inputs` is an index of TABLE_INPUTS. An action's cell is its place in the flattened logits, from 1."""
+    masks, room = seen["action_mask"], (np.empty(ROW_SIZE, np.uint8), np.empty(_SCRATCH_SIZE, np.float32))
+    cells = np.zeros((legal := np.count_nonzero(masks)) + -legal % _ROW_STEP, np.int64)
+    tables = np.empty((len(masks), TABLE_INPUTS[inputs]), np.float32)
+    actions = np.empty((len(cells), ACTION_INPUTS[inputs]), np.float32)
+    actions[legal:] = 0
+    _write_inputs(*parts_of_rows(seen, inputs), masks, *room, tables, actions, cells)
+    return dict(zip(FEATURE_NAMES, (tables, actions, (cells - 1).clip(0) // NUM_ACTIONS, cells), strict=True))

@@ -1,0 +1,150 @@
+"""The network's forward pass, compiled, for one decision at a time.
+
+Its few small layers stay in the cache, so this is as quick as a batched matrix product, and a row's result
+cannot depend on its batch.
+
+    table inputs -> summary -> summary -> context --+
+                                     action inputs -+-> head -> head / 2 -> the action's logit
+    table inputs -> critic -> critic -> value
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from uno_agents._policies.network.action_inputs import ACTION_INPUTS, write_action_inputs
+from uno_agents._policies.network.survey import SURVEY_SIZE, take_survey
+from uno_agents._policies.network.table_inputs import ALL_INPUTS, TABLE_INPUTS, write_table_inputs
+from uno_env._jit.products import MOST_INPUTS
+from uno_env._jit.decorators import Bytes
+from uno_env._jit.decorators import FloatRows
+from uno_env._jit.decorators import Floats
+from uno_env._jit.products import add_products
+from uno_env._jit.intrinsics import count
+from uno_env._jit.decorators import inline
+from uno_env._jit.decorators import jit
+from uno_env._engine.rng import advance
+from uno_env._engine.actions import any_action
+from uno_env._engine.rng import fraction
+from uno_env._engine.actions import pop_action
+from uno_env._engine.rng import scramble
+from uno_env.encoding import NUM_ACTIONS
+
+MAX_WIDTH = 1024
+# A flat weight array starts with the model's sizes and a temperature, padded to a cache line. Each layer follows
+# as its bias and then one row of weights for each input.
+SUMMARY_WIDTH, HEAD_WIDTH, CRITIC_WIDTH, TEMPERATURE, TABLE_WIDTH, ACTION_WIDTH, HISTORY = range(7)
+HEADER = 16
+# The rows of the scratch array.
+_SURVEY, _TABLE, _ACTION, _FIRST, _SECOND, _CONTEXT, LOGITS = range(7)
+SCRATCH_SHAPE = (LOGITS + 1, max(MAX_WIDTH, SURVEY_SIZE, NUM_ACTIONS))
+
+
+def layer_shapes(summary: int, head: int, critic: int, inputs: int) -> dict[str, tuple[int, int]]:
+    """Each layer's inputs and outputs, in the order of the flat array. `inputs` is an index of TABLE_INPUTS."""
+    return {
+        "summary_1": (TABLE_INPUTS[inputs], summary),
+        "summary_2": (summary, summary),
+        "context": (summary, head),
+        "head_1": (ACTION_INPUTS[inputs], head),
+        "head_2": (head, head // 2),
+        "logit": (head // 2, 1),
+        "critic_1": (TABLE_INPUTS[inputs], critic),
+        "critic_2": (critic, critic),
+        "value": (critic, 1),
+    }
+
+
+def joined(parts: Sequence[Floats]) -> Floats:
+    """One array that starts on a cache line, so that no load of weights straddles two."""
+    memory = np.empty(sum(map(len, parts)) + HEADER, np.float32)
+    start = -memory.ctypes.data // memory.itemsize % HEADER
+    return np.concatenate(parts, out=memory[start : start - HEADER])
+
+
+@inline
+def reads_context(weights: Floats) -> bool:
+    return bool(weights[TABLE_WIDTH] == TABLE_INPUTS[ALL_INPUTS])
+
+
+@inline
+def _products(weights: Floats, start: int, inputs: Floats, rectified: bool, outputs: Floats) -> int:
+    """Returns where the next layer starts."""
+    width = len(outputs)
+    for first in range(0, len(inputs), MOST_INPUTS):
+        rows, some = weights[start + (first + 1) * width :], inputs[first : first + MOST_INPUTS]
+        add_products(outputs, outputs if first else weights[start:], rows, some, rectified)
+    return start + (len(inputs) + 1) * width
+
+
+@jit
+def _first_layer(weights: Floats, start: int, inputs: Floats, outputs: Floats) -> int:
+    return _products(weights, start, inputs, False, outputs)
+
+
+@jit
+def _layer(weights: Floats, start: int, inputs: Floats, outputs: Floats) -> int:
+    """The ReLU of the layer before is applied here, by leaving inputs out."""
+    return _products(weights, start, inputs, True, outputs)
+
+
+@jit
+def _tower(weights: Floats, start: int, observation: Bytes, width: int, outputs: Floats, scratch: FloatRows) -> int:
+    """The table's inputs, and three layers on them."""
+    inputs, first, second = scratch[_TABLE], scratch[_FIRST, :width], scratch[_SECOND, :width]
+    take_survey(observation, scratch[_SURVEY])
+    write_table_inputs(observation, scratch[_SURVEY], inputs, int(weights[TABLE_WIDTH]))
+    start = _first_layer(weights, start, inputs[: int(weights[TABLE_WIDTH])], first)
+    return _layer(weights, _layer(weights, start, first, second), second, outputs)
+
+
+@jit
+def write_logits(weights: Floats, observation: Bytes, cards: int, others: int, scratch: FloatRows) -> None:
+    """Write the legal actions' logits to `scratch[LOGITS]`."""
+    width, inputs = int(weights[HEAD_WIDTH]), scratch[_ACTION, : int(weights[ACTION_WIDTH])]
+    context, first, second = scratch[_CONTEXT, :width], scratch[_FIRST, :width], scratch[_SECOND, : width // 2]
+    head = _tower(weights, HEADER, observation, int(weights[SUMMARY_WIDTH]), context, scratch)
+    while cards | others:
+        action, (cards, others) = pop_action(cards, others)
+        write_action_inputs(observation, scratch[_SURVEY], action, scratch[_ACTION], len(inputs))
+        start = _first_layer(weights, head, inputs, first)
+        for unit in range(width):
+            first[unit] += context[unit]
+        _layer(weights, _layer(weights, start, first, second), second, scratch[LOGITS, action : action + 1])
+
+
+@jit
+def value_of(weights: Floats, observation: Bytes, scratch: FloatRows) -> float:
+    width = int(weights[CRITIC_WIDTH])
+    start = len(weights) - (int(weights[TABLE_WIDTH]) + width + 3) * width - 1
+    _tower(weights, start, observation, width, scratch[_CONTEXT, :1], scratch)
+    return float(scratch[_CONTEXT, 0])
+
+
+@jit
+def log_probability(action: int, cards: int, others: int, temperature: float, scratch: FloatRows) -> float:
+    """Of a legal action, after `write_logits`."""
+    chosen, total = float(scratch[LOGITS, action]), 0.0
+    while cards | others:
+        action, (cards, others) = pop_action(cards, others)
+        total += math.exp(min((scratch[LOGITS, action] - chosen) / temperature, 50.0))
+    return -math.log(total)
+
+
+@jit
+def network_action(weights: Floats, rng: int, observation: Bytes, cards: int, others: int, scratch: FloatRows) -> int:
+    """The best action, or at a temperature above zero a sample."""
+    best, best_score = any_action(rng, cards, others), -math.inf
+    if count(cards) + count(others) == 1:
+        return best
+    write_logits(weights, observation, cards, others, scratch)
+    while cards | others:
+        action, (cards, others) = pop_action(cards, others)
+        score = float(scratch[LOGITS, action])
+        if weights[TEMPERATURE] > 0:
+            rng = advance(scramble(rng))  # Off the caller's own sequence, which the next decision will use.
+            score -= weights[TEMPERATURE] * math.log(-math.log(fraction(rng) + 1e-300))
+        if score > best_score:
+            best, best_score = action, score
+    return best

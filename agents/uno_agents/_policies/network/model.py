@@ -1,0 +1,95 @@
+"""A trained model and its file: a NumPy `.npz` of plain arrays, which runs no code when it is loaded."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from uno_agents._policies.archives import read_arrays, write_arrays
+from uno_agents._policies.network.forward import HEADER, HISTORY, MAX_WIDTH, joined, layer_shapes
+from uno_agents._policies.network.memory import MAX_HISTORY
+from uno_agents._policies.network.table_inputs import TABLE_INPUTS
+from uno_env import InputError
+from uno_env._checks import check_flag
+from uno_env._checks import check_integer
+from uno_env._checks import check_list
+from uno_env._jit.decorators import Floats
+from uno_env._files import PathLike
+
+FORMAT = "uno-env-model"
+VERSION = 4
+MAX_BYTES = 64_000_000
+WIDTH_STEP = 8
+
+
+def check_widths(widths: Any) -> tuple[int, int, int]:
+    checked = [check_integer("Each of widths", own, WIDTH_STEP, MAX_WIDTH) for own in check_list("widths", widths, 3)]
+    if len(checked) != 3:
+        raise InputError("widths must be three numbers: the summary's, the head's and the critic's.")
+    if any(width % WIDTH_STEP for width in checked):
+        raise InputError(f"Each of widths must be a multiple of {WIDTH_STEP}, not {checked}.")
+    return checked[0], checked[1], checked[2]
+
+
+def _inputs_of(arrays: dict[str, Any]) -> int:
+    _, columns = arrays["summary_1.weight"].shape
+    return TABLE_INPUTS.index(columns)
+
+
+@dataclasses.dataclass(frozen=True)
+class Model:
+    widths: tuple[int, int, int]
+    """Of the summary, the head and the critic."""
+    arrays: dict[str, Any]
+    """Each layer's `.weight`, of shape (outputs, inputs), and `.bias`."""
+    notes: dict[str, Any] = dataclasses.field(default_factory=dict)
+    """How it was trained."""
+    history: int = 0
+    """The rows of events that it remembers."""
+    needs_events: bool = False
+    """Whether it was never trained to play without them."""
+    sample: bool = False
+    """Whether its agent draws from the policy, unless it is told otherwise."""
+
+    @property
+    def inputs(self) -> int:
+        """Which of TABLE_INPUTS it reads."""
+        return _inputs_of(self.arrays)
+
+    def flat(self, temperature: float = 0.0) -> Floats:
+        """The weights as the compiled forward pass reads them."""
+        header = np.zeros(HEADER, np.float32)
+        shapes = layer_shapes(*self.widths, self.inputs)
+        header[: HISTORY + 1] = *self.widths, temperature, shapes["summary_1"][0], shapes["head_1"][0], self.history
+        layers = [(self.arrays[f"{name}.bias"], self.arrays[f"{name}.weight"].T) for name in shapes]
+        return joined([header, *(part.ravel() for layer in layers for part in layer)])
+
+    def save(self, path: PathLike) -> None:
+        about = {
+            "widths": self.widths,
+            "history": self.history,
+            "needs_events": self.needs_events,
+            "sample": self.sample,
+            "notes": self.notes,
+        }
+        write_arrays(path, FORMAT, VERSION, about, self.arrays)
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Model":
+        def made(about: dict[str, Any], stored: dict[str, Any]) -> Model:
+            model = cls.checked(about["widths"], stored, about["notes"], about.get("history", 0))
+            needs_events = bool(about.get("needs_events", model.history))
+            sample = check_flag("sample", about.get("sample", False))
+            return dataclasses.replace(model, needs_events=needs_events, sample=sample)
+
+        return read_arrays(path, "model", FORMAT, VERSION, MAX_BYTES, made)
+
+    @classmethod
+    def checked(cls, widths: Any, stored: dict[str, Any], notes: dict[str, Any], history: int = 0) -> "Model":
+        sizes, arrays = check_widths(widths), {}
+        for layer, (inputs, outputs) in layer_shapes(*sizes, _inputs_of(stored)).items():
+            for name, shape in ((f"{layer}.weight", (outputs, inputs)), (f"{layer}.bias", (outputs,))):
+                arrays[name] = stored[name].astype(np.float32)
+                if arrays[name].shape != shape or not np.isfinite(arrays[name]).all():
+                    raise ValueError(f"{name} is not {shape} finite numbers")
+        return cls(sizes, arrays, notes, check_integer("history", history, 0, MAX_HISTORY))

@@ -1,0 +1,108 @@
+"""Four more scripted players, for variety. Each is `heuristic` wherever it has no opinion of its own."""
+
+from uno_agents._policies.baselines import LOWEST_SCORE, card_score, heuristic, keep_best, opponents_in, smallest_hands
+from uno_agents._policies.features import hand_size_at, held, held_of_color, players_in, seat_fact, unseen_of_color
+from uno_env._jit.decorators import Bytes
+from uno_env._jit.intrinsics import bit
+from uno_env._jit.decorators import jit
+from uno_env._jit.intrinsics import lowest
+from uno_env._jit.intrinsics import widen
+from uno_env._jit.intrinsics import without_lowest
+from uno_env._engine.actions import ANY_COLOR
+from uno_env._engine.actions import ANY_SEAT
+from uno_env._engine.actions import CHALLENGE
+from uno_env._engine.actions import COLOR
+from uno_env._engine.cards import DRAW_FOUR
+from uno_env._engine.cards import DRAW_TWO
+from uno_env._engine.actions import FIRST_SEAT
+from uno_env._engine.cards import NO_COLOR
+from uno_env._engine.cards import NUM_COLORS
+from uno_env._engine.cards import SKIP
+from uno_env._engine.actions import TURN
+from uno_env._engine.actions import Actions
+from uno_env._engine.cards import cards_of_face
+from uno_env._engine.cards import color_of
+from uno_env._engine.cards import has
+from uno_env._engine.cards import is_number
+from uno_env._engine.actions import only
+from uno_env._engine.actions import seat_actions
+from uno_env._engine.actions import single
+from uno_env._encoding import layout as at
+
+_CLOSE_TO_OUT = 3
+_SUSPICIOUS_HAND = 4
+_AT_POINTER = 1  # In `pointed_at`: at the observer.
+
+
+@jit
+def _color_merit(observation: Bytes, color: int) -> int:
+    """High when few of the colour are still out, and when a next player who is nearly out lacks it."""
+    lacking = seat_fact(observation, 1, at.MAY_HOLD + color) == 0
+    return (25 if lacking and hand_size_at(observation, 1) <= _CLOSE_TO_OUT else 0) - unseen_of_color(
+        observation, color
+    ) // 3
+
+
+@jit
+def _counted_score(observation: Bytes, card: int) -> int:
+    score = card_score(observation, card)
+    if color_of(card) == NO_COLOR:
+        return score
+    can_jump_on_it = is_number(card) and held(observation, card) > 1 and observation[at.SPEED_PLAY] > 0
+    return score + _color_merit(observation, color_of(card)) + (25 if can_jump_on_it else 0)
+
+
+@jit
+def counter(observation: Bytes, cards: int, others: int) -> Actions:
+    """Counts cards and remembers draws, and leads with twins that it can jump in on."""
+    best, score = 0, LOWEST_SCORE
+    if observation[at.QUESTION] == COLOR and others & ANY_COLOR:
+        for color in range(NUM_COLORS):
+            if has(others, color):
+                merit = 10 * held_of_color(observation, color) + _color_merit(observation, color)
+                best, score = keep_best(best, score, color, merit)
+        return 0, best
+    if observation[at.QUESTION] == TURN and cards:
+        while cards:
+            best, score = keep_best(best, score, lowest(cards), _counted_score(observation, lowest(cards)))
+            cards = without_lowest(cards)
+        return best, 0
+    return heuristic(observation, cards, others)
+
+
+@jit
+def bluffer(observation: Bytes, cards: int, others: int, coin: bool) -> Actions:
+    """Plays a Wild Draw Four half the time, and always on a small hand. Challenges one from a large hand."""
+    if (
+        observation[at.QUESTION] == TURN
+        and has(cards, DRAW_FOUR)
+        and (coin or hand_size_at(observation, 1) <= _CLOSE_TO_OUT)
+    ):
+        return single(DRAW_FOUR)
+    if others & only(CHALLENGE) and not cards and hand_size_at(observation, observation[at.TURN]) >= _SUSPICIOUS_HAND:
+        return single(CHALLENGE)
+    return heuristic(observation, cards, others)
+
+
+@jit
+def grudge(observation: Bytes, cards: int, others: int) -> Actions:
+    """Aims its finger, targets, Skips and Draw Twos at whoever last pointed at it."""
+    enemies = 0
+    for place in range(1, players_in(observation)):
+        enemies |= bit(place) if seat_fact(observation, place, at.POINTED_AT) == _AT_POINTER else 0
+    if opponents_in(others) & enemies:
+        return 0, seat_actions(opponents_in(others) & enemies)
+    attacks = cards & (cards_of_face(SKIP) | cards_of_face(DRAW_TWO))
+    if observation[at.QUESTION] == TURN and attacks and has(enemies, 1):
+        return attacks, 0
+    return heuristic(observation, cards, others)
+
+
+@jit
+def bloc(observation: Bytes, cards: int, others: int) -> Actions:
+    """Of the smallest hands, picks the first from the card's player on, so that its copies all agree."""
+    if others & ANY_SEAT:
+        smallest = smallest_hands(observation, opponents_in(others))
+        from_player = smallest & -bit(widen(observation[at.TURN]))
+        return single(FIRST_SEAT + lowest(from_player or smallest))
+    return heuristic(observation, cards, others)

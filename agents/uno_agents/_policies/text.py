@@ -1,0 +1,190 @@
+"""An agent that plays through text, such as a language model."""
+
+import collections
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from uno_env import Game, IllegalMoveError, InputError
+from uno_env._seats.views import NoAnswerError
+from uno_env._seats.adapter import Player
+from uno_env._seats.views import Views
+from uno_env._checks import brief
+from uno_env._checks import check_integer
+from uno_env._engine.table import NOBODY
+from uno_env._game.internals import entries_of
+from uno_env._game.internals import game_after
+from uno_env._game.internals import tables_of
+from uno_env._seats.views import world_of
+from uno_env._render.prompt import HOW_TO_ANSWER
+from uno_env._game.parsing import MAX_REPLY
+from uno_env._render.prompt import Messages
+from uno_env._render.prompt import prompt_of
+
+USAGE = ("choices", "calls", "unusable", "fallbacks")
+MAX_TRIES = 100
+
+
+class Answer(NamedTuple):
+    move: str
+    replies: list[str]
+    fell_back: bool
+
+    @property
+    def usage(self) -> dict[str, int]:
+        calls = len(self.replies)
+        return dict(
+            zip(USAGE, (min(calls, 1), calls, max(calls - 1 + self.fell_back, 0), int(self.fell_back)), strict=True)
+        )
+
+
+class CutOff(str):
+    """A reply that ran out of tokens. It is never read, since its "Move: wild" may be half of a name."""
+
+
+class Usage(collections.Counter[str]):
+    """A text agent's counts. Measurements report them."""
+
+
+class Told(dict[int, int]):
+    """By slot, the `bookmark_of` its game at the last prompt."""
+
+
+def usage_of(player: Player) -> Usage:
+    usage = getattr(player.agent, "usage", None)
+    return usage.copy() if isinstance(usage, Usage) else Usage()
+
+
+def usage_since(before: Usage, player: Player) -> dict[str, int]:
+    return {name: now - before[name] for name, now in usage_of(player).items()}
+
+
+def fallback_among(moves: Sequence[str]) -> str:
+    """The move for a model that names none. It is weak on purpose."""
+    return next((move for move in moves if move in ("pass", "draw")), moves[0])
+
+
+def usage_line(usage: dict[str, int]) -> str:
+    return (
+        f"{usage['choices']:,} choices took {usage['calls']:,} calls; {usage['unusable']:,} replies were unusable, and "
+        f"{usage['fallbacks']:,} moves were fallbacks."
+    )
+
+
+def bookmark_of(game: Game) -> int:
+    """Marks how far a game's events have come. The bookmark before any event is 0."""
+    return len(entries_of(game))
+
+
+def prompt_since(game: Game, bookmark: int, seat: int | None = None) -> Messages:
+    """The prompt for a seat that has been told of the events before a bookmark. Those are not decoded again."""
+    if bookmark == 0:
+        return prompt_of(game, seat=seat)
+    entries = entries_of(game)
+    tables = tables_of(game)
+    if tables["offender"][0] != NOBODY:
+        entries = entries[:-1]  # A game adds the event of a forfeit by itself.
+    # The game's first event, which every seat sees, stands in for all that were told.
+    shortened = game_after(game.rules, tables, np.append(entries[:1], entries[bookmark:]))
+    return prompt_of(shortened, told=1, seat=seat)
+
+
+class Question:
+    """One choice, which is put to a model until it names a move or its tries run out."""
+
+    def __init__(self, game: Game, bookmark: int, tries: int) -> None:
+        self._game, self._tries, self._replies = game, tries, list[str]()
+        self._messages = prompt_since(game, bookmark)
+
+    def messages(self) -> Messages:
+        """A copy of the prompt, and of each unusable reply so far with what was wrong with it."""
+        return [dict(message) for message in self._messages]
+
+    def hear(self, reply: str) -> Answer | None:
+        """None if the model is to be asked again."""
+        if not isinstance(reply, str) or len(reply) > MAX_REPLY:
+            found = f"{len(reply):,} characters" if isinstance(reply, str) else brief(reply)
+            raise NoAnswerError(f"replied with {found}. A reply must be a string of at most {MAX_REPLY:,} characters.")
+        self._replies.append(text := reply.encode(errors="replace").decode())  # Half a character cannot be sent on.
+        problem = "The reply was cut off at the token limit, so give a shorter one."
+        if not isinstance(reply, CutOff):
+            try:
+                return Answer(self._game.parse(text), self._replies, False)
+            except IllegalMoveError as error:
+                problem = str(error)
+        self._messages.append({"role": "assistant", "content": text.strip() or "(nothing)"})
+        self._messages.append({"role": "user", "content": f"{problem} {HOW_TO_ANSWER}"})
+        if len(self._replies) < self._tries:
+            return None
+        return Answer(fallback_among(self._game.legal_moves()), self._replies, True)
+
+
+class TextAgent:
+    """Plays by sending each choice, with the rules and the seat's view, to a function. See docs/language-models.md.
+
+    After an unusable reply it says why and asks again. When the tries run out it passes or draws if it can, and
+    otherwise makes the first legal move. A forced move costs no call.
+
+    Args:
+        reply: Takes a list of `{"role": ..., "content": ...}` and returns a string of at most 200,000 characters.
+            If it returns anything else or raises an error, the agent is at fault, as any other can be.
+        tries: The most calls for one choice, from 1 to 100.
+        threads: The most calls at once, for different games. Above 1, `reply` must be safe to call from threads.
+
+    Attributes:
+        usage: The number so far of `choices`, `calls`, `unusable` replies and `fallbacks`.
+
+    Raises:
+        InputError: If an argument cannot be used.
+    """
+
+    def __init__(self, reply: Callable[[Messages], str], tries: int = 3, threads: int = 1) -> None:
+        if not callable(reply):
+            raise InputError(f"reply must be a function from a list of messages to a string, not {brief(reply)}.")
+        self._reply, self._tries = reply, check_integer("tries", tries, 1, MAX_TRIES)
+        self._threads = check_integer("threads", threads, 1, 1024)
+        self.usage = Usage(dict.fromkeys(USAGE, 0))
+        self._told = Told()
+        self.answers: dict[tuple[int, str], Answer] | None = None  # By information state and move, when recording.
+
+    def reseed(self, seed: int | None) -> None:
+        """Does nothing. It tells measurements that this agent need not be copied.
+
+        Args:
+            seed: Ignored.
+        """
+
+    def decide(self, views: Views) -> list[str]:
+        """Ask for one move for each view.
+
+        Args:
+            views: The decisions.
+        """
+        games, slots = list(map(world_of, views)), views.slot.tolist()
+        told = [0 if first else self._told.get(slot, 0) for slot, first in zip(slots, views.first, strict=True)]
+        with ThreadPoolExecutor(self._threads) as pool:
+            answers = list((pool.map if self._threads > 1 else map)(self._answer, range(len(games)), games, told))
+        for slot, before, key, game, answer in zip(
+            slots, told, views.information_state.tolist(), games, answers, strict=True
+        ):
+            self._told[slot] = bookmark_of(game) if answer.replies else before
+            self.usage.update(answer.usage)
+            if self.answers is not None:
+                self.answers[key, answer.move] = answer
+        return [answer.move for answer in answers]
+
+    def _answer(self, row: int, game: Game, bookmark: int) -> Answer:
+        if len(moves := game.legal_moves()) == 1:
+            return Answer(moves[0], [], False)
+        question, answer = Question(game, bookmark, self._tries), None
+        try:
+            while answer is None:
+                answer = question.hear(self._reply(question.messages()))
+        except NoAnswerError as error:
+            raise NoAnswerError(str(error), row) from None
+        return answer
+
+    def __repr__(self) -> str:
+        return "<text agent>"

@@ -1,0 +1,286 @@
+"""What an agent with `decide` is given.
+
+Views hold only what their seats know: a table resampled for each seat, and that seat's own events. They keep no
+reference to a true game, so they can be stored, copied and pickled without a leak.
+
+Most agents read only arrays, so those tables and events are made when they are first needed. Until then the views are
+*lent*: this module knows their games, which stand still for as long.
+"""
+
+import functools
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uno_env._batch.games import GameBatch, games_in, resampling_of
+from uno_env._batch.provenance import Origin, RulesArray, game_from
+from uno_env._batch.tables import TableBatch, as_actions, check_tables
+from uno_env._checks import InputError, brief, check_flag, check_indices, check_integer, check_position_in
+from uno_env._encoding.events import NO_WRAP, as_bytes, extend_key, write_rows
+from uno_env._engine.resampling import reopen_questions
+from uno_env._engine.table import Tables, byte_rows, empty_tables, taken
+from uno_env._game import notation
+from uno_env._game.game import Game
+from uno_env._game.history import Event, check_history, resampled_entries
+from uno_env._game.rules import Rules
+from uno_env._jit.decorators import ByteRows, Flags, IntegerRows, Integers, entry
+from uno_env._jit.intrinsics import bit
+
+MAX_COPIES = 100_000_000
+_MOST_EVENTS_LENT = 512  # To read more from a batch would grow the rings of all its tables.
+_LENT: "weakref.WeakKeyDictionary[Views, tuple[TableBatch, Integers]]" = weakref.WeakKeyDictionary()
+Result = TypeVar("Result")
+
+
+class NoAnswerError(InputError):
+    """An agent has no usable answer to one row of a call."""
+
+    def __init__(self, reason: str, index: int = 0) -> None:
+        super().__init__(reason)
+        self.index = index
+
+
+@entry
+def _write_events(tables: Tables, entries: Integers, spans: IntegerRows, out: IntegerRows) -> None:
+    for row in range(len(tables)):
+        players, seat = tables[row].num_players, tables[row].asked
+        write_rows(entries, NO_WRAP, spans[row, 0], spans[row, 1], players, seat, bit(seat), out[row])
+
+
+@entry
+def _write_keys(tables: Tables, entries: Integers, spans: IntegerRows, keys: Integers) -> None:
+    for row in range(len(tables)):
+        keys[row] = extend_key(tables[row].asked, entries[spans[row, 0] : spans[row, 1]], tables[row].asked, False)
+
+
+class Known(NamedTuple):
+    """For each view: a world that fits it, and the span of its seat's entries."""
+
+    tables: Tables
+    rules: RulesArray
+    entries: Integers
+    spans: IntegerRows
+
+    @classmethod
+    def at(cls, batch: TableBatch, rows: Integers) -> "Known":
+        """Of the seats asked in some true games."""
+        seats = batch.asked[rows]
+        entries, ends = batch.keep_events().seen(batch.tables, batch.game, rows, seats)
+        spans = np.stack([np.append(0, ends[:-1]), ends], axis=1)
+        return cls(batch.resampled(rows, seats, np.zeros_like(rows)), batch.rules[rows], entries, spans)
+
+    def game(self, row: int) -> Game:
+        """Only its own seat's side of this game means anything."""
+        return Game._world(self.rules[row], self.tables[row : row + 1], self.entries[slice(*self.spans[row])].copy())
+
+    def batch(self) -> TableBatch:
+        return TableBatch(self.tables, self.rules, self.game)
+
+    def views(self, slot: Integers, first: Flags) -> "Views":
+        views = Views(batch := self.batch(), batch.rows, slot, first)
+        views._known, views._batch = self, batch
+        return views
+
+
+class View:
+    """What the seat asked knows at one decision."""
+
+    def __init__(self, _game: Game) -> None:
+        self._game = _game
+
+    @property
+    def seat(self) -> int:
+        """Its absolute seat."""
+        return self._game._asked
+
+    @property
+    def rules(self) -> Rules:
+        """The rules in force."""
+        return self._game.rules
+
+    def legal_moves(self) -> list[str]:
+        """Its legal moves by name, as `Game.legal_moves` gives them."""
+        return self._game.legal_moves()
+
+    def text(self) -> str:
+        """The table in words, as `Game.text` gives it."""
+        return self._game.text(self.seat)
+
+    def history(self) -> list[Event]:
+        """All that it has seen happen, as `Game.history` gives it."""
+        return self._game.history(self.seat)
+
+    def resample(self, seed: int | None = None) -> Game:
+        """A random game that it cannot tell from the true one.
+
+        Args:
+            seed: From 0 to 2**64 - 1, or None for a new one. Any other raises `InputError`.
+        """
+        return self._game.resample(self.seat, seed)
+
+
+class Views:
+    """What the seats asked know, with one view per decision. `views[i]` is a `View`, and `len(views)` their number.
+
+    Attributes:
+        observation: `uint8` of shape `(views, 500)`.
+        action_mask: `int8` of shape `(views, 89)`.
+        seat: `int64` of shape `(views,)`: each one's absolute seat.
+        slot: `int64` of shape `(views,)`: a small number that stays with one seat of one game, to index a memory by.
+        first: `bool` of shape `(views,)`: this is that seat's first decision of the game, so clear its slot.
+    """
+
+    def __init__(self, _batch: TableBatch, _rows: Integers, _slot: Integers, _first: Flags) -> None:
+        self.observation, self.action_mask = _batch.observe(_rows)
+        self.seat, self.slot, self.first = _batch.asked[_rows], _slot, _first
+
+    @functools.cached_property
+    def _known(self) -> Known:
+        return Known.at(*_LENT[self])
+
+    @functools.cached_property
+    def _batch(self) -> TableBatch:
+        return self._known.batch()
+
+    def _source(self) -> tuple[TableBatch, Integers]:
+        """Rows from which to read what the seats asked know. It makes no difference whether they are the true ones."""
+        return _LENT.get(self) or (self._batch, self._batch.rows)
+
+    def __len__(self) -> int:
+        return len(self.seat)
+
+    def __getitem__(self, index: int) -> View:
+        return View(self._batch.game(check_position_in(self, index)))
+
+    def __iter__(self) -> Iterator[View]:
+        return map(self.__getitem__, range(len(self)))
+
+    @property
+    def context(self) -> NDArray[np.uint8]:
+        """Of shape `(views, encoding.CONTEXT_SIZE)`: each seat's, as `Game.context` gives it."""
+        batch, rows = self._source()
+        return batch.context(rows)
+
+    @property
+    def information_state(self) -> NDArray[np.int64]:
+        """Of shape `(views,)`: a 64-bit key, which is equal exactly where a seat has seen and done the same."""
+        keys = np.empty(len(self), np.int64)
+        _write_keys(self._known.tables, self._known.entries, self._known.spans, keys)
+        return keys
+
+    @property
+    def rules(self) -> list[Rules]:
+        """Each one's rules."""
+        batch, rows = self._source()
+        return list(batch.rules[rows])
+
+    def events(self, length: int) -> NDArray[np.uint8]:
+        """The end of each seat's history, as `Game.events` gives it.
+
+        Args:
+            length: The number of rows for each view.
+
+        Returns:
+            `uint8` of shape `(views, length, encoding.EVENT_SIZE)`.
+
+        Raises:
+            InputError: If that would not fit in memory.
+        """
+        if (length := check_history("length", length, len(self))) <= _MOST_EVENTS_LENT and self in _LENT:
+            batch, rows = _LENT[self]
+            return batch.events(rows, None, length)
+        out = np.empty((len(self), length), np.int64)
+        _write_events(self._known.tables, self._known.entries, self._known.spans, out)
+        return as_bytes(out)
+
+    def resample(self, copies: int, seed: int | None = 0, *, reopen: bool = False) -> GameBatch:
+        """Random games that the seats cannot tell from the true ones: `copies` for view 0, then for view 1, and so on.
+
+        Args:
+            copies: The number for each view. A game takes 8 KB, so `take` a few views at a time for many.
+            seed: From 0 to 2**64 - 1, or None for a new one.
+            reopen: Take a sealed question back to its start, so that a model of the other seats can give the answers
+                that are otherwise random. `play_out` with `until` then returns to the view's own decision.
+
+        Raises:
+            InputError: If an argument is out of range, or the games would not fit in memory.
+        """
+        check_tables(len(self) * check_integer("copies", copies, 1, MAX_COPIES), "Lower copies, or take fewer views")
+        rows = self._batch.rows.repeat(copies)
+        worlds = self._batch.copy(rows, resampling_of(self._batch.asked[rows], seed))
+        if check_flag("reopen", reopen):
+            reopen_questions(worlds.tables)
+            worlds = TableBatch(worlds.tables, worlds.rules, functools.partial(_reopened_game, worlds._origins()))
+        return games_in(worlds)
+
+    def take(self, indices: Any) -> "Views":
+        """Some of these views.
+
+        Args:
+            indices: Whole numbers from 0 to `len(views) - 1`. Any other raises `InputError`.
+        """
+        rows = check_indices("indices", indices, len(self))
+        tables, rules, entries, spans = self._known
+        return Known(taken(tables, rows), rules[rows], entries, spans[rows]).views(self.slot[rows], self.first[rows])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (byte_rows(self._known.tables), *self._known[1:], self.slot, self.first)
+
+    def _actions(self, given: Any) -> Integers:
+        """What `decide` returned as action numbers, legal or not."""
+        listed = isinstance(given, list | tuple) or getattr(given, "ndim", 0) == 1
+        if not listed or len(given) != len(self):
+            found = f"shape {tuple(given.shape)}" if hasattr(given, "shape") else brief(given)
+            raise NoAnswerError(
+                f"decide must return a list of one move for each of the {len(self)} views, not {found}."
+            )
+        if not any(isinstance(move, str) for move in (given if isinstance(given, list | tuple) else given[:1])):
+            return as_actions(given, len(self))
+        actions, (batch, rows) = np.empty(len(self), np.int64), self._source()
+        for row, move in enumerate(given):
+            try:
+                table, seat = batch.tables[rows[row]], batch.asked[rows[row]]
+                actions[row] = (
+                    notation.action_of(table, seat, move) if isinstance(move, str) else notation.check_action(move)
+                )
+            except InputError as error:
+                raise NoAnswerError(str(error), row) from None
+        return actions
+
+
+def _unpickled(rows: ByteRows, *arrays: Any) -> Views:
+    """Copied, because some unpicklers hand out arrays that cannot be written to."""
+    byte_rows(tables := empty_tables(len(rows)))[:] = rows
+    rules, entries, spans, slot, first = (array.copy() for array in arrays)
+    return Known(tables, rules, entries, spans).views(slot, first)
+
+
+def _reopened_game(origin: Origin, row: int) -> Game:
+    world = game_from(origin, row)
+    reopen_questions(world._tables)
+    return Game._world(world.rules, world._tables, resampled_entries(world._entries(), world._asked, world._tables))
+
+
+def lend_views(
+    batch: TableBatch, rows: Integers, slot: Integers, first: Flags, use: Callable[[Views], Result]
+) -> Result:
+    """Call `use` with the views of the seats asked in some rows. If it keeps them, they are completed."""
+    views = Views(batch, rows, slot, first)
+    _LENT[views], alive = (batch, rows), weakref.ref(views)
+    try:
+        return use(views)
+    finally:
+        del views
+        if (kept := alive()) is not None:
+            try:
+                kept._known  # noqa: B018
+            finally:
+                del _LENT[kept]
+
+
+def world_of(view: View) -> Game:
+    """The resampled game inside a view. Only that seat's side of it means anything."""
+    return view._game
