@@ -105,6 +105,8 @@ def test_versions(end, tmp_path):
     print(run(sys.executable, "-m", "pip", "--python", python, "freeze", "--exclude-editable", folder=tmp_path))
     cache = {name: value for name, value in os.environ.items() if name == "NUMBA_CACHE_DIR"}
     tests = ["tests/env", "--ignore=tests/env/render"]
+    if end != "newest":  # These also assert that a library's own check plays far enough, and older checks stop early.
+        tests += ["-k", "not test_parallel_seed and not test_check_env"]
     print(run(python, "-m", "pytest", "-q", *tests, folder=CLONE, **cache))
 
 

@@ -10,7 +10,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from support.games import FIXTURES, ROOT
+from support.games import ROOT
 
 uv = pytest.importorskip("uv")
 pytestmark = pytest.mark.expensive
@@ -18,19 +18,15 @@ pytestmark = pytest.mark.expensive
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 LINUX, LINUX_ARM = "x86_64-manylinux_2_28", "aarch64-manylinux_2_28"
 SYSTEMS = (LINUX, LINUX_ARM, "aarch64-apple-darwin", "x86_64-pc-windows-msvc")
-REQUIREMENTS = [Requirement(text) for text in PROJECT["dependencies"] + PROJECT["optional-dependencies"]["onnx"]]
-# Between them, the two agents use the engine, the observation, the compiled network and ONNX Runtime.
+CORE = [Requirement(text) for text in PROJECT["dependencies"]]
+# Only the engine is compiled, since an agent would double the time. check_installs.py tests much more.
 PLAY = """
-import sys, uno_agents, uno_env
+import uno_agents, uno_env
 
-agents = [uno_agents.load("ppo"), uno_agents.load(sys.argv[1])]
-env = uno_env.env(num_players=2, context=True)
+env = uno_env.env(num_players=2)
 env.reset(seed=0)
 while env.game.seat is not None:
-    seen = {name: array[None] for name, array in env.observe(env.agent_selection).items()}
-    agent = agents[env.game.seat]
-    events = env.game.events(env.game.seat, agent.history)[None]
-    env.step(agent.act(seen["observation"], seen["action_mask"], context=seen["context"], events=events)[0])
+    env.step(env.observe(env.agent_selection)["action_mask"].argmax())
 assert env.game.winner is not None
 """
 
@@ -76,20 +72,21 @@ def test_a_game_is_played_on_the_oldest_versions(tmp_path):
     python = tmp_path / "venv/bin/python"
     output_of(uv.find_uv_bin(), "venv", "--no-config", "--python", sys.executable, tmp_path / "venv")
     install = [uv.find_uv_bin(), "pip", "install", "--no-config", "--python", python, "--resolution=lowest-direct"]
-    output_of(*install, "--only-binary", ":all:", *map(str, REQUIREMENTS))
+    output_of(*install, "--only-binary", ":all:", *map(str, CORE))
 
     frozen = output_of(uv.find_uv_bin(), "pip", "freeze", "--no-config", "--python", python)
     installed = dict(line.split("==") for line in frozen.splitlines())
-    for requirement in REQUIREMENTS:
+    for requirement in CORE:
         floor = next(bound.version for bound in requirement.specifier if bound.operator == ">=")
         assert Version(installed[requirement.name]) == Version(floor), f"{requirement} cannot be met at its floor."
 
     sources = os.pathsep.join([str(ROOT), str(ROOT / "agents")])
     cache = str(tmp_path / "cache")
-    output_of(python, "-c", PLAY, FIXTURES / "network-v1.onnx", PYTHONPATH=sources, NUMBA_CACHE_DIR=cache)
+    output_of(python, "-c", PLAY, PYTHONPATH=sources, NUMBA_CACHE_DIR=cache)
 
 
 @pytest.mark.parametrize(("name", "version"), [("numpy", "1.26.4"), ("onnxruntime", "1.23.2")])
 def test_a_version_whose_fault_no_game_here_would_show_is_not_allowed(name, version):
-    requirement = next(one for one in REQUIREMENTS if one.name == name)
+    onnx = map(Requirement, PROJECT["optional-dependencies"]["onnx"])
+    requirement = next(one for one in [*CORE, *onnx] if one.name == name)
     assert version not in requirement.specifier
