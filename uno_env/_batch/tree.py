@@ -348,7 +348,9 @@ def tree_of(
 
     `tell` is given the deals done. A `peeker` sees every card that is dealt or drawn, though no sealed answer.
     """
-    picks, orders = (own[part] for own in deals_of(rules))
+    picks, orders = deals_of(rules)
+    picks = picks[part]
+    orders = orders[part]
     if part == slice(None) and estimated_histories(rules, picks) > _SLACK * MAX_HISTORIES:
         raise _too_many_histories()
     walk = _Walk(rules, 0 if peeker is None else 1 << peeker, keep_views)
