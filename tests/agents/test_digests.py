@@ -79,6 +79,7 @@ def test_only_agents_that_run_our_code_change_with_the_release(monkeypatch):
     pytest.importorskip("onnxruntime")
     names = ["support.entrants:Deciding", FIXTURES / "network-v1.onnx", "search"]
     before = [*map(digest, names)]
+    assert before[1] == "3771c21512831e7a"  # As in the datasets of 0.2.0.
     monkeypatch.setattr("uno_agents._loading.digests.package_version", lambda: "99.0")
     assert [digest(name) == old for name, old in zip(names, before, strict=True)] == [True, True, False]
 

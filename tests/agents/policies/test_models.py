@@ -101,7 +101,7 @@ def samples(agent):
 
 @pytest.mark.parametrize("sample", [False, True])
 def test_a_saved_model_plays_as_its_agent_did_unless_load_is_told_otherwise(sample, tmp_path):
-    agent, seen = uno_agents.load(FIXTURES / "model-v4.npz", sample=sample), Seen(*decisions())
+    agent, seen = uno_agents.load(FIXTURES / "model-v1.npz", sample=sample), Seen(*decisions())
     agent.save(tmp_path / "model.npz")
     assert samples(agent) == sample
     assert np.array_equal(uno_agents.load(tmp_path).probabilities(seen), agent.probabilities(seen))
