@@ -25,7 +25,11 @@ pytest.importorskip("importlinter")
         ("uno_agents/_policies/scripted.py", "uno_agents._evaluation.lineup", "The layers of uno_agents"),
         ("uno_agents/_search/agent.py", "uno_agents._loading.agents", "The layers of uno_agents"),
         ("uno_agents/_loading/names.py", "uno_agents._loading.agents", "in a circle"),
-        ("uno_agents/_policies/scripted.py", "uno_env._engine.flow", "only public names and the toolkit"),
+        (
+            "uno_agents/_policies/scripted.py",
+            "uno_env._engine.penalties",
+            "only the modules of uno_env that are listed",
+        ),
         ("uno_env/_envs/aec.py", "torch", "nor torch"),
         ("uno_env/_envs/aec.py", "numba", "touches Numba and CuPy"),
     ],

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from uno_env._seats.views import Known, Views
 from uno_env._checks import InputError
 from uno_env._encoding.events import NO_WRAP, extend_key, keep_seen
 from uno_env._engine.actions import MAX_PLAYERS, any_action, pop_action
@@ -32,6 +31,7 @@ from uno_env._game.chance_enumeration import (
 from uno_env._game.rules import Rules, empty_table
 from uno_env._jit.decorators import ByteRows, Doubles, IntegerRows, Integers, NumberRows, entry, jit
 from uno_env._jit.intrinsics import copy_bytes, count
+from uno_env._seats.views import Known, Views
 
 MAX_DEALS, MAX_HISTORIES, MAX_STATES, MAX_ENDINGS = 2_000_000, 2_000_000_000, 24_000_000, 160_000_000
 KEY, SEAT, PARENT, FIRST, _ENTRIES_END = range(5)  # The columns of an information state.

@@ -29,8 +29,8 @@ from uno_env._encoding.layout import ENV_VERSION, OBSERVATION_SIZE, SECTIONS, ob
 from uno_env._engine.actions import ACTION_NAMES, NUM_ACTIONS, PHASE_NAMES
 from uno_env._engine.cards import CARD_NAMES
 from uno_env._engine.events import EVENT_NAMES
+from uno_env._game.bounds import CONTEXT_SECTIONS
 from uno_env._game.history import decode_events
-from uno_env._game.spaces import CONTEXT_SECTIONS
 
 __all__ = [
     "ACTION_NAMES",
@@ -55,7 +55,8 @@ def split(observations: NDArray[Any]) -> dict[str, NDArray[Any]]:
     """Cut observations into their named sections.
 
     Args:
-        observations: An array of shape `(..., OBSERVATION_SIZE)`: one observation, or a batch of them.
+        observations: An array of shape `(..., OBSERVATION_SIZE)`: one observation, or a batch of them. Any
+            context that is appended is left out.
 
     Returns:
         For each name in `SECTIONS`, a view of shape `(..., size of the section)`.

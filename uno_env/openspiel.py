@@ -106,7 +106,7 @@ class UnoGame(pyspiel.Game):  # type: ignore[misc]
             params: Must be empty, or it raises `InputError`.
         """
         recall = has_recall(iig_obs_type, params)
-        return None if recall is None else Observer(recall)
+        return None if recall is None else Observer(self.rules, recall)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return UnoGame, (self.get_parameters(),)

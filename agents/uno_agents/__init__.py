@@ -13,8 +13,7 @@ from uno_agents._policies.torch_agent import TorchAgent
 from uno_agents._solver.solving import Solution, best_response, nash_conv, solve
 from uno_agents._training.train import train
 from uno_env._seats.adapter import Agent
-from uno_env._seats.views import View
-from uno_env._seats.views import Views
+from uno_env._seats.views import View, Views
 
 __all__ = [
     "Agent",

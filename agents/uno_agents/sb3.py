@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from uno_env._seats.adapter import AgentLike
+from uno_env._checks import check_seed, needs_extra
 from uno_env._envs.vector import UnoPartyVectorEnv
-from uno_env._checks import check_seed
-from uno_env._checks import needs_extra
+from uno_env._seats.adapter import AgentLike
 from uno_env.encoding import NUM_ACTIONS
 
 try:

@@ -10,8 +10,8 @@ import uno_agents
 from support import readers
 from support.entrants import Weighted
 from support.games import FIXTURES, ROOT
-from uno_agents._loading.agents import player_of
 from uno_agents._evaluation.digests import digest_of, source_of
+from uno_agents._loading.agents import policy_of
 from uno_env import InputError, Rules
 
 RULES = Rules(num_players=2, hand_size=3)
@@ -25,7 +25,7 @@ def weights(tmp_path, monkeypatch):
 
 
 def digest(agent):
-    return digest_of(player_of(agent))
+    return digest_of(policy_of(agent))
 
 
 def test_it_covers_a_file_that_is_read_in_play_but_no_log_and_leaves_the_agent_alone(weights, tmp_path):
@@ -67,11 +67,12 @@ def test_it_is_the_same_in_another_process_and_scripted_objects_differ_by_source
     program = f"""
 import sys
 sys.path.append({str(ROOT / "tests")!r})
-from uno_agents._loading import agents, digests
-print(*(digests.digest_of(agents.player_of(name)) for name in {names!r}))
+from uno_agents._evaluation import digests
+from uno_agents._loading import agents
+print(*(digests.digest_of(agents.policy_of(name)) for name in {names!r}))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == [*map(digest, names)]
-    assert [source_of(player_of(uno_agents.load(name))) for name in ("random", "heuristic")] == ["random", "heuristic"]
+    assert [source_of(policy_of(uno_agents.load(name))) for name in ("random", "heuristic")] == ["random", "heuristic"]
 
 
 def test_only_agents_that_run_our_code_change_with_the_release(monkeypatch):

@@ -15,7 +15,6 @@ from support.entrants import Deciding, Faulty, Naming, Remembering
 from support.games import moments
 from support.scenes import Assessor, command, finished
 from uno_env import Game, InputError, Rules
-from uno_env._seats.adapter import Seen
 
 THREE = Rules(num_players=3)
 
@@ -121,7 +120,7 @@ def test_a_sampling_model_plays_as_its_probabilities_say_in_python_and_in_compil
         [game.observe(game.seat) for game in moments(2) if game.seat is not None],
         uno_agents.load("ppo", sample=True),
     )
-    views = Seen(**{part: np.stack([one[part] for one in seen]) for part in seen[0]})
+    views = views_of(**{part: np.stack([one[part] for one in seen]) for part in seen[0]})
     played = np.mean([np.eye(89)[agent.act(views.observation, views.action_mask)] for _ in range(600)], axis=0)
     assert abs(played - agent.probabilities(views)).max() < 0.09 and (played.max(axis=1) < 0.9).any()
     rules = Rules.small("party-small")

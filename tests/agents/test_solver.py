@@ -7,13 +7,12 @@ import pytest
 import uno_agents
 from support.games import FIXTURES, moments
 from support.scenes import Assessor, command
-from uno_agents._policies.scripted import STYLE_NAMES
+from uno_agents._policies.scripted_moves import STYLE_NAMES
 from uno_agents._solver.values import normalised, worth_of
 from uno_env import BatchEnv, Game, InputError, Rules
-from uno_env._batch import tree as walking
-from uno_env._tree import tree_of
+from uno_env import _tree as walking
 from uno_env._game.small_games import SMALL_GAMES
-from uno_env._seats.adapter import Seen
+from uno_env._tree import tree_of
 from uno_env.encoding import CARD_NAMES
 
 SMALL = ["duel-small", "party-small", "teams-small"]
@@ -180,7 +179,7 @@ def test_an_information_state_has_one_key_in_the_tree_and_in_play():
 @pytest.mark.parametrize("name", [*STYLE_NAMES, "ppo"])
 def test_built_in_agents_play_as_their_probabilities_say(name):
     seen, agent = [game.observe(game.seat) for game in moments(2) if game.seat is not None], uno_agents.load(name)
-    views = Seen(**{part: np.stack([one[part] for one in seen]) for part in seen[0]})
+    views = views_of(**{part: np.stack([one[part] for one in seen]) for part in seen[0]})
     played = np.mean([np.eye(89)[agent.act(views.observation, views.action_mask)] for _ in range(600)], axis=0)
     stated = agent.probabilities(views)
     assert abs(played - stated).max() < 0.09 and not played[stated == 0].any()

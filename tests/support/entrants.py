@@ -93,6 +93,24 @@ class Remembering:
         return moves
 
 
+class Solitary:
+    """Fails if it is asked for two seats of one team in a game."""
+
+    def __init__(self):
+        self.reseed(0)
+
+    def reseed(self, seed):
+        self.seats = {}
+
+    def decide(self, views):
+        for slot, seat, rules in zip(views.slot.tolist(), views.seat.tolist(), views.rules, strict=True):
+            assert self.seats.setdefault((slot - seat, seat % rules.num_teams), seat) == seat, "It played its partner."
+        return (views.action_mask * _TASTE).argmax(axis=1)
+
+
+SOLITARY = Solitary()
+
+
 class Naming:
     """Answers by name, and goes wrong as asked."""
 

@@ -2,6 +2,7 @@
 
 import functools
 import random
+import types
 from pathlib import Path
 
 import numpy as np
@@ -83,3 +84,16 @@ def all_cards(game):
 
 def same_arrays(first, second):
     return all(np.array_equal(first[name], second[name]) for name in ("observation", "action_mask"))
+
+
+def views_of(observation, action_mask, context=None, events=None):
+    """Stands in for `Views`, for an agent that reads only arrays."""
+    recent = None if events is None else lambda length: events
+    return types.SimpleNamespace(observation=observation, action_mask=action_mask, context=context, events=recent)
+
+
+def arrays_at(game, history=0):
+    """The arguments of `act` for the seat asked: its observation, mask, context and any events, as a batch of one."""
+    seen = game.observe(game.seat)
+    events = game.events(game.seat, history)[None] if history else None
+    return seen["observation"][None, :500], seen["action_mask"][None], game.context(game.seat)[None], events

@@ -31,6 +31,20 @@ class Spying(Small):
         return super().forward(seen)
 
 
+class Peeking(Spying):
+    """Its policy reads the hands."""
+
+    sees_hands = True
+
+    def __init__(self):
+        super().__init__()
+        self.peek = nn.Linear(16 * 64, 89, bias=False)
+
+    def forward(self, seen):
+        logits, values = super().forward(seen)
+        return logits + self.peek(seen["hands"].flatten(1).float()) + 9 * (torch.arange(89) < 64), values
+
+
 class Branching(Small):
     """ONNX cannot export it."""
 

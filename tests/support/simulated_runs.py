@@ -21,9 +21,9 @@ def games():
 
 
 def a_planted_difference():
-    from uno_env._jit import intrinsics, twins
+    from uno_env._jit import cuda_compilation, intrinsics
 
-    twins._BODIES[intrinsics.add_bytes] = lambda target, start, first, second, size: None
+    cuda_compilation._BODIES[intrinsics.add_bytes] = lambda target, start, first, second, size: None
     with pytest.raises(AssertionError, match="differ in a step"):
         CHECKS["check_games"]("casual", {}, 3, 1)
 

@@ -12,7 +12,7 @@ from uno_env._batch.history import Histories
 from uno_env._batch.provenance import Copied, Moves, Origin, RulesArray, copied, dealt, game_from
 from uno_env._batch.recycling import Recycler
 from uno_env._checks import IllegalMoveError, InputError, brief, check_integer, check_memory
-from uno_env._encoding.context import contexts_of
+from uno_env._encoding.context import CONTEXT_SIZE, contexts_of, write_contexts
 from uno_env._encoding.layout import OBSERVATION_SIZE
 from uno_env._encoding.rewards import WIN
 from uno_env._engine import deductions
@@ -22,7 +22,7 @@ from uno_env._engine.table import NOBODY, Table, Tables, byte_rows, empty_tables
 from uno_env._game.game import Game
 from uno_env._game.notation import listed, refusal
 from uno_env._game.pickling import pack_tables, unpack_tables
-from uno_env._game.rules import Rules, empty_table
+from uno_env._game.rules import Rules, empty_table, needs_context
 from uno_env._jit.decorators import ByteRows, DoubleRows, IntegerRows, Integers, Masks
 from uno_env._jit.devices import CPU, Device
 from uno_env._jit.intrinsics import signed
@@ -118,6 +118,12 @@ class TableBatch:
         """Begin the run of games that this seed names."""
         self.seed = signed(seed)
         self.pending[:, kernels.GAMES_DEALT] = 0
+
+    @functools.cached_property
+    def needs_context(self) -> bool:
+        """Whether any table has rules that an observation cannot show."""
+        setups = {id(rules): rules for rules in self.rules}
+        return any(needs_context(rules) for rules in setups.values())
 
     @property
     def asked(self) -> Integers:
@@ -226,16 +232,23 @@ class TableBatch:
     def skip_forced(self, rows: Integers, rewards: DoubleRows) -> None:
         self.play(rows, rows[:0], True, rewards)
 
-    def empty_outputs(self, size: int) -> tuple[ByteRows, Masks]:
-        if (arrays := self.device.arrays) is not np:
-            return arrays.empty((size, OBSERVATION_SIZE), np.uint8), arrays.empty((size, NUM_ACTIONS), np.int8)
-        return self._observations.empty(size, OBSERVATION_SIZE, np.uint8), self._masks.empty(size, NUM_ACTIONS, np.int8)
+    def empty_outputs(self, size: int, width: int = OBSERVATION_SIZE) -> tuple[ByteRows, Masks]:
+        """Arrays for so many observations of this width, and their masks."""
+        arrays = self.device.arrays
+        if arrays is not np:
+            return arrays.empty((size, width), np.uint8), arrays.empty((size, NUM_ACTIONS), np.int8)
+        return self._observations.empty(size, width, np.uint8), self._masks.empty(size, NUM_ACTIONS, np.int8)
 
-    def observe(self, rows: Integers, seats: Integers | None = None) -> tuple[ByteRows, Masks]:
-        """New arrays, for these seats or else the seats asked."""
-        observations, masks = self.empty_outputs(len(rows))
+    def observe(
+        self, rows: Integers, seats: Integers | None = None, append_context: bool = False
+    ) -> tuple[ByteRows, Masks]:
+        """Return new observations and masks for these seats, or else for the seats asked."""
+        width = OBSERVATION_SIZE + CONTEXT_SIZE if append_context else OBSERVATION_SIZE
+        observations, masks = self.empty_outputs(len(rows), width)
         seats = self.asked[rows] if seats is None else seats
         kernels.observe_rows(self.tables, self.pending, rows, seats, observations, masks)
+        if append_context:
+            write_contexts(self.tables, rows, seats, observations, self.device)
         return observations, masks
 
     def __getstate__(self) -> dict[str, Any]:

@@ -42,12 +42,18 @@ def write_context(table: Table, seat: int, out: Bytes) -> None:
 def _write_contexts(start: int, stop: int, tables: Tables, rows: Integers, seats: Integers, out: ByteRows) -> None:
     for index in range(start, stop):
         table = tables[rows[index]]
-        write_context(table, seats[index] if len(seats) else widen(table.asked), out[index])
+        seat = seats[index] if len(seats) else widen(table.asked)
+        write_context(table, seat, out[index][out.shape[1] - CONTEXT_SIZE :])
+
+
+def write_contexts(tables: Tables, rows: Integers, seats: Integers | None, out: ByteRows, device: Device = CPU) -> None:
+    """Write the contexts of these seats, or else of the seats asked, at the ends of the rows of `out`."""
+    seats = device.arrays.empty(0, np.int64) if seats is None else seats
+    device.run(_write_contexts, len(rows), tables, rows, seats, out)
 
 
 def contexts_of(tables: Tables, rows: Integers, seats: Integers | None = None, device: Device = CPU) -> ByteRows:
-    """For these seats, or else the seats asked."""
+    """Return the contexts of these seats, or else of the seats asked."""
     out: ByteRows = device.arrays.empty((len(rows), CONTEXT_SIZE), np.uint8)
-    seats = device.arrays.empty(0, np.int64) if seats is None else seats
-    device.run(_write_contexts, len(rows), tables, rows, seats, out)
+    write_contexts(tables, rows, seats, out, device)
     return out

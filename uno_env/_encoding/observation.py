@@ -22,7 +22,7 @@ from uno_env._engine.table import (
     seat_after,
 )
 from uno_env._engine.visibility import own_question, public_phase
-from uno_env._jit.decorators import ByteRows, Bytes, Mask, inline, jit
+from uno_env._jit.decorators import ByteRows, Bytes, Flags, Mask, entry, inline, jit
 from uno_env._jit.intrinsics import add_bytes, copy_bytes, widen
 
 _EMPTY_SEATS = np.zeros(at.OBSERVATION_SIZE - at.SEATS, np.uint8)
@@ -143,3 +143,14 @@ def write_mask(cards: int, others: int, out: Mask) -> None:
         copy_bytes(out, start, _BITS[(cards >> start) & 255], 8)
     for start in range(NUM_KINDS, NUM_ACTIONS, 8):
         copy_bytes(out, start, _BITS[(others >> (start - NUM_KINDS)) & 255], min(8, NUM_ACTIONS - start))
+
+
+@entry
+def find_excess(start: int, stop: int, observations: ByteRows, found: Flags) -> None:
+    """Raise the flag if any of these observations has an entry above its highest value."""
+    excess = False
+    for row in range(start, stop):
+        for column in range(at.OBSERVATION_SIZE):
+            excess |= observations[row, column] > at.HIGHEST[column]
+    if excess:
+        found[0] = True

@@ -19,7 +19,8 @@ class UnoAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
         reward: "win", "points" or "dense".
         illegal_action: "raise", or "lose" to end the game against whoever gives one.
         history: Above 0, an observation also has that many rows of `events`, as `Game.events` gives them.
-        context: Whether an observation also has `context`, as `Game.context` gives it.
+        context: True adds `context` to an observation, as `Game.context` gives it, and False leaves it out. None
+            appends it to the observation's own array, under rules that need it.
         mask_in_info: Whether each agent's `info` repeats its `action_mask`.
         flat: Whether an observation is one array, followed by any events and context, with the mask in `info` alone.
         waiting_pass: Whether the mask of a seat that is not asked allows `pass`, in place of nothing.

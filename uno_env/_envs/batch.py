@@ -10,22 +10,22 @@ from numpy.typing import NDArray
 
 from uno_env._batch import kernels
 from uno_env._batch.games import GameBatch, games_in
-from uno_env._seats.learners import Mixture
 from uno_env._batch.tables import MAX_TABLES, TableBatch, as_actions
-from uno_env._seats.views import Known, Views
 from uno_env._checks import NOT_RESET, InputError, check_device, check_flag, check_integer, check_seed
-from uno_env._encoding.layout import OBSERVATION_SIZE
+from uno_env._encoding.context import write_contexts
 from uno_env._encoding.rewards import check_lenient, check_reward
 from uno_env._encoding.state import hands_of, states_of
 from uno_env._engine.actions import NUM_ACTIONS
 from uno_env._engine.rng import advanced, game_seed
+from uno_env._envs.spaces import Spaces
 from uno_env._game.history import check_history
 from uno_env._game.position import position_of
 from uno_env._game.rules import Rules, check_rules
-from uno_env._game.spaces import Inputs
 from uno_env._jit.decorators import IntegerRows
 from uno_env._jit.devices import CPU, Device
 from uno_env._jit.intrinsics import unsigned
+from uno_env._seats.views import Known, Views
+from uno_env._seats.weighted import WeightedOpponents
 
 MAX_THREADS = 256
 _DTYPES = (np.uint8, np.int8, np.int64, np.float64, np.bool_, np.bool_)
@@ -35,7 +35,7 @@ class BatchStep(NamedTuple):
     """One row per table. A row that reports an ending has that game's rewards and the next game's question.
 
     Attributes:
-        observation: `uint8` of shape `(num_envs, 500)`, for the seat asked.
+        observation: `uint8` of shape `(num_envs, 500)`, for the seat asked, or 628 wide with the context.
         action_mask: `int8` of shape `(num_envs, 89)`, 1 for each legal action.
         seat: `int64` of shape `(num_envs,)`: the seat asked.
         rewards: `float64` of shape `(num_envs, num_players)`: what the step paid each absolute seat. With a
@@ -67,6 +67,7 @@ class BatchEnv:
         illegal_action: "raise", or "lose" to end the game against whoever gives one.
         num_threads: From 1 to 256. The results do not depend on it.
         history: The number of rows that `events` gives for each table. 0 keeps none, and costs nothing.
+        context: Whether each observation has the context appended. None is true if any of the rules needs it.
         skip_forced: Whether questions with one legal answer are answered without a step. The games are the same, and
             what those moves pay is added to a step of the same game.
         device: "cpu", or "cuda" with the `cuda` extra. There the games are the same, `num_threads` does nothing, and
@@ -88,6 +89,7 @@ class BatchEnv:
         illegal_action: str = "raise",
         num_threads: int = 1,
         history: int = 0,
+        context: bool | None = None,
         skip_forced: bool = False,
         device: str = "cpu",
         **options: Any,
@@ -113,13 +115,18 @@ class BatchEnv:
         # What each game's forced opening moves paid, until its first step.
         self._owed = place.arrays.zeros(self._batch.potential.shape)
         self._winners = place.arrays.zeros(self.num_envs, np.int64)  # Of each table's last game.
-        self._seats = None if opponents is None else Mixture.of(self._batch, opponents, skip_forced, self._lenient)
+        self._seats = (
+            None if opponents is None else WeightedOpponents.of(self._batch, opponents, skip_forced, self._lenient)
+        )
         if self._seats is not None and place is not CPU:
             raise InputError("A batch seats opponents only on the CPU. Leave out opponents, or device.")
         self._rng: int | None = None
         self._calls = 0
         self._first_views: tuple[IntegerRows, IntegerRows] | None = None  # Each seat's game and call, as last shown.
-        self.single_observation_space = Inputs(setups).spaces()["observation"]
+        spaces = Spaces(setups, 0, context, context_apart=False)
+        self._appends_context = spaces.inputs.appends_context
+        self.single_observation_space = spaces.box("observation")
+        (self._width,) = spaces.inputs.shape("observation")
         self.single_action_space: gymnasium.spaces.Discrete[np.int64] = gymnasium.spaces.Discrete(NUM_ACTIONS)
 
     @property
@@ -224,7 +231,7 @@ class BatchEnv:
             return self._observed(step)
         games = batch.tables, batch.pending, batch.potential, batch.scheme, batch.seed, self._skip_forced, self._owed
         self._stepper.run(kernels.reset_tables, batch.size, *games, *step[:3])
-        return step
+        return self._with_context(step)
 
     def sample_actions(self) -> NDArray[np.int64]:
         """A uniformly random legal action per table, as `int64` of shape `(num_envs,)`."""
@@ -265,21 +272,28 @@ class BatchEnv:
         self._events_unread = True
         moves = checked, batch.seed, self._skip_forced, self._owed, self._winners
         self._stepper.run(kernels.step_tables, batch.size, *batch.for_play(), *moves, *step)
-        return step
+        return self._with_context(step)
 
     def _observed(self, step: BatchStep) -> BatchStep:
         batch, step.seat[:] = self._batch, self._batch.asked
         kernels.observe_rows(batch.tables, batch.pending, batch.rows, step.seat, step.observation, step.action_mask)
+        return self._with_context(step)
+
+    def _with_context(self, step: BatchStep) -> BatchStep:
+        """Fill in the end of each observation, if the context goes there."""
+        if self._appends_context:
+            batch = self._batch
+            write_contexts(batch.tables, batch.rows, None, step.observation, self._stepper)
         return step
 
     def _new_step(self, make: Any) -> BatchStep:
         size = self._batch.size
         rest = make(size, np.int64), make(self._owed.shape), make(size, np.bool_), make(size, np.bool_)
-        return BatchStep(*self._batch.empty_outputs(size), *rest)
+        return BatchStep(*self._batch.empty_outputs(size, self._width), *rest)
 
     def _check_out(self, out: BatchStep, actions: NDArray[np.int64]) -> BatchStep:
         size, device = self.num_envs, self._batch.device
-        shapes = [(size, OBSERVATION_SIZE), (size, NUM_ACTIONS), (size,), self._owed.shape, (size,), (size,)]
+        shapes = [(size, self._width), (size, NUM_ACTIONS), (size,), self._owed.shape, (size,), (size,)]
         fits = isinstance(out, BatchStep) and all(
             isinstance(array, device.arrays.ndarray) and array.shape == shape and device.plain(array, dtype) is array
             for array, shape, dtype in zip(out, shapes, _DTYPES, strict=True)
@@ -303,6 +317,6 @@ def tables_in(env: BatchEnv) -> TableBatch:
     return env._batch
 
 
-def seat_at(env: BatchEnv, seats: Mixture) -> None:
+def seat_at(env: BatchEnv, seats: WeightedOpponents) -> None:
     """Have these seats take the place of the environment's `opponents`."""
     env._seats = seats

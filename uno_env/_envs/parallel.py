@@ -9,12 +9,13 @@ from pettingzoo import ParallelEnv
 
 from uno_env._checks import InputError, brief
 from uno_env._encoding.layout import OBSERVATION_SIZE
-from uno_env._engine.actions import NUM_ACTIONS, TURN
+from uno_env._engine.actions import NUM_ACTIONS, PASS, TURN
 from uno_env._engine.table import NOBODY
 from uno_env._envs.episodes import FINISHED
 from uno_env._envs.pettingzoo_base import METADATA, PettingZooBase
 from uno_env._game import kernels
 from uno_env._game.game import Game
+from uno_env._seats.inputs import BASIC_INPUTS
 
 Observations = dict[str, Any]
 Infos = dict[str, dict[str, Any]]
@@ -45,7 +46,8 @@ class UnoParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
         reward: "win", "points" or "dense".
         illegal_action: "raise", or "lose" to end the game against whoever gives one.
         history: Above 0, an observation also has that many rows of `events`, as `Game.events` gives them.
-        context: Whether an observation also has `context`, as `Game.context` gives it.
+        context: True adds `context` to an observation, as `Game.context` gives it, and False leaves it out. None
+            appends it to the observation's own array, under rules that need it.
         mask_in_info: Whether each agent's `info` repeats its `action_mask`.
         flat: Whether an observation is one array, followed by any events and context, with the mask in `info` alone.
         waiting_pass: Whether the mask of a seat that is not asked allows `pass`, in place of nothing.
@@ -153,11 +155,14 @@ class UnoParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
         names, asked = self.possible_agents, self._question[2]
         kernels.observe_all(game._tables, sum([1 << seat for seat in asked]), *self._sheets.arrays)
         observations = self._sheets.copied()
-        for name, seat in self._seats.items() if self._waiting_pass or self._inputs.is_dict else ():
-            observations[name] = self._completed(observations[name], game, seat, seat in asked)
+        if self._waiting_pass or self._inputs != BASIC_INPUTS:
+            for name, seat in self._seats.items():
+                self._inputs.complete(observations[name], game, seat)
+                if self._waiting_pass and seat not in asked:
+                    observations[name]["action_mask"][PASS] = 1
         if not self._mask_in_info:
             return observations, {name: {} for name in names}
         infos = {name: {"action_mask": seen["action_mask"].copy()} for name, seen in observations.items()}
-        return {
-            name: self._flattened(seen) for name, seen in observations.items()
-        } if self._flat else observations, infos
+        if self._flat:
+            return {name: self._flattened(seen) for name, seen in observations.items()}, infos
+        return observations, infos

@@ -12,19 +12,19 @@ from uno_env._encoding.state import states_of
 from uno_env._engine.actions import NUM_ACTIONS, PASS
 from uno_env._envs.episodes import Episodes
 from uno_env._envs.one_table import RENDER_METADATA, OneTable
+from uno_env._envs.spaces import Spaces
 from uno_env._game.game import Game, Observation
 from uno_env._game.rules import Rules, check_rules
-from uno_env._game.spaces import Inputs
 from uno_env._render.renderer import EVERYTHING
 
 METADATA = {"name": f"uno_party_v{ENV_VERSION}", **RENDER_METADATA}
 
 
-def _space_of(inputs: Inputs, flat: bool) -> gymnasium.spaces.Space[Any]:
-    parts = inputs.spaces()
+def _observation_space(spaces: Spaces, flat: bool) -> gymnasium.spaces.Space[Any]:
+    boxes = spaces.boxes()
     if flat:
-        return byte_space(np.concatenate([part.high for part in parts.values()], axis=None))
-    return gymnasium.spaces.Dict({**parts, "action_mask": gymnasium.spaces.Box(0, 1, (NUM_ACTIONS,), np.int8)})
+        return byte_space(np.concatenate([box.high for box in boxes.values()], axis=None))
+    return gymnasium.spaces.Dict({**boxes, "action_mask": spaces.box("action_mask")})
 
 
 class PettingZooBase(OneTable):
@@ -36,7 +36,7 @@ class PettingZooBase(OneTable):
         reward: str = "win",
         illegal_action: str = "raise",
         history: int = 0,
-        context: bool = False,
+        context: bool | None = None,
         mask_in_info: bool = False,
         flat: bool = False,
         waiting_pass: bool = False,
@@ -44,17 +44,19 @@ class PettingZooBase(OneTable):
         **options: Any,
     ) -> None:
         super().__init__(Episodes(check_rules(rules, options), reward, illegal_action), render_mode, render_seat)
-        self._inputs = Inputs([self.rules], history, context, self.rules.num_players)
-        self._flat, self._waiting_pass = check_flag("flat", flat), check_flag("waiting_pass", waiting_pass)
+        spaces = Spaces([self.rules], history, context, self.rules.num_players)
+        self._inputs = spaces.inputs
+        self._flat = check_flag("flat", flat)
+        self._waiting_pass = check_flag("waiting_pass", waiting_pass)
         self._mask_in_info = check_flag("mask_in_info", mask_in_info) or self._flat
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.num_players)]
         self.agents: list[str] = []
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        self.observation_spaces = {agent: _space_of(self._inputs, self._flat) for agent in self.possible_agents}
+        self.observation_spaces = {agent: _observation_space(spaces, self._flat) for agent in self.possible_agents}
         self.action_spaces: dict[str, gymnasium.spaces.Discrete[np.int64]] = {
             agent: gymnasium.spaces.Discrete(NUM_ACTIONS) for agent in self.possible_agents
         }
-        self.state_space = self._inputs.state_space()
+        self.state_space = spaces.state_space()
 
     def observation_space(self, agent: str) -> Any:
         """A `Dict` of `observation`, `action_mask` and any `events` and `context`, or with `flat` a `Box`.
@@ -81,12 +83,10 @@ class PettingZooBase(OneTable):
         return states_of(self.game._tables)[0]  # type: ignore[no-any-return]
 
     def _observe(self, game: Game, seat: int, asked: bool) -> Observation:
-        return self._completed(game._observe(seat, asked), game, seat, asked)
-
-    def _completed(self, seen: Observation, game: Game, seat: int, asked: bool) -> Observation:
+        seen = self._inputs.read_seat(game, seat, asked)
         if self._waiting_pass and not asked:
             seen["action_mask"][PASS] = 1
-        return seen | self._inputs.extras(game, seat) if self._inputs.is_dict else seen
+        return seen
 
     @staticmethod
     def _flattened(seen: Observation) -> NDArray[np.uint8]:

@@ -44,6 +44,9 @@ def _deals_other_hands_again(rules: "Rules") -> bool:
 
 
 def _has_custom_deck(rules: "Rules") -> bool:
+    """A small game's deck does not count, since the size of its piles tells that game from any edition."""
+    if any(rules == Rules.small(name) for name in SMALL_GAMES):
+        return False
     usual = _usual_deck(rules)
     return any(copies != usual.get(card, 0) for card, copies in (rules.deck or {}).items())
 

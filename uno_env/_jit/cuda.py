@@ -21,8 +21,8 @@ from numba import cuda
 from numba.cuda.core.errors import NumbaPerformanceWarning
 from numpy.typing import NDArray
 
-from uno_env._jit.devices import Device, Kernel, is_on_gpu
 from uno_env._jit.cuda_compilation import launcher_of
+from uno_env._jit.devices import Device, Kernel, is_on_gpu
 
 OLDEST_CARD = (7, 5)  # The lowest compute capability that CUDA 13 compiles for.
 _THREADS_PER_BLOCK = 128

@@ -7,7 +7,7 @@ import numpy as np
 import pyspiel
 
 from uno_env._checks import InputError, brief
-from uno_env._encoding.layout import DRAWN, OBSERVATION_SIZE, QUESTION
+from uno_env._encoding.layout import DRAWN, QUESTION
 from uno_env._encoding.rewards import WIN, loss_of
 from uno_env._engine.actions import MAX_PLAYERS, NUM_ACTIONS, PHASE_NAMES
 from uno_env._engine.cards import CARD_NAMES
@@ -79,9 +79,9 @@ def _information_state(game: Game, seat: int) -> str:
 class Observer:
     """Nothing here shows whose answer is awaited, which in a Speed Play would tell who holds the top card's twin."""
 
-    def __init__(self, perfect_recall: bool) -> None:
+    def __init__(self, rules: Rules, perfect_recall: bool) -> None:
         self._perfect_recall = perfect_recall
-        self._values = np.zeros(OBSERVATION_SIZE, np.float32)
+        self._values = np.zeros(len(Game(rules, 0).observe(0)["observation"]), np.float32)
         self.tensor = None if perfect_recall else self._values
         self.dict = {} if perfect_recall else {"observation": self._values}
 

@@ -113,7 +113,9 @@ class MiniGame(pyspiel.Game):  # type: ignore[misc]
 
     def make_py_observer(self, iig_obs_type: Any = None, params: Any = None) -> Observer | None:
         recall = has_recall(iig_obs_type, params)
-        return None if recall is None else _Recaller(self.rules, self._longest) if recall else Observer(False)
+        if recall is None:
+            return None
+        return _Recaller(self.rules, self._longest) if recall else Observer(self.rules, perfect_recall=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return MiniGame, (self.get_parameters(),)
@@ -167,7 +169,7 @@ class _Recaller(Observer):
     """The seat, and then each row of its events from the first on, with one entry for each value of each column."""
 
     def __init__(self, rules: Rules, longest: int) -> None:
-        super().__init__(True)
+        super().__init__(rules, perfect_recall=True)
         self._told = functools.lru_cache(_CACHED)(self._told)  # type: ignore[method-assign]
         seats = range(rules.num_players)
         actions = [*map(CARD_NAMES.index, rules.cards()), *range(FIRST_COLOR, NUM_ACTIONS)]

@@ -1,180 +1,242 @@
-"""What an agent is, and the one adapter through which the rest of the code asks it."""
+"""What users' agents look like, and how one becomes a `Policy`. Only this module looks for an agent's methods."""
 
+import abc
+import copy
 import inspect
 import os
-import threading
-import weakref
-from collections.abc import Callable, Collection, Sequence
-from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
-from uno_env._batch.tables import TableBatch, as_actions
-from uno_env._seats.views import NoAnswerError, Views, lend_views
+from uno_env._batch.tables import as_actions
 from uno_env._checks import InputError, brief
-from uno_env._game.game import Game
+from uno_env._encoding.layout import OBSERVATION_SIZE
 from uno_env._game.history import check_history
-from uno_env._jit.decorators import ByteRows, Integers, Masks
+from uno_env._jit.decorators import DoubleRows, Integers
+from uno_env._seats.inputs import FIELDS, PUBLIC_EXTRAS, Inputs, Seen
+from uno_env._seats.policy import Policy
+from uno_env._seats.views import NoAnswerError, Views, actions_from
 
 
-@runtime_checkable
-class Agent(Protocol):
-    """A player of any seat. docs/agents.md has the optional methods: `reseed`, `probabilities` and `assess`.
+class _Acting(Protocol):
+    def act(self, observations: Any, action_masks: Any, /, *arguments: Any, **keywords: Any) -> Any: ...
 
-    An agent that needs only arrays may have `act(observations, action_masks)` instead, which is quicker. A parameter
-    `context` is given the contexts, and one called `events` as many rows of events as the agent's attribute `history`
-    says. An agent with both methods is asked through `act`.
-    """
 
-    def decide(self, views: Views) -> Any:
-        """Return one legal move for each view, by name or as an action number.
+class _Deciding(Protocol):
+    def decide(self, views: Views, /) -> Any: ...
 
-        Args:
-            views: The decisions, which come from different games.
+
+if TYPE_CHECKING:  # A protocol cannot ask for either of two methods.
+    Agent = _Acting | _Deciding
+else:
+
+    class Agent(abc.ABC):  # noqa: B024
+        """A player of any seat: anything with a method `act(observations, action_masks)` or `decide(views)`.
+
+        It is for annotations and `isinstance`, and an agent need not inherit from it. One with both methods is asked
+        through `act`. docs/agents.md has those methods, and the optional `reseed`, `probabilities` and `assess`.
         """
 
-
-class Actor(Protocol):
-    def act(self, observations: Any, action_masks: Any) -> Any: ...
-
-
-class Seen(NamedTuple):
-    """The part of `Views` that `act` is given."""
-
-    observation: ByteRows
-    action_mask: Masks
-    context: ByteRows | None = None
-    recent: ByteRows | None = None
-    """The last rows of events."""
-
-    @classmethod
-    def at(cls, game: Game, history: int) -> "Seen":
-        seen, recent = game.observe(seat := game._asked), game.events(seat, history)[None] if history else None
-        return cls(seen["observation"][None], seen["action_mask"][None], game.context(seat)[None], recent)
-
-    @classmethod
-    def of(cls, batch: TableBatch, rows: Integers, seats: Integers | None, history: int, context: bool) -> "Seen":
-        """For these seats, or else the seats asked."""
-        recent = batch.events(rows, seats, history) if history else None
-        return cls(*batch.observe(rows, seats), batch.context(rows, seats) if context else None, recent)
-
-    def events(self, length: int) -> ByteRows | None:
-        """What a user has passed may have any shape, which its reader checks."""
-        return np.asarray(self.recent)[:, -length:] if np.ndim(self.recent) == 3 else self.recent  # type: ignore[arg-type]
-
-    def take(self, rows: Any) -> "Seen":
-        return Seen._make(None if array is None else array[rows] for array in self)
+        @classmethod
+        def __subclasshook__(cls, other: type) -> Any:
+            return True if cls is Agent and _has_a_way_to_play(other) else NotImplemented
 
 
-def _parameters(method: Callable[..., Any] | None) -> Collection[str]:
+AgentLike = Agent | Policy | str | os.PathLike[str]
+
+
+def _method(agent: Any, name: str) -> Callable[..., Any] | None:
+    found = getattr(agent, name, None)
+    return found if callable(found) else None
+
+
+def _has_a_way_to_play(agent: Any) -> bool:
+    return bool(_method(agent, "act") or _method(agent, "decide"))
+
+
+def is_agent(candidate: Any) -> bool:
+    return not isinstance(candidate, type) and _has_a_way_to_play(candidate)
+
+
+class NativeAgent:
+    """The base of our own agents, each of which is the public face of a `Policy`.
+
+    A class says `native=True` to have that policy asked directly. A user's subclass may override any method, so it is
+    adapted as any other agent is.
+    """
+
+    _is_native: ClassVar[bool] = False
+
+    def __init_subclass__(cls, native: bool = False) -> None:
+        cls._is_native = native
+
+    def __init__(self, _policy: Policy) -> None:
+        self._policy = _policy
+        _policy.agent_class = type(self)
+
+
+def adapt(agent: Any, name: str | None = None, privileged: bool = False) -> Policy:
+    """Return an agent's policy.
+
+    Args:
+        agent: An agent, or a policy already.
+        name: The text that it was loaded from, if any.
+        privileged: Whether it may read what its seat does not know.
+    """
+    if isinstance(agent, Policy):
+        return agent
+    if not isinstance(agent, NativeAgent) or not agent._is_native:
+        return AgentAdapter(agent, name)
+    policy = agent._policy
+    if name is not None:
+        policy = copy.copy(policy)
+        policy.name = name
+    if policy.inputs.is_privileged and not privileged:
+        raise InputError(
+            f"The policy of {policy} reads the other players' hands, which no seat knows. To measure it with them, as "
+            "a ceiling, use evaluate with privileged=True."
+        )
+    return policy
+
+
+class _ArrayMethod(NamedTuple):
+    """An agent's `act` or `assess`: the extra inputs that it takes as keywords, and its rows of events."""
+
+    keywords: frozenset[str] = frozenset()
+    history: int = 0
+
+
+def _inspect(agent: Any, method_name: str, wrappers: tuple[int, ...] = ()) -> _ArrayMethod | None:
+    """Find what one of an agent's methods takes, from its parameters. Returns None if it has no such method.
+
+    A method with `**kwargs` is taken to pass them on. So it also gets what all the agents in its attributes take.
+    """
+    method = _method(agent, method_name)
+    if method is None:
+        return None
     try:
-        return () if method is None else inspect.signature(method).parameters.keys() & {"context", "events"}
+        parameters = inspect.signature(method).parameters
     except (TypeError, ValueError):  # One that is not written in Python may have no signature.
-        return ()
+        return _ArrayMethod()
+    keywords = frozenset(parameters).intersection(PUBLIC_EXTRAS)
+    history = getattr(agent, "history", 0) if "events" in keywords else 0
+
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        wrappers += (id(agent),)
+        inside = [value for value in getattr(agent, "__dict__", {}).values() if is_agent(value)]
+        found = [_inspect(inner, method_name, wrappers) for inner in inside if id(inner) not in wrappers]
+        wrapped = [inner for inner in found if inner is not None]
+        if wrapped:
+            keywords |= frozenset.intersection(*(inner.keywords for inner in wrapped))
+        if wrapped and "events" in keywords and not history:
+            history = max(inner.history for inner in wrapped)
+    return _ArrayMethod(keywords, check_history("An agent's history", history))
 
 
-class Player:
-    """An agent of either form. Only this class looks for an agent's methods."""
+class AgentAdapter(Policy):
+    """The policy of an agent that is not one of ours.
+
+    Its `act` and `assess` get the extra inputs that they name as parameters. One that does not name `context` gets the
+    observation that an environment gives, which has the context appended under rules that need it.
+    """
+
+    has_memory = True
 
     def __init__(self, agent: Any, name: str | None = None) -> None:
-        """`name` is the text that the agent was loaded from. A player with one is ours to copy or load again."""
-        self.agent, self.name = agent, name
-        self.reads_views = self._method("act") is None
-        self._parameters = {name: _parameters(self._method(name)) for name in ("act", "assess")}
-        reads_events = any("events" in names for names in self._parameters.values())
-        self.history = check_history("An agent's history", getattr(agent, "history", 0)) if reads_events else 0
-        if not self.can_adapt(agent):
-            needs = "it needs a method act(observations, action_masks) or decide(views)"
+        self._agent = agent
+        self.name = name
+        self.agent_class = type(agent)
+        if isinstance(agent, type):
+            raise InputError(f"{self} is not an agent: call the class to make one.")
+        if not is_agent(agent):
             raise InputError(
-                f"{self} is not an agent: {'call the class to make one' if isinstance(agent, type) else needs}."
+                f"{self} is not an agent: it needs a method act(observations, action_masks) or decide(views)."
             )
-
-    @staticmethod
-    def can_adapt(agent: Any) -> bool:
-        return not isinstance(agent, type) and any(callable(getattr(agent, name, None)) for name in ("act", "decide"))
-
-    def _method(self, name: str) -> Callable[..., Any] | None:
-        return method if callable(method := getattr(self.agent, name, None)) else None
-
-    def _called(self, name: str, seen: Seen | Views) -> Any:
-        extras = {"context": seen.context} if "context" in self._parameters[name] else {}
-        extras |= {"events": seen.events(self.history)} if self.history and "events" in self._parameters[name] else {}
-        return getattr(self.agent, name)(seen.observation, seen.action_mask, **extras)
+        inspected = {method_name: _inspect(agent, method_name) for method_name in ("act", "assess")}
+        self._methods = {method_name: method for method_name, method in inspected.items() if method is not None}
+        self.reads_views = "act" not in self._methods
+        self.has_value = "assess" in self._methods
+        self.has_distribution = self.has_value or _method(agent, "probabilities") is not None
 
     @property
-    def assess(self) -> Callable[[ByteRows, Masks], Any] | None:
-        return self._method("assess")
+    def agent(self) -> Any:
+        return self._agent
 
-    def assessed(self, seen: Seen | Views) -> Any:
-        """The policy and the values, from an agent that has `assess`."""
-        return self._called("assess", seen)
+    @property
+    def inputs(self) -> Inputs:
+        return self.inputs_for(needs_context=False)
 
-    def needs_context_at(self, batch: TableBatch) -> bool:
-        """One of our classes may name the options that it reads there. With those off, it is spared the cost."""
-        options = vars(type(self.agent)).get("_CONTEXT_OPTIONS")
-        is_needed = options is None or any(batch.tables[name].any() for name in options)
-        return is_needed and "context" in self._parameters["act"]
+    def inputs_for(self, needs_context: bool) -> Inputs:
+        methods = self._methods.values()
+        keywords = [keyword for method in methods for keyword in method.keywords]
+        history = max((method.history for method in methods), default=0)
+        appends_context = needs_context and any("context" not in method.keywords for method in methods)
+        return Inputs.of(keywords, history, appends_context)
 
-    def reseed(self, seed: int) -> bool:
-        """Returns whether the agent can be."""
-        if method := self._method("reseed"):
-            method(seed)
-        return method is not None
+    def _call(self, method_name: str, seen: Seen) -> Any:
+        method = self._methods[method_name]
+        observations = seen["observation"]
+        if "context" in method.keywords:  # Only its other method may want that appended.
+            observations = np.ascontiguousarray(observations[:, :OBSERVATION_SIZE])
+        extras = {}
+        for name in method.keywords:
+            if not FIELDS[name].has_history:
+                extras[name] = seen[name]
+            elif method.history:
+                extras[name] = seen[name][:, -method.history :]
+        return getattr(self._agent, method_name)(observations, seen["action_mask"], **extras)
 
-    def answer(self, seen: Seen | Views) -> Integers:
-        """Action numbers, legal or not."""
-        rows = len(seen.observation)
-        given = self.agent.decide(seen) if self.reads_views else self._called("act", seen)
+    def reseed(self, seed: int | None) -> bool:
+        reseed = _method(self._agent, "reseed")
+        if reseed is not None:
+            reseed(seed)
+        return reseed is not None
+
+    def act(self, seen: Seen) -> Integers:
+        answer = self._call("act", seen)
         try:
-            return seen._actions(given) if self.reads_views and isinstance(seen, Views) else as_actions(given, rows)
+            return as_actions(answer, len(seen["observation"]))
+        except InputError as error:
+            raise NoAnswerError(f"gave a bad action. {error}") from None
+
+    def decide(self, views: Views) -> Integers:
+        if not self.reads_views:
+            return super().decide(views)
+        answer = self._agent.decide(views)
+        try:
+            return actions_from(answer, views)
         except InputError as error:
             raise NoAnswerError(f"gave a bad action. {error}", getattr(error, "index", 0)) from None
 
-    def check_probabilities(self) -> None:
-        if not (self._method("probabilities") or self.assess):
-            raise InputError(f"{self} gives no probabilities. Add a method probabilities(views): see docs/solving.md.")
+    def distribution(self, seen: Seen) -> DoubleRows:
+        probabilities: DoubleRows = self.assess(seen)[0]
+        return probabilities
 
-    def probabilities(self, seen: Seen | Views) -> Any:
-        method = self._method("probabilities")
-        return method(seen) if method else self.assessed(seen)[0]
+    def distribution_of(self, views: Views) -> DoubleRows:
+        if _method(self._agent, "probabilities") is None:
+            return super().distribution_of(views)
+        probabilities: DoubleRows = self._agent.probabilities(views)
+        return probabilities
 
-    def choose(self, game: Game) -> str:
-        """The game keeps the slots that it has with this agent for as long as it lives."""
-        if self.reads_views and len(moves := game.legal_moves()) == 1:
-            return moves[0]
-        try:
-            if not self.reads_views:
-                return game.move_of(self.answer(Seen.at(game, self.history))[0])
-            if id(self.agent) not in game._met:
-                game._met = game._met | {id(self.agent): Slots([self], 1, game.rules.num_players)}
-            slots, batch = game._met[id(self.agent)], TableBatch.of_games([game])
-            return game.move_of(slots.ask(self, batch, batch.rows)[0])
-        except NoAnswerError as error:
-            raise InputError(f"The agent {self} {error}") from None
+    def assess(self, seen: Seen) -> tuple[Any, Any]:
+        assessment: tuple[Any, Any] = self._call("assess", seen)
+        return assessment
 
-    def __str__(self) -> str:
-        return self.name or brief(self.agent)
+    def copy(self) -> Policy:
+        """An attribute that cannot be copied, such as a lock, a file or a client, is shared with the copy."""
+        agent = _deep_copy_or_same(self._agent)
+        if agent is self._agent:
+            agent = copy.copy(self._agent)
+            vars(agent).update({name: _deep_copy_or_same(value) for name, value in vars(agent).items()})
+        return AgentAdapter(agent, self.name)
 
-
-AgentLike = Agent | Actor | Player | str | os.PathLike[str]
+    def __repr__(self) -> str:
+        return brief(self._agent)
 
 
-class Slots:
-    """A number for each seat of some tables. Games can share an agent, so it has the lowest that no other gives it."""
-
-    _alive: ClassVar["weakref.WeakSet[Slots]"] = weakref.WeakSet()
-    _lock = threading.Lock()
-
-    def __init__(self, players: Sequence[Player], tables: int, seats: int) -> None:
-        self._agents = {id(player.agent): player.agent for player in players}
-        self.has_decided, self.start, self._size = np.zeros((tables, seats), np.bool_), 0, tables * seats
-        with self._lock:
-            sharing = (other for other in self._alive if not self._agents.keys().isdisjoint(other._agents))
-            for start, size in sorted((other.start, other._size) for other in sharing):
-                self.start = max(self.start, start + size) if start < self.start + self._size else self.start
-            self._alive.add(self)
-
-    def ask(self, player: Player, batch: TableBatch, rows: Integers) -> Integers:
-        seats = batch.asked[rows]
-        first, self.has_decided[rows, seats] = ~self.has_decided[rows, seats], True
-        return lend_views(batch, rows, self.start + rows * self.has_decided.shape[1] + seats, first, player.answer)
+def _deep_copy_or_same(value: Any) -> Any:
+    try:
+        return copy.deepcopy(value)
+    except Exception:  # An object can refuse in any way.
+        return value

@@ -1,191 +1,206 @@
-"""One learning seat at each of many tables. A step runs from that seat's decision to its own next one."""
+"""Tables at which a learner plays among agents. A step runs from the learner's decision to its next one."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from uno_env._seats.driver import Driver
-from uno_env._batch.kernels import GAMES_DEALT, NO_AGENT
-from uno_env._seats.opponents import draw_lineups, driver_for, move_opponents, opponent_of
-from uno_env._batch.tables import TableBatch
-from uno_env._checks import MAX_SEED, NOT_RESET, InputError, brief, check_integer, check_number, check_seed, plain_name
-from uno_env._engine.actions import MAX_PLAYERS
+from uno_env._batch.kernels import GAMES_DEALT
+from uno_env._checks import MAX_SEED, NOT_RESET, InputError, check_integer, check_seed
 from uno_env._engine.rng import game_seed, game_seeds
 from uno_env._engine.table import NOBODY
 from uno_env._game.rules import Rules
-from uno_env._game.spaces import PLAIN_INPUTS, Inputs
-from uno_env._jit.decorators import DoubleRows, Doubles, Flags, IntegerRows, Integers, Masks
+from uno_env._jit.decorators import DoubleRows, Doubles, Flags, IntegerRows, Integers
 from uno_env._jit.intrinsics import signed
+from uno_env._seats.driver import AgentFaultError, Driver
+from uno_env._seats.inputs import BASIC_INPUTS, Inputs, Seen
+from uno_env._seats.opponents import draw_lineups
 
-MAX_DEALS, MAX_OPPONENTS = 2000, 100
-NEVER_ASKED = f"The learner had no decision to make in {MAX_DEALS} deals. Raise max_turns, or pick another seat."
-BROKEN = "An error or an interrupt stopped the last step or reset halfway. Call reset() to start new games."
+MAX_DEALS = 2000
 
 
 class NeverAskedError(InputError, RuntimeError):
     """The rules leave the learner nothing to decide."""
 
 
+class OpponentError(InputError, RuntimeError):
+    """An opponent gave a bad action, halfway through a step."""
+
+
 def check_learner_seat(seat: Any, rules: Rules) -> int | None:
     return None if seat is None else check_integer("seat", seat, 0, rules.num_players - 1)
 
 
-def row_of(observations: Any, index: int) -> Any:
-    if isinstance(observations, dict):
-        return {name: part[index] for name, part in observations.items()}
-    return observations[index]
-
-
 class Outcome(NamedTuple):
-    """What a step did. The games in `ended` have been dealt again."""
+    """What a step did.
+
+    Attributes:
+        rewards: For each table, what its learner's seat was paid.
+        paid: By table and seat, what every seat was paid.
+        terminated: For each table, whether its game was won or forfeited.
+        truncated: For each table, whether its game was cut off.
+        ended: The tables whose games ended in either way. They have been dealt again.
+        winners: For each of those games, the winning seat or NOBODY.
+        final: For each of those games, what the learner saw at its end.
+    """
 
     rewards: Doubles
-    """The learners'."""
     paid: DoubleRows
-    """Every seat's."""
     terminated: Flags
     truncated: Flags
     ended: Integers
     winners: Integers
-    """One entry per game that ended, as in the rest."""
-    won: Flags
-    final: tuple[Any, Masks]
+    final: Seen
+
+
+class _SeededTable(NamedTuple):
+    """A table of a vector environment that was given a seed of its own."""
+
+    seed: int
+    random: np.random.Generator
 
 
 class Learners:
+    """Deals, seats the learner and its opponents, and has a driver play until the learner is asked.
+
+    Args:
+        driver: It has the tables and the opponents.
+        seat: The learner's seat, or None for a random one in each game.
+        lenient: Whether an illegal action loses the game. Otherwise it is refused.
+        inputs: What `observe` gives.
+
+    Attributes:
+        seats: The learner's seat at each table. It also plays any other seat that the line-up leaves empty.
+        max_steps: A game is truncated after this many steps.
+    """
+
     def __init__(
-        self, driver: Driver, seat: int | None = None, lenient: bool = False, inputs: Inputs = PLAIN_INPUTS
+        self, driver: Driver, seat: int | None = None, lenient: bool = False, inputs: Inputs = BASIC_INPUTS
     ) -> None:
-        self.driver, self.batch, self._seat, self._lenient = driver, driver.batch, seat, lenient
-        self._inputs, self._broken = inputs, False
+        self.driver = driver
+        self.batch = driver.batch
+        self.seats = np.full(self.batch.size, seat or 0, np.int64)
+        self.max_steps = math.inf
+        self.is_seeded = False
+        self._fixed_seat = seat
+        self._lenient = lenient
+        self._inputs = inputs
+        self._steps = np.zeros(self.batch.size, np.int64)
+        self._random = np.random.default_rng(0)
+        self._seeded_tables: dict[int, _SeededTable] = {}
+        self._is_midway = False  # It stays true if an error or an interrupt stops a step or a deal.
         if inputs.history:
             self.batch.keep_events()
-        self.learners, self._steps = np.zeros((2, self.batch.size), np.int64)
-        self.random, self.seeded, self.max_steps = np.random.default_rng(0), False, math.inf
-        self._own_runs: dict[int, tuple[int, np.random.Generator]] = {}
 
-    def reset(self, seed: int | None, own_seeds: Sequence[int | None] = ()) -> None:
-        """A table with a seed of its own plays as a single environment would from it."""
-        if seed is not None or not self.seeded:
+    def reset(self, seed: int | None, table_seeds: Sequence[int | None] = ()) -> None:
+        """Deal at every table. One that has a seed of its own plays as a single environment would from that seed."""
+        if seed is not None or not self.is_seeded:
             seed = check_seed(seed)
-            self.random, self.seeded, self._own_runs = np.random.default_rng(seed), True, {}
+            self.is_seeded = True
+            self._random = np.random.default_rng(seed)
+            self._seeded_tables = {}
             self.batch.restart(seed)
-            self.driver.reseed(self.random)
-        for row, own in enumerate(own_seeds):
-            if own is not None:
-                self._own_runs[row] = signed(own & MAX_SEED), np.random.default_rng(own)
+            self.driver.reseed(self._random)
+        for row, table_seed in enumerate(table_seeds):
+            if table_seed is not None:
+                self._seeded_tables[row] = _SeededTable(
+                    signed(table_seed & MAX_SEED), np.random.default_rng(table_seed)
+                )
                 self.batch.pending[row, GAMES_DEALT] = 0
-        self._broken = True
         self._deal(self.batch.rows)
-        self._broken = False
 
-    def _dealt_rows(self) -> Integers:
-        if not self.seeded:
+    def check_ready(self) -> None:
+        if not self.is_seeded:
             raise RuntimeError(NOT_RESET)
-        if self._broken:
-            raise RuntimeError(BROKEN)
-        return self.batch.rows
+        if self._is_midway:
+            raise RuntimeError(
+                "An error or an interrupt stopped the last step or reset halfway. Call reset() to start new games."
+            )
 
-    def observe(self, rows: Integers | None = None) -> tuple[Any, Masks]:
-        """The learners' observations, which with events or a context are a dict of arrays, and their masks."""
-        rows = self._dealt_rows() if rows is None else rows
-        observations, masks = self.batch.observe(rows, seats := self.learners[rows])
-        seen, inputs = {"observation": observations}, self._inputs
-        seen |= {"events": self.batch.events(rows, seats, inputs.history)} if inputs.history else {}
-        seen |= {"context": self.batch.context(rows, seats)} if inputs.context else {}
-        return seen if inputs.is_dict else observations, masks
+    def observe(self) -> Seen:
+        """What the learner's seat sees at each table."""
+        self.check_ready()
+        return self._inputs.read(self.batch, self.batch.rows, self.seats)
 
-    def step(self, actions: Any, rows: NDArray[np.int64] | None = None) -> Outcome:
-        """Play one action for each of these tables, by default all."""
-        batch, everyone = self.batch, self._dealt_rows()
-        rows = everyone if rows is None else rows
-        checked, self._broken = batch.check(rows, actions, self._lenient), True
-        batch.play(rows, checked, False, self.driver.rewards)
-        move_opponents(self.driver, rows)
-        paid = batch.no_rewards()
-        paid[rows], self.driver.rewards[rows] = self.driver.rewards[rows], 0
+    def step(self, actions: Any, rows: Integers | None = None) -> Outcome:
+        """Play an action at each of these tables, by default all, and deal again where a game ends."""
+        self.check_ready()
+        batch = self.batch
+        rows = batch.rows if rows is None else rows
+        self._play(rows, batch.check(rows, actions, self._lenient))
         self._steps[rows] += 1
-        terminated, truncated = batch.asked == NOBODY, self._steps >= self.max_steps
+        outcome = self._outcome(rows)
+        self._settle(outcome)
+        self._deal(outcome.ended)
+        return outcome
+
+    def _play(self, rows: Integers, actions: Integers) -> None:
+        """Play the learner's actions, and then the opponents'. The caller ends the step by clearing `_is_midway`."""
+        self._is_midway = True
+        self.batch.play(rows, actions, False, self.driver.rewards)
+        self._move_opponents(rows)
+
+    def _move_opponents(self, rows: Integers) -> None:
+        try:
+            self.driver.run(rows)
+        except AgentFaultError as fault:
+            raise OpponentError(f"The opponent {fault.policy} {fault.reason} Its games cannot go on.") from None
+
+    def _outcome(self, rows: Integers) -> Outcome:
+        """Collect what these tables have paid, and find the games that have ended."""
+        batch = self.batch
+        paid = batch.no_rewards()
+        paid[rows] = self.driver.rewards[rows]
+        self.driver.rewards[rows] = 0
+
+        terminated = batch.asked == NOBODY
+        truncated = self._steps >= self.max_steps
         ended = np.flatnonzero(terminated | truncated)
         cut_off = ended[terminated[ended] & batch.cut_off(ended)]
-        terminated[cut_off], truncated[cut_off] = False, True
-        winners, rewards = batch.tables["winner"][ended].astype(np.int64), paid[everyone, self.learners]
-        won = batch.won(ended, self.learners[ended])
-        outcome = Outcome(rewards, paid, terminated, truncated, ended, winners, won, self.observe(ended))
-        self._settle(outcome)
-        self._deal(ended)
-        self._broken = False
-        return outcome
+        terminated[cut_off] = False
+        truncated[cut_off] = True
+
+        winners = batch.tables["winner"][ended].astype(np.int64)
+        final = self._inputs.read(batch, ended, self.seats[ended])
+        return Outcome(paid[batch.rows, self.seats], paid, terminated, truncated, ended, winners, final)
 
     def _settle(self, outcome: Outcome) -> None:
         """A subclass may change what a step pays, while the games that ended are still on their tables."""
 
-    def _draw_lineups(self, rows: Integers, random: np.random.Generator) -> IntegerRows:
-        return draw_lineups(random, len(self.driver.players), self.learners[rows], self.batch.num_players[rows])
+    def _deal(self, rows: Integers) -> None:
+        """Start games, and play to the learner's first decision. A game that ends before that is dealt again."""
+        self._is_midway = True
+        self._steps[rows] = 0
+        for _ in range(MAX_DEALS):
+            if len(rows) == 0:
+                self._is_midway = False
+                return
+            self._start_games(rows)
+            self._move_opponents(rows)
+            rows = rows[self.batch.asked[rows] == NOBODY]
+        raise NeverAskedError(
+            f"The learner had no decision to make in {MAX_DEALS} deals. Raise max_turns, or pick another seat."
+        )
+
+    def _start_games(self, rows: Integers) -> None:
+        batch = self.batch
+        self._take_seats(rows, self._random)
+        games_dealt = batch.pending[rows, GAMES_DEALT]
+        seeds = game_seeds(batch.seed, rows, games_dealt)
+        if self._seeded_tables:
+            for index in np.flatnonzero(np.isin(rows, list(self._seeded_tables))):
+                table = self._seeded_tables[rows[index]]
+                seeds[index] = game_seed(table.seed, 0, games_dealt[index])
+                self._take_seats(rows[index : index + 1], table.random)
+                table.random.integers(2**63)  # A single environment draws its opponents' seed here.
+        batch.deal(rows, seeds)
 
     def _take_seats(self, rows: Integers, random: np.random.Generator) -> None:
-        self.learners[rows] = random.integers(self.batch.num_players[rows]) if self._seat is None else self._seat
+        if self._fixed_seat is None:
+            self.seats[rows] = random.integers(self.batch.num_players[rows])
         self.driver.new_games(rows, self._draw_lineups(rows, random))
 
-    def _deal(self, rows: Integers) -> None:
-        """A game that ends before its learner is asked is dealt again."""
-        batch, self._steps[rows] = self.batch, 0
-        for _ in range(MAX_DEALS):
-            if not len(rows):
-                return
-            self._take_seats(rows, self.random)
-            seeds = game_seeds(batch.seed, rows, dealt := batch.pending[rows, GAMES_DEALT])
-            for index, row in enumerate(rows.tolist() if self._own_runs else ()):
-                if row in self._own_runs:
-                    seed, random = self._own_runs[row]
-                    seeds[index] = game_seed(seed, 0, dealt[index])
-                    self._take_seats(rows[index : index + 1], random)
-                    random.integers(2**63)  # As a single environment does, for its opponents' luck.
-            batch.deal(rows, seeds)
-            move_opponents(self.driver, rows)
-            rows = rows[batch.asked[rows] == NOBODY]
-        raise NeverAskedError(NEVER_ASKED)
-
-
-def check_weights(opponents: Any) -> dict[Any, float]:
-    if not isinstance(opponents, Mapping) or not 0 < len(opponents) <= MAX_OPPONENTS:
-        raise InputError(
-            f"opponents must give 1 to {MAX_OPPONENTS} agents a weight, as {{'self': 1, 'heuristic': 1}} does, "
-            f"not {brief(opponents)}."
-        )
-    weights = {own: check_number(f"The weight of {brief(own)}", opponents[own], 0, 1e9) for own in opponents}
-    if not any(weights.values()):
-        raise InputError("Every opponent's weight is 0. Raise one.")
-    return weights
-
-
-class Mixture(Learners):
-    """Each game draws one of `numbers` by weight: an agent whose copies fill the other teams' seats, or NO_AGENT."""
-
-    def __init__(self, driver: Driver, numbers: Sequence[int], weights: Sequence[float], lenient: bool = False) -> None:
-        super().__init__(driver, None, lenient)
-        self._numbers, self._chances = np.array(numbers), np.divide(weights, sum(weights))
-        self.drawn = np.zeros(self.batch.size, np.int64)
-        """For each table, the index of its game's draw."""
-
-    @classmethod
-    def of(cls, batch: TableBatch, opponents: Any, skip_forced: bool, lenient: bool) -> "Mixture | None":
-        """None if the learner has every seat."""
-        weights = check_weights(opponents)
-        others = [own for own in weights if not (isinstance(own, str) and plain_name(own) == "self")]
-        numbers = [others.index(own) if own in others else NO_AGENT for own in weights]
-        driver = driver_for(batch, [*map(opponent_of, others)], skip_forced)
-        return cls(driver, numbers, [*weights.values()], lenient) if others else None
-
     def _draw_lineups(self, rows: Integers, random: np.random.Generator) -> IntegerRows:
-        self.drawn[rows] = random.choice(len(self._chances), len(rows), p=self._chances)
-        return np.where(self._own_team(rows), NO_AGENT, self._numbers[self.drawn[rows], None])
-
-    def _own_team(self, rows: Integers) -> NDArray[np.bool_]:
-        """By row and seat: the learner's seat and its partners'."""
-        seats = np.arange(MAX_PLAYERS)
-        is_ours = (seats - self.learners[rows, None]) % self.batch.num_teams(rows)[:, None] == 0
-        return np.asarray(is_ours & (seats < self.batch.num_players[rows, None]))
+        """By table and seat, the number of an agent, or NO_AGENT where the learner plays."""
+        return draw_lineups(random, len(self.driver.policies), self.seats[rows], self.batch.num_players[rows])

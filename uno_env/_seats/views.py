@@ -149,6 +149,11 @@ class Views:
         """Rows from which to read what the seats asked know. It makes no difference whether they are the true ones."""
         return _LENT.get(self) or (self._batch, self._batch.rows)
 
+    @property
+    def _needs_context(self) -> bool:
+        batch, _ = self._source()
+        return batch.needs_context
+
     def __len__(self) -> int:
         return len(self.seat)
 
@@ -229,26 +234,28 @@ class Views:
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled, (byte_rows(self._known.tables), *self._known[1:], self.slot, self.first)
 
-    def _actions(self, given: Any) -> Integers:
-        """What `decide` returned as action numbers, legal or not."""
-        listed = isinstance(given, list | tuple) or getattr(given, "ndim", 0) == 1
-        if not listed or len(given) != len(self):
-            found = f"shape {tuple(given.shape)}" if hasattr(given, "shape") else brief(given)
-            raise NoAnswerError(
-                f"decide must return a list of one move for each of the {len(self)} views, not {found}."
-            )
-        if not any(isinstance(move, str) for move in (given if isinstance(given, list | tuple) else given[:1])):
-            return as_actions(given, len(self))
-        actions, (batch, rows) = np.empty(len(self), np.int64), self._source()
-        for row, move in enumerate(given):
-            try:
-                table, seat = batch.tables[rows[row]], batch.asked[rows[row]]
-                actions[row] = (
-                    notation.action_of(table, seat, move) if isinstance(move, str) else notation.check_action(move)
-                )
-            except InputError as error:
-                raise NoAnswerError(str(error), row) from None
-        return actions
+
+def actions_from(moves: Any, views: Views) -> Integers:
+    """Turn what an agent's `decide` returned into action numbers, legal or not."""
+    is_list = isinstance(moves, list | tuple)
+    if not (is_list or getattr(moves, "ndim", 0) == 1) or len(moves) != len(views):
+        found = f"shape {tuple(moves.shape)}" if hasattr(moves, "shape") else brief(moves)
+        raise NoAnswerError(f"decide must return a list of one move for each of the {len(views)} views, not {found}.")
+    to_inspect = moves if is_list else moves[:1]  # All of an array's entries have one type.
+    if not any(isinstance(move, str) for move in to_inspect):
+        return as_actions(moves, len(views))
+
+    batch, rows = views._source()
+    actions = np.empty(len(views), np.int64)
+    for index, (row, move) in enumerate(zip(rows, moves, strict=True)):
+        try:
+            if isinstance(move, str):
+                actions[index] = notation.action_of(batch.tables[row], batch.asked[row], move)
+            else:
+                actions[index] = notation.check_action(move)
+        except InputError as error:
+            raise NoAnswerError(str(error), index) from None
+    return actions
 
 
 def _unpickled(rows: ByteRows, *arrays: Any) -> Views:

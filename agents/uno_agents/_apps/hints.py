@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from uno_env import Game
-from uno_env._seats.adapter import Player
-from uno_env._seats.adapter import Seen
 from uno_env._render.scene import Scene
+from uno_env._seats.choosing import choose_move
+from uno_env._seats.policy import Policy
 
 
 class Opinion(NamedTuple):
@@ -23,9 +23,9 @@ class Opinion(NamedTuple):
         return f"{moves}; value {self.value:+.2f}"
 
 
-def opinion_of(player: Player, game: Game) -> Opinion:
-    if player.assess is None:
-        return Opinion([(player.choose(game), 1.0)], None)
-    probabilities, values = player.assessed(Seen.at(game, player.history))
+def opinion_of(player: Policy, game: Game) -> Opinion:
+    if not player.has_value:
+        return Opinion([(choose_move(player, game), 1.0)], None)
+    probabilities, values = player.assess(player.observe(game))
     odds = [(move, float(probabilities[0][game.action_of(move)])) for move in game.legal_moves()]
     return Opinion(sorted(odds, key=lambda pair: -pair[1]), float(values[0]))

@@ -11,21 +11,15 @@ from uno_agents._apps.names import names_of
 from uno_agents._apps.session import Session
 from uno_agents._apps.terminal import Terminal
 from uno_agents._evaluation.notes import SUFFIX, Notes
-from uno_agents._loading.agents import load, player_of
+from uno_agents._loading.agents import load, policy_of
 from uno_agents._loading.names import runs_code
 from uno_env import Game, InputError, Rules
-from uno_env._seats.adapter import AgentLike
-from uno_env._seats.adapter import Player
 from uno_env._checks import check_integer
-from uno_env._files import PathLike
-from uno_env._files import check_destination
-from uno_env._files import check_path
-from uno_env._files import first_free
-from uno_env._files import is_stream
-from uno_env._render.words import EDITION_TITLES
-from uno_env._render.words import Words
-from uno_env._render.ansi import say
-from uno_env._render.ansi import wrapped
+from uno_env._files import PathLike, check_destination, check_path, first_free, is_stream
+from uno_env._render.ansi import say, wrapped
+from uno_env._render.words import EDITION_TITLES, Words
+from uno_env._seats.adapter import AgentLike, adapt
+from uno_env._seats.policy import Policy
 
 _PERSON = "person"
 
@@ -52,11 +46,11 @@ def _seating(game: Game, notes: Notes | None, seat: int | None, against: Sequenc
     return (notes or Notes.unknown(game)).reseated(game, names, [seat])
 
 
-def _opponents(notes: Notes, seed: int | None) -> dict[int, Player]:
+def _opponents(notes: Notes, seed: int | None) -> dict[int, Policy]:
     names = {seat: name for seat, name in enumerate(notes.seats) if seat not in notes.people}
     # Not the game's own seed, from which an agent could deal every hand for itself.
     seeds = np.random.SeedSequence(seed).generate_state(len(names)).tolist()
-    players = {name: Player(load(name, own)) for name, own in zip(dict.fromkeys(names.values()), seeds, strict=False)}
+    players = {name: adapt(load(name, own)) for name, own in zip(dict.fromkeys(names.values()), seeds, strict=False)}
     return {seat: players[name] for seat, name in names.items()}
 
 
@@ -132,7 +126,7 @@ def terminal(
     try:
         seat, names = notes.people[0], names_of(notes.seats, notes.people)
         _greet(game, notes, Words.of(game.rules, seat, names))
-        Terminal(Session(game, opponents, save_so_far), seat, functools.cache(lambda: player_of(coach)), names).play()
+        Terminal(Session(game, opponents, save_so_far), seat, functools.cache(lambda: policy_of(coach)), names).play()
     finally:
         game.save(path)
         _farewell(game, path, notes)

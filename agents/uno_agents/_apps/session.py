@@ -3,10 +3,9 @@
 from collections.abc import Callable, Mapping
 
 from uno_env import Game, IllegalMoveError, InputError
-from uno_env._seats.adapter import Player
-from uno_env._game.internals import moves_open_to
-from uno_env._game.internals import seat_asked
-from uno_env._game.internals import secret_turn
+from uno_env._game.internals import moves_open_to, seat_asked, secret_turn
+from uno_env._seats.choosing import choose_move
+from uno_env._seats.policy import Policy
 
 PRINTED_MATCH = 500
 
@@ -24,7 +23,7 @@ class Session:
     def __init__(
         self,
         game: Game,
-        agents: Mapping[int, Player],
+        agents: Mapping[int, Policy],
         save: Callable[[], None] = lambda: None,
         watch: Callable[[int], None] = lambda seat: None,
         shared: bool = False,
@@ -70,7 +69,7 @@ class Session:
                 self._play(self.answers.pop(seat))
             elif seat in self.agents:
                 try:
-                    self._play(self.agents[seat].choose(game))
+                    self._play(choose_move(self.agents[seat], game))
                 except InputError:  # Its text lists that seat's legal moves, which are its cards.
                     advice = "Try it with uno-party evaluate."
                     raise InputError(f"The agent in seat {seat} gave no legal move. {advice}") from None

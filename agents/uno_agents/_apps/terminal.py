@@ -8,16 +8,12 @@ from uno_agents._apps.hints import opinion_of
 from uno_agents._apps.session import Session
 from uno_agents._apps.typed import menu_of, move_typed
 from uno_env import Event, InputError
-from uno_env._seats.adapter import Player
 from uno_env._game.internals import actions_of
-from uno_env._render.ansi import UNBREAKABLE
+from uno_env._game.parsing import squeezed
+from uno_env._render.ansi import UNBREAKABLE, hand_text, say, table_text, wrapped
 from uno_env._render.scene import Scene
 from uno_env._render.spectator import Spectator
-from uno_env._render.ansi import hand_text
-from uno_env._render.ansi import say
-from uno_env._game.parsing import squeezed
-from uno_env._render.ansi import table_text
-from uno_env._render.ansi import wrapped
+from uno_env._seats.policy import Policy
 from uno_env.encoding import CARD_NAMES
 
 _HELP = """\
@@ -55,7 +51,7 @@ def _lost_a_race(news: list[Event], seat: int) -> bool:
 
 
 class Terminal:
-    def __init__(self, session: Session, seat: int, coach: Callable[[], Player], names: Sequence[str] = ()) -> None:
+    def __init__(self, session: Session, seat: int, coach: Callable[[], Policy], names: Sequence[str] = ()) -> None:
         self._session, self._game, self._seat, self._coach = session, session.game, seat, coach
         self._spectator, self._table_is_stale = Spectator(self._game, seat, names), True
         if actions_of(self._game):  # A resumed game is not told again.

@@ -4,13 +4,11 @@ import re
 
 from uno_env import InputError
 from uno_env._checks import brief
-from uno_env._engine.cards import COLOR_NAMES
 from uno_env._engine.actions import WORD_NAMES
+from uno_env._engine.cards import COLOR_NAMES
+from uno_env._game.parsing import spellings, squeezed
 from uno_env._game.view import TableView
-from uno_env._render.words import Words
-from uno_env._render.words import card_words
-from uno_env._game.parsing import spellings
-from uno_env._game.parsing import squeezed
+from uno_env._render.words import Words, card_words
 from uno_env.encoding import CARD_NAMES
 
 

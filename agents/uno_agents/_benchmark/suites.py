@@ -7,14 +7,12 @@ import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from uno_agents._evaluation.lineup import GAMES_AT_ONCE
 from uno_agents._evaluation.evaluate import MAX_GAMES
-from uno_agents._policies.scripted import HELD_OUT
+from uno_agents._evaluation.lineup import GAMES_AT_ONCE
+from uno_agents._policies.scripted_moves import HELD_OUT
 from uno_env import InputError, Rules
-from uno_env._checks import check_choice
-from uno_env._checks import check_integer
-from uno_env._engine.cards import COLOR_NAMES
-from uno_env._engine.cards import WILD_NAMES
+from uno_env._checks import check_choice, check_integer
+from uno_env._engine.cards import COLOR_NAMES, WILD_NAMES
 
 _LEAST_LAPS = 30  # With fewer, an agent has too few wins for the intervals to hold.
 ANCHOR = "heuristic"

@@ -6,9 +6,6 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from uno_agents._evaluation.lineup import shards, whole_laps
-from uno_agents._evaluation.progress import Interrupted, progress_bar
-from uno_agents._evaluation.store import Store, resumable
 from uno_agents._benchmark.report.wording import shown
 from uno_agents._benchmark.report.writing import FILE_NAMES, write_results
 from uno_agents._benchmark.run.isolation import host
@@ -19,21 +16,18 @@ from uno_agents._benchmark.run.shards import Fault, Shard
 from uno_agents._benchmark.statistics.comparing import mean_lift
 from uno_agents._benchmark.statistics.findings import Findings
 from uno_agents._benchmark.suites import SETUPS, Matchup, Suite, derived_seed, suite_named
+from uno_agents._evaluation.digests import identity
+from uno_agents._evaluation.lineup import shards, whole_laps
+from uno_agents._evaluation.progress import Interrupted, progress_bar
 from uno_agents._evaluation.scoring import check_playouts
 from uno_agents._evaluation.statistics import Tally
-from uno_agents._evaluation.digests import identity
+from uno_agents._evaluation.store import Store, resumable
 from uno_agents._policies.text import Usage
 from uno_env import InputError
+from uno_env._checks import check_integer, check_list, check_number, check_seed
+from uno_env._files import PathLike, check_destination, set_aside
+from uno_env._game.headers import header_of, package_version
 from uno_env._seats.adapter import AgentLike
-from uno_env._checks import check_integer
-from uno_env._checks import check_list
-from uno_env._checks import check_number
-from uno_env._checks import check_seed
-from uno_env._files import PathLike
-from uno_env._files import check_destination
-from uno_env._game.headers import header_of
-from uno_env._game.headers import package_version
-from uno_env._files import set_aside
 
 FORMAT, VERSION = "uno-env-tournament", 1
 Data = dict[str, Any]

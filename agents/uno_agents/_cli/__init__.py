@@ -9,10 +9,10 @@ import sys
 import threading
 from collections.abc import Iterator, Sequence
 
-from uno_agents._evaluation.progress import Interrupted
 from uno_agents._cli import dataset, evaluate, exploit, llm, openenv, play, replay, solve, speed, tournament, train
 from uno_agents._cli.common import INTERRUPTED, REFUSED, Report
 from uno_agents._cli.streams import Stream
+from uno_agents._evaluation.progress import Interrupted
 from uno_env import InputError
 
 _COMMANDS = {

@@ -2,7 +2,6 @@
 
 import argparse
 
-from uno_agents._evaluation.recording import records_in
 from uno_agents._cli.common import (
     SEED_HELP,
     Report,
@@ -13,6 +12,7 @@ from uno_agents._cli.common import (
     rules_of,
 )
 from uno_agents._evaluation.evaluate import DEFAULT_GAMES, DEFAULT_RECORDS, DEFAULT_SCORED, evaluate
+from uno_agents._evaluation.recording import records_in
 from uno_agents._evaluation.scoring import METHODS, check_playouts
 from uno_agents._loading.names import AGENT_HELP
 from uno_agents._policies.text import usage_line
@@ -36,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--records", metavar="DIR", help="save the first games here, for uno-party replay")
     parser.add_argument("--record-games", type=int, metavar="N", help=f"how many to save (default: {DEFAULT_RECORDS})")
+    parser.add_argument("--privileged", action="store_true", help="show the hands to a network whose policy reads them")
     add_method_arguments(parser)
     add_rules_arguments(parser)
     add_json_argument(parser)
@@ -43,7 +44,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Report:
     rules, against = rules_of(arguments) or Rules(), arguments.against or ["heuristic"]
-    flags = given(arguments, "games", "seed", "team", "partner", "method", "playouts", "out", "records", "record_games")
+    flags = given(
+        arguments,
+        "games",
+        "seed",
+        "team",
+        "partner",
+        "method",
+        "playouts",
+        "out",
+        "records",
+        "record_games",
+        "privileged",
+    )
     lift = evaluate(arguments.agent, against, rules, **flags)
     playouts = check_playouts(arguments.method, arguments.playouts)
     data = vars(lift) | {"agent": arguments.agent, "against": ", ".join(against), "team": arguments.team}

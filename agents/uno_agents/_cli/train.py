@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from uno_agents._evaluation.store import is_unfinished
 from uno_agents._cli.common import (
     INTERRUPTED,
     Report,
@@ -19,14 +18,14 @@ from uno_agents._cli.common import (
 )
 from uno_agents._evaluation.evaluate import MAX_GAMES, evaluate
 from uno_agents._evaluation.statistics import Lift
+from uno_agents._evaluation.store import is_unfinished
 from uno_agents._loading.agents import CHECKPOINT_NAME
 from uno_agents._loading.names import runs_code
 from uno_agents._training.settings import FEATURES, QUICK_START, Overrides, Settings
 from uno_agents._training.train import import_runs
 from uno_env import InputError
 from uno_env._checks import check_integer
-from uno_env._files import check_destination
-from uno_env._files import check_path
+from uno_env._files import check_destination, check_path
 
 _FAR_SHORT = 0.5
 _BASELINES = ("heuristic", "casual")
@@ -102,11 +101,17 @@ def _resume_command(arguments: argparse.Namespace, folder: Path) -> str:
 
 
 def _closing_lifts(agent: Any, settings: Settings, games: int) -> dict[str, Lift]:
-    """The agent's lift among each baseline, under the first setup. With teams it plays a whole one."""
+    """The agent's lift among each baseline, under the first setup. With teams it plays a whole one.
+
+    A network that reads the hands is shown them, as it was in training, and its lifts say so.
+    """
     print(f"Measuring on {games:,} new games against each of two baselines, in some seconds.", file=sys.stderr)
     rules = settings.tables[0]
     partner = "self" if rules.teams else None
-    return {name: evaluate(agent, name, rules, games, settings.seed, partner=partner) for name in _BASELINES}
+    return {
+        name: evaluate(agent, name, rules, games, settings.seed, partner=partner, privileged=True)
+        for name in _BASELINES
+    }
 
 
 def run(arguments: argparse.Namespace) -> Report | None:

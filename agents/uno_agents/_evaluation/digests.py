@@ -15,20 +15,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from uno_agents._evaluation.hashing import Hasher
-from uno_agents._loading.names import runs_code, split_settings
 from uno_agents._evaluation.trial import trial_of
-from uno_agents._policies.network.agent import ModelAgent
-from uno_agents._policies.scripted import ScriptedAgent
-from uno_agents._policies.tabular import TabularAgent
+from uno_agents._loading.names import runs_code, split_settings
 from uno_agents._policies.text import Usage
-from uno_env._seats.adapter import Player
 from uno_env._files import check_path
 from uno_env._game.headers import package_version
+from uno_env._seats.policy import Policy
 
 STATE_LENGTH = 8  # A digest starts with so many characters that do not depend on those files.
 LOADED_LENGTH = 16  # So many do not depend on the trial.
 _TRIAL_LENGTH = 8
-_PLAY_BY_WEIGHTS = ("uno_agents._policies.onnx_agent", "uno_agents._policies.sb3_agent")
 _READS_FILES = re.compile(r"(?:^|_)(?:open|load|read|from_?file|genfromtxt|memmap)|File$|Session$")
 
 
@@ -49,7 +45,7 @@ def files_named(values: Iterable[Any]) -> Iterator[bytes]:
 
 def _runs_our_agents(hasher: Hasher) -> bool:
     """Whether what was hashed holds or calls code of this package, which may play differently in another release."""
-    return any(text.partition(".")[0] == "uno_agents" for text in hasher.texts.difference(_PLAY_BY_WEIGHTS))
+    return any(text.partition(".")[0] == "uno_agents" for text in hasher.texts)
 
 
 def _needs_trial(hasher: Hasher) -> bool:
@@ -62,12 +58,12 @@ def _needs_trial(hasher: Hasher) -> bool:
     return has_path or any(map(_READS_FILES.search, names))
 
 
-def fingerprint_of(player: Player) -> Fingerprint:
+def fingerprint_of(player: Policy) -> Fingerprint:
     """An agent's digest, as `digest_of` describes it, and the files that it reads in play."""
-    if type(agent := player.agent) is ScriptedAgent and not runs_code(player.name or ""):
-        return Fingerprint("")
-    if type(agent) in (ModelAgent, TabularAgent):
-        return Fingerprint(hashlib.sha256(agent.weights.tobytes()).hexdigest()[:LOADED_LENGTH])
+    known = player.digest()
+    if known is not None and not (player.built_in_name and runs_code(player.name or "")):
+        return Fingerprint(known[:LOADED_LENGTH])
+    agent = player.agent
     player.reseed(0)
     hasher = Hasher(agent)
     try:
@@ -86,7 +82,7 @@ def fingerprint_of(player: Player) -> Fingerprint:
     return Fingerprint(loaded[:LOADED_LENGTH] + played[:_TRIAL_LENGTH], trial.files)
 
 
-def digest_of(player: Player) -> str | None:
+def digest_of(player: Policy) -> str | None:
     """Text that is the same in every process for the same agent, and changes if its policy does.
 
     It is empty for a scripted player, which never changes, and None if some part of the agent cannot be read.
@@ -94,10 +90,10 @@ def digest_of(player: Player) -> str | None:
     return fingerprint_of(player).digest
 
 
-def source_of(player: Player) -> str:
-    if player.name is None and type(player.agent) is ScriptedAgent:
-        return player.agent.name
-    return player.name or f"{type(player.agent).__module__}:{type(player.agent).__qualname__}"
+def source_of(player: Policy) -> str:
+    """What names the agent in results: the text that it was loaded from, or else its kind."""
+    kind = player.agent_class
+    return player.name or player.built_in_name or f"{kind.__module__}:{kind.__qualname__}"
 
 
 def identity(source: str, digest: str | None) -> list[str]:

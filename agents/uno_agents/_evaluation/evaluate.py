@@ -8,29 +8,23 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+from uno_agents._evaluation.digests import digest_of, identity, source_of
 from uno_agents._evaluation.lineup import GAMES_AT_ONCE, Lineup, shards, whole_laps
+from uno_agents._evaluation.playing import seat_agents
 from uno_agents._evaluation.progress import Interrupted, progress_bar
 from uno_agents._evaluation.recording import MAX_RECORDS, check_no_records, play_and_record
-from uno_agents._evaluation.store import Store, resumable
-from uno_agents._evaluation.playing import seat_agents
 from uno_agents._evaluation.scoring import check_playouts, check_reference, tally_of
 from uno_agents._evaluation.statistics import Lift, Tally
-from uno_agents._loading.agents import player_of
-from uno_agents._evaluation.digests import digest_of, identity, source_of
+from uno_agents._evaluation.store import Store, resumable
+from uno_agents._loading.agents import policy_of
 from uno_env import InputError, Rules
-from uno_env._seats.adapter import AgentLike
-from uno_env._checks import check_integer
-from uno_env._checks import plain_name
-from uno_env._files import PathLike
-from uno_env._files import check_destination
-from uno_env._files import claimed
-from uno_env._game.headers import header_of
-from uno_env._game.headers import package_version
-from uno_env._files import set_aside
-from uno_env._files import write_text
+from uno_env._checks import check_flag, check_integer, plain_name
+from uno_env._files import PathLike, check_destination, claimed, set_aside, write_text
+from uno_env._game.headers import header_of, package_version
 from uno_env._game.rules import check_rules
+from uno_env._seats.adapter import AgentLike
 
-FORMAT, VERSION = "uno-env-lift", 1
+FORMAT, VERSION = "uno-env-lift", 2
 RESULT_NAME = "lift.json"
 DEFAULT_GAMES, DEFAULT_SCORED, MAX_GAMES, DEFAULT_RECORDS = 20_000, 800, 10**9, 10
 SCORED_AT_ONCE, _MAX_THREADS = 64, 8
@@ -46,21 +40,26 @@ def _own_seats(rules: Rules, team: Any, partner: AgentLike | None) -> range:
 
 
 def _lineup(
-    agent: AgentLike, against: Any, partner: AgentLike | None, rules: Rules, team: int, playouts: int
+    agent: AgentLike, against: Any, partner: AgentLike | None, rules: Rules, team: int, playouts: int, privileged: bool
 ) -> Lineup:
     given, own = against if isinstance(against, list | tuple) else [against], _own_seats(rules, team, partner)
     if not 0 < len(given) <= (seats := rules.num_players - len(own)):
         raise InputError(f"against has {len(given)} agents for {seats} other seats. Give from 1 to {seats}.")
-    player, (others, order) = player_of(agent), seat_agents(given)
+    player, (others, order) = policy_of(agent, privileged), seat_agents(given, privileged)
     if playouts and check_reference(others[0]) and (team > 1 or len(others) > 1):
         raise InputError(
             "Playout scoring rates one seat among copies of one opponent. For any other table, count wins."
         )
     is_copy = partner is None or (isinstance(partner, str) and plain_name(partner) == "self")
-    players = [player, *others, *([] if partner is None or is_copy else [player_of(partner)])]
+    players = [player, *others, *([] if partner is None or is_copy else [policy_of(partner, privileged)])]
     beside, opponents = 0 if is_copy else len(players) - 1, itertools.cycle(order)
     rest = [beside if position in own else 1 + next(opponents) for position in range(1, rules.num_players)]
-    return Lineup(rules, players, [0, *rest], 0)
+    lineup = Lineup(rules, players, [0, *rest], 0, allied=0 if team > 1 else None)
+    if playouts and lineup.is_privileged:
+        raise InputError(
+            "Playout scoring deals the hidden cards again, so it cannot rate a privileged agent. Count wins."
+        )
+    return lineup
 
 
 def _measure(lineup: Lineup, games: int, playouts: int, store: Store, play: Any) -> Lift:
@@ -76,10 +75,10 @@ def _measure(lineup: Lineup, games: int, playouts: int, store: Store, play: Any)
         except KeyboardInterrupt:
             if total is None:
                 raise
-            lift = total.lift(scale, lineup.seed, playouts > 0)
+            lift = total.lift(scale, lineup.seed, playouts > 0, lineup.is_privileged)
             raise Interrupted(f"Stopped. The lift so far: {lift}", vars(lift)) from None
     assert total is not None
-    return total.lift(scale, lineup.seed, playouts > 0)
+    return total.lift(scale, lineup.seed, playouts > 0, lineup.is_privileged)
 
 
 def evaluate(
@@ -96,6 +95,7 @@ def evaluate(
     out: PathLike | None = None,
     records: PathLike | None = None,
     record_games: int | None = None,
+    privileged: bool = False,
 ) -> Lift:
     """Measure an agent's lift, in every seat equally often. Ctrl-C gives the lift so far.
 
@@ -116,6 +116,8 @@ def evaluate(
         out: A folder for `lift.json`. The same call resumes a run that was killed there.
         records: A folder in which to save the first games.
         record_games: How many, up to 10,000. None is 10.
+        privileged: Show the other players' hands to a network whose policy reads `hands`, and mark the result.
+            Otherwise such a network is refused.
 
     Raises:
         InputError: If an argument cannot be used, or an agent gives a bad action.
@@ -129,7 +131,7 @@ def evaluate(
         "the number of records", DEFAULT_RECORDS if record_games is None else record_games, 1, MAX_RECORDS
     )
     out, folder = (None if path is None else check_destination(path, is_folder=True) for path in (out, records))
-    lineup = _lineup(agent, against, partner, rules, team, playouts)
+    lineup = _lineup(agent, against, partner, rules, team, playouts, check_flag("privileged", privileged))
     agents = [(source_of(player), digest_of(player)) for player in lineup.players] if out else []
     setting = {"order": lineup.order, "playouts": playouts, "rules": rules.options()}
     run = setting, games, [identity(*own) for own in agents], folder and [str(folder), count]

@@ -1,21 +1,20 @@
 """A line-up and its numbered games. Every measurement and dataset is played here."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from uno_agents._policies.compiled import CompiledDriver
-from uno_agents._policies.seeding import afresh, globals_seeded
+from uno_agents._policies.seeding import globals_seeded, restarted
 from uno_env import Rules
-from uno_env._seats.adapter import Player
 from uno_env._batch.tables import TableBatch
-from uno_env._jit.decorators import IntegerRows
-from uno_env._jit.decorators import Integers
 from uno_env._engine.actions import MAX_PLAYERS
-from uno_env._engine.table import NOBODY
 from uno_env._engine.rng import game_seeds
+from uno_env._engine.table import NOBODY
+from uno_env._jit.decorators import IntegerRows, Integers
+from uno_env._seats.partners import Partners
+from uno_env._seats.policy import Policy
 
 GAMES_AT_ONCE = 4096
 # Numbers that no table has, so that these streams of seeds are apart from those of any environment or training.
@@ -26,12 +25,14 @@ class Lineup(NamedTuple):
     """Every game has a deal of its own, so that no agent can know a card from having played before."""
 
     rules: Rules
-    players: Sequence[Player]
+    players: Sequence[Policy]
     order: Sequence[int]
     """The number of the player at each position, clockwise."""
     seed: int
     rotate: bool = True
     """Whether every position moves one seat on in each game."""
+    allied: int | None = None
+    """The number of a player whose seats are measured as one team, under rules that have none."""
 
     def seeds(self, numbers: range) -> Integers:
         return game_seeds(self.seed, np.full(len(numbers), _DEAL_STREAM), np.asarray(numbers))
@@ -50,6 +51,11 @@ class Lineup(NamedTuple):
         return np.where(played.winners == NOBODY, NOBODY, self.positions(numbers)[played.rows, played.winners])
 
     @property
+    def is_privileged(self) -> bool:
+        """Whether any player is shown what its seat does not know."""
+        return any(policy.inputs.is_privileged for policy in self.players)
+
+    @property
     def scale(self) -> float:
         """From the first player's win rate to its lift. A team counts as the player in its first position."""
         return self.rules.num_teams / [*self.order[: self.rules.num_teams]].count(0)
@@ -58,8 +64,10 @@ class Lineup(NamedTuple):
         """The tables after these games. Questions with one answer are not asked."""
         batch, games = TableBatch.undealt([self.rules], len(numbers)), np.asarray(numbers)
         with globals_seeded(numbers.start):
-            seeds = itertools.count(numbers.start * MAX_PLAYERS)
-            driver = CompiledDriver(batch, list(map(afresh, self.players, seeds)))
+            first_seed = numbers.start * MAX_PLAYERS
+            policies = [restarted(policy, first_seed + number) for number, policy in enumerate(self.players)]
+            partners = Partners(copies_objects=True, allied=self.allied, seed=numbers.start)
+            driver = CompiledDriver(batch, policies, partners)
             driver.new_games(batch.rows, self.seated(numbers))
             streams = games * MAX_PLAYERS + games % len(self.order)
             driver.rng[:] = game_seeds(self.seed, np.full_like(games, _AGENT_STREAM), streams)

@@ -6,17 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from uno_env import Game, InputError
-from uno_env._checks import check_flag
-from uno_env._checks import check_integer
-from uno_env._checks import check_list
-from uno_env._checks import check_number
+from uno_env._checks import check_flag, check_integer, check_list, check_number
 from uno_env._engine.actions import MAX_PLAYERS
-from uno_env._game.headers import check_header
-from uno_env._game.headers import header_of
-from uno_env._files import read_json
-from uno_env._files import write_text
-from uno_env._game.internals import replayed
-from uno_env._game.internals import seat_asked
+from uno_env._files import read_json, write_text
+from uno_env._game.headers import check_header, header_of
+from uno_env._game.internals import replayed, seat_asked
 
 FORMAT = "uno-env-notes"
 VERSION = 2

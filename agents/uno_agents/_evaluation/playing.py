@@ -3,54 +3,66 @@
 import bisect
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from uno_agents._evaluation.lineup import Lineup, shards
-from uno_agents._search.playouts import play_on
 from uno_agents._evaluation.progress import Interrupted, progress_bar
 from uno_agents._evaluation.statistics import Lift, Tally
-from uno_agents._loading.agents import player_of
+from uno_agents._loading.agents import policy_of
+from uno_agents._search.playouts import play_on
 from uno_env import Game, GameBatch, InputError, Rules
-from uno_env._seats.adapter import AgentLike
 from uno_env._batch.provenance import Moves
-from uno_env._seats.adapter import Player
-from uno_env._checks import brief
-from uno_env._checks import check_flag
-from uno_env._checks import check_indices
-from uno_env._checks import check_integer
-from uno_env._checks import check_list
-from uno_env._checks import check_seed
-from uno_env._jit.decorators import Integers
-from uno_env._jit.intrinsics import unsigned
+from uno_env._checks import brief, check_flag, check_indices, check_integer, check_list, check_seed
+from uno_env._encoding.rewards import loss_of
 from uno_env._engine.actions import MAX_PLAYERS
 from uno_env._engine.table import NOBODY
-from uno_env._encoding.rewards import loss_of
+from uno_env._envs.aec import UnoAECEnv
+from uno_env._envs.single_agent import UnoPartyEnv
 from uno_env._game.rules import check_rules
+from uno_env._jit.decorators import Integers
+from uno_env._jit.intrinsics import unsigned
+from uno_env._seats.adapter import AgentLike
+from uno_env._seats.choosing import choose_move
+from uno_env._seats.policy import Policy
 
 _MAX_KEPT = 10_000_000
 
 
-def choose(agent: AgentLike, game: Game) -> str:
-    """Ask an agent for one move, giving it what the seat asked knows and no more.
+@overload
+def choose(agent: AgentLike, game: Game) -> str: ...
+@overload
+def choose(agent: AgentLike, game: Any) -> int: ...
+def choose(agent: AgentLike, game: Any) -> str | int:
+    """Ask an agent for one move, giving it all that the seat asked knows and no more. No move is made.
 
-    An agent with `decide` has a slot for each seat of each `Game` object, and is not asked for a forced move.
+    The agent gets whatever it reads, such as the context and the events, however an environment was set up. An agent
+    with `decide` has a slot for each seat of each game, and is not asked for a forced move.
 
     Args:
         agent: An agent, or anything that `load` takes. A name is loaded anew at each call.
-        game: A game that is not over. No move is made in it.
+        game: A `Game` that is not over, or an AEC or Gymnasium environment, wrapped or not, whose game is not over.
 
     Returns:
-        The name of a move, for `game.play`.
+        For a `Game`, the name of a move, for `game.play`. For an environment, an action number, for `env.step`.
 
     Raises:
         InputError: If the game is over, the agent is not one, or its answer is not a move.
     """
-    if not isinstance(game, Game) or game.seat is None:
-        raise InputError(f"choose needs a Game that is not over, not {brief(game)}.")
-    return player_of(agent).choose(game)
+    env = getattr(game, "unwrapped", None)
+    is_environment = isinstance(env, UnoAECEnv | UnoPartyEnv)
+    position = env.game if isinstance(env, UnoAECEnv | UnoPartyEnv) else game
+    if not isinstance(position, Game):
+        raise InputError(
+            f"choose needs a Game, or an AEC or Gymnasium environment, not {brief(game)}. With any other environment, "
+            "pass its observations and masks to the agent's act."
+        )
+    if position.seat is None:
+        raise InputError("choose needs a Game that is not over, and this one has ended.")
+    move = choose_move(policy_of(agent), position)
+    return position.action_of(move) if is_environment else move
 
 
 def play_out(games: GameBatch, agent: AgentLike, seed: Any = 0, *, until: Any = None) -> NDArray[np.int64]:
@@ -71,7 +83,7 @@ def play_out(games: GameBatch, agent: AgentLike, seed: Any = 0, *, until: Any = 
     """
     if not isinstance(games, GameBatch):
         raise InputError(f"play_out needs a GameBatch, such as GameBatch([game]), not {brief(games)}.")
-    return play_on(games, player_of(agent), seed, until)
+    return play_on(games, policy_of(agent), seed, until)
 
 
 class Results:
@@ -123,11 +135,11 @@ class Results:
         return "\n".join(f"Position {position}: {self.lift(position)}" for position in range(self.rules.num_players))
 
 
-def seat_agents(agents: Sequence[AgentLike]) -> tuple[list[Player], list[int]]:
+def seat_agents(agents: Sequence[AgentLike], privileged: bool = False) -> tuple[list[Policy], list[int]]:
     """Each different agent once, and its number at each position."""
     keys = [os.fspath(agent) if isinstance(agent, str | os.PathLike) else id(agent) for agent in agents]
     different = dict(zip(keys, agents, strict=True))
-    return list(map(player_of, different.values())), list(map([*different].index, keys))
+    return [policy_of(agent, privileged) for agent in different.values()], list(map([*different].index, keys))
 
 
 def play(

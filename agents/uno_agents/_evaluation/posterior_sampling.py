@@ -10,40 +10,19 @@ import math
 
 import numpy as np
 
-from uno_agents._policies.compiled import BuiltIn, built_in_probability, history_in, new_space
+from uno_agents._policies.compiled_play import action_probability, history_in, new_workspace
 from uno_env import Game
-from uno_env._jit.decorators import Bytes
-from uno_env._jit.decorators import FloatRows
-from uno_env._jit.decorators import Floats
-from uno_env._jit.decorators import Integers
-from uno_env._jit.intrinsics import bit
-from uno_env._jit.intrinsics import count
-from uno_env._jit.decorators import entry
-from uno_env._jit.decorators import jit
-from uno_env._jit.intrinsics import signed
-from uno_env._jit.intrinsics import widen
-from uno_env._engine.table import LOG_SIZE
-from uno_env._engine.actions import MAX_PLAYERS
-from uno_env._encoding.events import NO_WRAP
-from uno_env._engine.table import Table
-from uno_env._engine.table import Tables
-from uno_env._encoding.events import add_entries
-from uno_env._engine.rng import advance
-from uno_env._engine.actions import allows
-from uno_env._engine.flow import apply_action
-from uno_env._engine.rng import below
-from uno_env._engine.table import bytes_of
-from uno_env._engine.dealing import clear_game
-from uno_env._engine.dealing import deal_cards
-from uno_env._encoding.events import extend_key
-from uno_env._engine.rng import fraction
-from uno_env._engine.flow import legal_actions
-from uno_env._engine.dealing import prepare_round
-from uno_env._engine.table import tables_from
-from uno_env._encoding.events import write_rows
-from uno_env._game.internals import actions_of
-from uno_env._game.rules import empty_table
-from uno_env._game.internals import tables_of
+from uno_env._encoding.events import NO_WRAP, add_entries, extend_key, write_rows
+from uno_env._engine.actions import MAX_PLAYERS, allows
+from uno_env._engine.dealing import clear_game, deal_cards, prepare_round
+from uno_env._engine.flow import apply_action, legal_actions
+from uno_env._engine.rng import advance, below, fraction
+from uno_env._engine.table import LOG_SIZE, Table, Tables, bytes_of, tables_from
+from uno_env._game.internals import actions_of, tables_of
+from uno_env._game.rules import empty_table, needs_context
+from uno_env._jit.decorators import Bytes, FloatRows, Floats, Integers, entry, jit
+from uno_env._jit.intrinsics import bit, count, signed, widen
+from uno_env._seats.policy import CompiledForm
 
 _DECK, _PRESENT, _TRIAL = range(3)  # The chain's tables: before the deal, now, and as a step would have it now.
 _STEPS_PER_WORLD = 100
@@ -60,6 +39,7 @@ def _log_likelihood(
     is_true: bool,
     style: int,
     weights: Floats,
+    needs_context: bool,
     entries: Integers,
     recent: Integers,
     seen: Bytes,
@@ -88,7 +68,7 @@ def _log_likelihood(
                 write_rows(
                     entries, NO_WRAP, 0, size, table.num_players, asked, bit(asked), recent[: history_in(weights)]
                 )
-                chance = built_in_probability(style, weights, table, actions[move], recent, seen, scratch)
+                chance = action_probability(style, weights, table, needs_context, actions[move], recent, seen, scratch)
                 if chance == 0:
                     return -math.inf
                 total += math.log(chance)
@@ -115,6 +95,7 @@ def _run_chain(
     trace: Integers,
     style: int,
     weights: Floats,
+    needs_context: bool,
     entries: Integers,
     recent: Integers,
     seen: Bytes,
@@ -126,7 +107,9 @@ def _run_chain(
     clear_game(deck, seed)
     prepare_round(deck)
     tables[_PRESENT] = deck
-    likely = _log_likelihood(present, seat, actions, trace, True, style, weights, entries, recent, seen, scratch)
+    likely = _log_likelihood(
+        present, seat, actions, trace, True, style, weights, needs_context, entries, recent, seen, scratch
+    )
     if likely == -math.inf:
         return
     for world in range(1, len(worlds)):
@@ -138,7 +121,9 @@ def _run_chain(
                 continue
             tables[_TRIAL] = deck
             trial.draw_pile[one], trial.draw_pile[other] = pile[other], pile[one]
-            new = _log_likelihood(trial, seat, actions, trace, False, style, weights, entries, recent, seen, scratch)
+            new = _log_likelihood(
+                trial, seat, actions, trace, False, style, weights, needs_context, entries, recent, seen, scratch
+            )
             can_go_back = new > -math.inf and _is_hidden(trial, seat, one) and _is_hidden(trial, seat, other)
             if can_go_back and fraction(advance(advance(rng))) < math.exp(new - likely):
                 pile[one], pile[other], likely = pile[other], pile[one], new
@@ -146,7 +131,7 @@ def _run_chain(
         worlds[world] = present
 
 
-def imagined(game: Game, others: BuiltIn, playouts: int, rng: int) -> Tables:
+def posterior_worlds(game: Game, others: CompiledForm, playouts: int, rng: int) -> Tables:
     """Tables for the seat asked, as many as are worth having for some playouts. The first is the true one.
 
     Once the first draw pile has run out, the order of the deck no longer says where the cards are, so that is all.
@@ -159,5 +144,17 @@ def imagined(game: Game, others: BuiltIn, playouts: int, rng: int) -> Tables:
     worlds, actions = tables_from(bytes_of(tables_of(game)) * size), np.array(actions_of(game), np.uint8)
     chain, trace = tables_from(empty_table(game.rules) * 3), np.empty(len(actions) + 1, np.int64)
     entries = np.empty(LOG_SIZE * len(trace), np.int64)
-    _run_chain(chain, signed(seed), actions, rng, trace, others.style, others.weights, entries, *new_space(), worlds)
+    _run_chain(
+        chain,
+        signed(seed),
+        actions,
+        rng,
+        trace,
+        others.style,
+        others.weights,
+        needs_context(game.rules),
+        entries,
+        *new_workspace(),
+        worlds,
+    )
     return worlds

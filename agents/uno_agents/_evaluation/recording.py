@@ -7,15 +7,12 @@ from typing import Any
 
 from uno_agents._evaluation.lineup import Lineup
 from uno_agents._evaluation.notes import Notes
-from uno_agents._policies.scripted import ScriptedAgent
 from uno_agents._policies.text import TextAgent
 from uno_env import Game, InputError
-from uno_env._seats.adapter import Player
 from uno_env._batch.tables import TableBatch
 from uno_env._encoding.events import extend_key
-from uno_env._game.internals import entries_of
-from uno_env._game.internals import replayed
-from uno_env._game.internals import seat_asked
+from uno_env._game.internals import entries_of, replayed, seat_asked
+from uno_env._seats.policy import Policy
 
 MAX_RECORDS = 10_000
 _LONGEST_KEPT = 20_000  # Of a reply. Its end has the answer.
@@ -35,20 +32,19 @@ def check_no_records(folder: Path | None) -> None:
         raise InputError(f"{folder} already has records. Name a new folder.")
 
 
-def labels_of(players: Sequence[Player]) -> list[str]:
+def labels_of(players: Sequence[Policy]) -> list[str]:
     """A name for each, which two agents share only if they were loaded from the same one."""
     owners: dict[str, list[int]] = collections.defaultdict(list)
     labels = []
     for player in players:
-        agent = player.agent
-        label = player.name or (agent.name if isinstance(agent, ScriptedAgent) else type(agent).__name__)
-        owner = 0 if player.name or isinstance(agent, ScriptedAgent) else id(agent)
+        label = player.name or player.built_in_name or player.agent_class.__name__
+        owner = 0 if player.name or player.built_in_name else id(player.agent)
         owners[label] += [owner] * (owner not in owners[label])
         labels.append(f"{label}-{number + 1}" if (number := owners[label].index(owner)) else label)
     return labels
 
 
-def _replies_in(game: Game, seated: Sequence[Player]) -> dict[int, dict[str, Any]]:
+def _replies_in(game: Game, seated: Sequence[Policy]) -> dict[int, dict[str, Any]]:
     found = {}
     for number, (before, action) in enumerate(replayed(game)):
         if isinstance(agent := seated[seat := seat_asked(before)].agent, TextAgent):

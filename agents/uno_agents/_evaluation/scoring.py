@@ -13,27 +13,19 @@ from typing import Any
 
 import numpy as np
 
-from uno_agents._policies.compiled import built_in
 from uno_agents._evaluation.lineup import Lineup
-from uno_agents._search.playouts import play_on
-from uno_agents._evaluation.posterior_sampling import imagined
+from uno_agents._evaluation.posterior_sampling import posterior_worlds
 from uno_agents._evaluation.statistics import Tally
 from uno_agents._policies.text import usage_of, usage_since
+from uno_agents._search.playouts import play_on
 from uno_env import Game, InputError
-from uno_env._seats.adapter import Player
-from uno_env._seats.adapter import Seen
-from uno_env._batch.tables import TableBatch
-from uno_env._checks import check_choice
-from uno_env._checks import check_integer
-from uno_env._engine.table import NOBODY
-from uno_env._engine.resampling import redraw_futures
-from uno_env._engine.table import taken
-from uno_env._game.internals import entries_of
-from uno_env._game.internals import game_after
 from uno_env._batch.games import games_in
-from uno_env._game.internals import replayed
-from uno_env._game.internals import seat_asked
-from uno_env._game.internals import tables_of
+from uno_env._batch.tables import TableBatch
+from uno_env._checks import check_choice, check_integer
+from uno_env._engine.resampling import redraw_futures
+from uno_env._engine.table import NOBODY, taken
+from uno_env._game.internals import entries_of, game_after, replayed, seat_asked, tables_of
+from uno_env._seats.policy import Policy
 from uno_env.encoding import NUM_ACTIONS
 
 METHODS = ("wins", "playouts")
@@ -51,8 +43,8 @@ def check_playouts(method: Any, playouts: Any) -> int:
     return 0
 
 
-def check_reference(agent: Player) -> Player:
-    if built_in(agent) is None:
+def check_reference(agent: Policy) -> Policy:
+    if agent.compiled is None:
         raise InputError(
             f"Playout scoring needs opponents with known probabilities, and {agent} is not a "
             "scripted player or a model. Play against one of those, or count wins."
@@ -61,19 +53,19 @@ def check_reference(agent: Player) -> Player:
 
 
 def _gain(
-    game: Game, more: Any, reference: Player, playouts: int, random: np.random.Generator, is_alone: bool
+    game: Game, more: Any, reference: Policy, playouts: int, random: np.random.Generator, is_alone: bool
 ) -> float:
     """What it wins to play each move with `more` probability. Each pair of playouts has one world and the same luck.
 
     Other worlds are weighed by the reference's play, so they can be used only if it has had all the other seats.
     """
-    others, weight = built_in(reference), np.maximum(more, 0).sum()
+    others, weight = reference.compiled, np.maximum(more, 0).sum()
     assert others is not None
     pairs = math.ceil(weight * playouts)
     actions = np.concatenate(
         [random.choice(NUM_ACTIONS, pairs, p=own / own.sum()) for own in np.maximum([more, -more], 0)]
     )
-    worlds = imagined(game, others, pairs, int(random.integers(2**62))) if is_alone else tables_of(game)
+    worlds = posterior_worlds(game, others, pairs, int(random.integers(2**62))) if is_alone else tables_of(game)
     seeds = np.tile(random.integers(2**62, size=pairs), 2)
     redraw_futures(tables := taken(worlds, np.tile(np.arange(pairs) % len(worlds), 2)), seeds)
 
@@ -83,7 +75,7 @@ def _gain(
         return game_after(game.rules, world, entries_of(game))
 
     batch = TableBatch(tables, np.full(2 * pairs, game.rules, object), start)
-    if reference.history:
+    if reference.inputs.history:
         batch.keep_events().begin(batch.tables, entries_of(game))
     (games := games_in(batch)).step(actions)
     play_on(games, reference, seeds)
@@ -91,7 +83,7 @@ def _gain(
     return float(weight * (won[:pairs].mean() - won[pairs:].mean()))
 
 
-def _equal_share(game: Game, reference: Player, playouts: int, random: np.random.Generator) -> float:
+def _equal_share(game: Game, reference: Policy, playouts: int, random: np.random.Generator) -> float:
     """The reference's own win rate, over all seats. Only the share of games that are cut off needs estimating."""
     batch = TableBatch.undealt([game.rules], -(-playouts // 4))
     batch.deal(batch.rows, random.integers(2**63, size=batch.size))
@@ -99,7 +91,7 @@ def _equal_share(game: Game, reference: Player, playouts: int, random: np.random
     return float((winners != NOBODY).mean() / game.rules.num_teams)
 
 
-def score_of(game: Game, scored: Mapping[int, Player], reference: Player, playouts: int) -> float:
+def score_of(game: Game, scored: Mapping[int, Policy], reference: Policy, playouts: int) -> float:
     """`scored` has one team's agents by seat. Where they take all seats equally often, the mean is its win rate.
 
     A built-in agent's probabilities are known, and stand in for the moves that it happened to make.
@@ -109,9 +101,11 @@ def score_of(game: Game, scored: Mapping[int, Player], reference: Player, playou
     score = _equal_share(game, reference, playouts, random)
     for before, action in replayed(game):
         if (agent := scored.get(seat_asked(before))) is not None and len(before.legal_moves()) > 1:
-            views = Seen.at(before, max(agent.history, reference.history))
-            own = np.arange(NUM_ACTIONS) == action if built_in(agent) is None else agent.probabilities(views)[0]
-            if abs(more := own - reference.probabilities(views)[0]).max() > _ROUNDING:
+            own = np.arange(NUM_ACTIONS) == action
+            if agent.compiled is not None:
+                own = agent.distribution(agent.observe(before))[0]
+            more = own - reference.distribution(reference.observe(before))[0]
+            if abs(more).max() > _ROUNDING:
                 score += _gain(before, more, reference, playouts, random, len(scored) == 1)
     return score
 

@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from uno_env._jit.decorators import Doubles
-from uno_env._jit.decorators import Integers
 from uno_env._engine.table import NOBODY
+from uno_env._jit.decorators import Doubles, Integers
 
 
 class Estimate(NamedTuple):
@@ -58,6 +57,7 @@ class Lift:
         cut_off: Games with no winner. They count as games that it did not win.
         seed: The seed that names the deals.
         usage: For a `TextAgent`, what its calls in these games came to.
+        privileged: Whether an agent was shown the other players' hands. If so, this is not a fair game's lift.
     """
 
     lift: float
@@ -67,10 +67,12 @@ class Lift:
     cut_off: int
     seed: int | None = None
     usage: dict[str, int] | None = dataclasses.field(default=None, compare=False, repr=False)
+    privileged: bool = False
 
     def __str__(self) -> str:
         (low, high), counts = self.interval, f"{self.games:,} games, {self.cut_off:,} cut off"
-        return f"{self.lift:.3f} (95% interval {low:.3f} to {high:.3f}; {counts}; seed {self.seed})"
+        mark = "; privileged: with every hand shown" if self.privileged else ""
+        return f"{self.lift:.3f} (95% interval {low:.3f} to {high:.3f}; {counts}; seed {self.seed}{mark})"
 
 
 @dataclasses.dataclass
@@ -113,7 +115,14 @@ class Tally:
         error = math.sqrt(max(self.covariance()[0, 0], 0)) / self.games
         return Estimate(scale * float(self.sums[0]) / self.games, scale * error, self.games - 1)
 
-    def lift(self, scale: float, seed: int, is_scored: bool = False) -> Lift:
+    def lift(self, scale: float, seed: int, is_scored: bool = False, privileged: bool = False) -> Lift:
         low, high = self.estimate(1).interval if is_scored else wilson(self.wins, self.games)
         counts, usage = (self.games, self.wins, self.cut_off), self.usage[0] if self.usage else {}
-        return Lift(scale * float(self.sums[0]) / self.games, (scale * low, scale * high), *counts, seed, usage or None)
+        return Lift(
+            scale * float(self.sums[0]) / self.games,
+            (scale * low, scale * high),
+            *counts,
+            seed,
+            usage or None,
+            privileged,
+        )

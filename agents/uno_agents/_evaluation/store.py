@@ -10,17 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from uno_env import InputError
-from uno_env._checks import MAX_SEED
-from uno_env._checks import check_integer
-from uno_env._checks import check_seed
-from uno_env._files import PathLike
-from uno_env._files import check_path
-from uno_env._files import is_numbered
-from uno_env._files import output_folder
+from uno_env._checks import MAX_SEED, check_integer, check_seed
+from uno_env._files import PathLike, check_path, is_numbered, output_folder, read_json, replacing, write_text
 from uno_env._game.headers import package_version
-from uno_env._files import read_json
-from uno_env._files import replacing
-from uno_env._files import write_text
 
 
 class Store:

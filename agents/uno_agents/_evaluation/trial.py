@@ -24,13 +24,14 @@ from typing import Any, NamedTuple
 import cloudpickle
 import numpy as np
 
-from uno_agents._evaluation.lineup import Lineup
 from uno_agents._evaluation.hashing import LIBRARIES, Hasher
-from uno_agents._policies.scripted import ScriptedAgent
+from uno_agents._evaluation.lineup import Lineup
+from uno_agents._policies.scripted import ScriptedPolicy
 from uno_env import Rules
-from uno_env._seats.adapter import Player
 from uno_env._batch.tables import TableBatch
 from uno_env._game.internals import actions_of
+from uno_env._seats.adapter import adapt
+from uno_env._seats.policy import Policy
 
 _TABLE_SIZES = (2, 8)
 _GAMES = range(16)
@@ -71,11 +72,11 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 def _play(agent: Any, seats: int) -> TableBatch:
     """The fixed games at one table."""
     rules = Rules(num_players=seats, max_turns=_TURNS_EACH * seats)
-    players = [Player(agent), Player(ScriptedAgent("casual"))]
+    players = [adapt(agent), ScriptedPolicy("casual")]
     return Lineup(rules, players, [0, *[1] * (seats - 1)], seed=0).play(_GAMES)
 
 
-def trial_of(player: Player) -> Trial | None:
+def trial_of(player: Policy) -> Trial | None:
     """None if the agent cannot be copied, calls a server or a program, or takes too long."""
     with tempfile.TemporaryDirectory() as folder:
         try:
@@ -85,7 +86,7 @@ def trial_of(player: Player) -> Trial | None:
             return None
         command = [sys.executable, "-B", "-c", _PROGRAM, folder, *map(str, sys.path)]
         environment = os.environ | {"PYTHONHASHSEED": "0", "TMPDIR": folder}
-        _play(ScriptedAgent("casual"), seats=2)  # So that no compiling counts against the copy's time.
+        _play(ScriptedPolicy("casual"), seats=2)  # So that no compiling counts against the copy's time.
         subprocess.run(command, env=environment, input=b"", capture_output=True, check=False)
         result = Path(folder, _RESULT_NAME)
         return Trial(*json.loads(result.read_text())) if result.exists() else None

@@ -6,27 +6,21 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from uno_agents._policies.seeding import globals_seeded
 from uno_agents._loading.names import names_an_object, object_named, split_settings
 from uno_agents._policies import tabular
 from uno_agents._policies.archives import format_of
-from uno_agents._policies.network.agent import ModelAgent
+from uno_agents._policies.model_agent import ModelAgent
 from uno_agents._policies.network.model import Model
-from uno_agents._policies.onnx_agent import OnnxAgent
-from uno_agents._policies.scripted import STYLE_NAMES, ScriptedAgent
-from uno_agents._search.agent import SearchAgent
+from uno_agents._policies.onnx_agent import load_onnx
+from uno_agents._policies.scripted import ScriptedAgent, ScriptedPolicy
+from uno_agents._policies.scripted_moves import STYLE_NAMES
+from uno_agents._policies.seeding import globals_seeded
+from uno_agents._search.agent import SearchAgent, SearchPolicy
 from uno_env import InputError
-from uno_env._seats.adapter import Actor
-from uno_env._seats.adapter import Agent
-from uno_env._seats.adapter import AgentLike
-from uno_env._seats.adapter import Player
-from uno_env._checks import brief
-from uno_env._checks import check_seed
-from uno_env._checks import needs_extra
-from uno_env._checks import plain_name
-from uno_env._checks import unknown
-from uno_env._files import PathLike
-from uno_env._files import check_path
+from uno_env._checks import brief, check_seed, needs_extra, plain_name, unknown
+from uno_env._files import PathLike, check_path
+from uno_env._seats.adapter import Agent, AgentLike, adapt, is_agent
+from uno_env._seats.policy import Policy
 
 SHIPPED = ("ppo", "ppo-1")
 BUILT_IN = (*STYLE_NAMES, *SHIPPED, "search")
@@ -66,7 +60,7 @@ def load_model(name: Any) -> Model:
 def _trained(name: Any, seed: int, **options: Any) -> Any:
     _only(["sample"], "a model", options)
     if (path := _model_file(name)).suffix.lower() == ".onnx":
-        return OnnxAgent.load(path, seed, **options)
+        return load_onnx(path, seed, **options)
     return ModelAgent(Model.load(path), seed=seed, **options)
 
 
@@ -79,11 +73,13 @@ def _only(settings: Sequence[str], of: str, options: dict[str, Any]) -> dict[str
 
 
 def _searcher(seed: int, budget: int = 256, prior: PathLike = "ppo", opponents: AgentLike | None = None) -> Agent:
-    plain = isinstance(prior, str) and plain_name(prior) == "heuristic"
-    model = None if plain else _trained(prior, seed, sample=False)
-    if model is not None and Player(model).assess is None:
-        raise InputError(f"search cannot use {prior}, which gives no values. Give another prior.")
-    return SearchAgent(model, seed, budget, None if opponents is None else player_of(opponents))
+    prior_policy: Policy = ScriptedPolicy("heuristic")
+    if not isinstance(prior, str) or plain_name(prior) != "heuristic":
+        prior_policy = adapt(_trained(prior, seed, sample=False))
+        if not prior_policy.has_value:
+            raise InputError(f"search cannot use {prior}, which gives no values. Give another prior.")
+    others = prior_policy if opponents is None else policy_of(opponents)
+    return SearchAgent(SearchPolicy(prior_policy, others, budget, seed))
 
 
 def _built_in(name: str, seed: int, options: dict[str, Any]) -> Agent:
@@ -95,27 +91,27 @@ def _built_in(name: str, seed: int, options: dict[str, Any]) -> Agent:
     return ScriptedAgent(name, seed, **_only((), name, options))
 
 
-def _stock(model: Any, seed: int, options: dict[str, Any]) -> Agent:
+def _sb3_agent(model: Any, seed: int, options: dict[str, Any]) -> Agent:
     try:
-        from uno_agents._loading.sb3_files import load_stock
+        from uno_agents._loading.sb3_files import load_sb3
     except ImportError as error:
         raise InputError(f"Loading a Stable-Baselines3 model {needs_extra('train')} ({error})") from None
-    return load_stock(model, seed, **_only(("statistics", "sample"), "a Stable-Baselines3 model", options))
+    return load_sb3(model, seed, **_only(("statistics", "sample"), "a Stable-Baselines3 model", options))
 
 
 def _from_file(path: Path, seed: int, options: dict[str, Any]) -> Agent:
     if path.suffix.lower() == ".zip":
-        return _stock(path, seed, options)
+        return _sb3_agent(path, seed, options)
     path = path / POLICY_NAME if (path / POLICY_NAME).is_file() else path
     if format_of(path) == tabular.FORMAT:
-        return tabular.TabularAgent.load(path, seed, **_only((), "A solved policy", options))
+        return tabular.load_tabular(path, seed, **_only((), "A solved policy", options))
     return _trained(path, seed, **options)  # type: ignore[no-any-return]
 
 
-def _imported(name: str, seed: int, options: dict[str, Any]) -> Agent | Actor:
+def _imported(name: str, seed: int, options: dict[str, Any]) -> Any:
     """The object itself if it is an agent. A class or a function is called to make one."""
     found = object_named(name)
-    if Player.can_adapt(found) or not callable(found):
+    if is_agent(found) or not callable(found):
         _only((), name, options)
     else:
         keywords = ({"seed": seed} if "seed" in inspect.signature(found).parameters else {}) | options
@@ -124,10 +120,11 @@ def _imported(name: str, seed: int, options: dict[str, Any]) -> Agent | Actor:
         except TypeError as error:
             raise InputError(f"Cannot call {name} to make an agent: {error}. Give its arguments defaults.") from None
         found = found(**keywords)
-    return Player(found, name).agent  # type: ignore[no-any-return]
+    adapt(found, name, privileged=True)  # It refuses what is not an agent.
+    return found
 
 
-def _is_stock_model(given: Any) -> bool:
+def _is_sb3_model(given: Any) -> bool:
     return any(kind.__name__ == "MaskablePPO" for kind in type(given).__mro__)
 
 
@@ -148,8 +145,8 @@ def load(name: Any, seed: int | None = 0, **options: Any) -> Any:
         InputError: If there is no such agent, or its file or settings are refused.
     """
     seed = check_seed(seed)
-    if _is_stock_model(name):
-        return _stock(name, seed, options)
+    if _is_sb3_model(name):
+        return _sb3_agent(name, seed, options)
     if isinstance(name, os.PathLike):
         return _from_file(check_path(name), seed, options)
     if not isinstance(name, str) or not name.strip():
@@ -166,13 +163,16 @@ def load(name: Any, seed: int | None = 0, **options: Any) -> Any:
     raise InputError(f"{unknown('agent', text, BUILT_IN)} A model's path or 'module:object' works too.")
 
 
-def player_of(given: AgentLike) -> Player:
-    """Where every agent enters. One that is loaded here starts from the same random numbers in any process."""
-    if isinstance(given, Player):
-        return given
+def policy_of(given: AgentLike, privileged: bool = False) -> Policy:
+    """Return the policy of an agent or of a name. Every function that takes an agent starts with this.
+
+    One that is loaded here starts from the same random numbers in any process. Unless it may be `privileged`, a policy
+    that reads what its seat does not know is refused.
+    """
     if not isinstance(given, str | os.PathLike):
-        return Player(load(given) if _is_stock_model(given) else given)
-    if names_an_object(source := split_settings(os.fspath(given))[0]):
+        return adapt(load(given) if _is_sb3_model(given) else given, privileged=privileged)
+    source, _ = split_settings(os.fspath(given))
+    if names_an_object(source):
         object_named(source)  # It may import torch, whose random numbers then start its weights.
     with globals_seeded(0):
-        return Player(load(given), os.fspath(given))
+        return adapt(load(given), os.fspath(given), privileged)

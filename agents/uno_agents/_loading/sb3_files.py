@@ -18,12 +18,12 @@ import torch
 
 from uno_agents._loading.tensors import tensors_in
 from uno_agents._policies.archives import unzipped
-from uno_agents._policies.sb3_agent import Layers, LivePolicy, Scaling, Shapes, StockAgent
+from uno_agents._policies.sb3_agent import Layers, LiveModel, Sb3Agent, Sb3Policy, Scaling
 from uno_env import InputError
 from uno_env._checks import brief
-from uno_env._jit.decorators import Doubles
 from uno_env._files import read_bytes
-from uno_env.encoding import CONTEXT_SIZE, EVENT_SIZE, OBSERVATION_SIZE
+from uno_env._jit.decorators import Doubles
+from uno_env._seats.inputs import PUBLIC_EXTRAS, WIDE_OBSERVATION_SIZE, Inputs
 
 MAX_BYTES = 1_000_000_000
 _ACTIVATIONS = "Tanh ReLU ReLU6 LeakyReLU ELU SELU CELU GELU SiLU Mish Sigmoid Softplus Hardtanh Identity".split()  # noqa: SIM905
@@ -61,15 +61,15 @@ def _doubles(given: Any) -> Doubles:
     return np.frombuffer(next(part for part in given.state if isinstance(part, bytes | bytearray)), "<f8")
 
 
-def _scaling(statistics: Any, shapes: Shapes) -> Scaling:
+def _scaling(statistics: Any, inputs: Inputs) -> Scaling:
     scaling = {}
     data = read_bytes(statistics, "statistics", MAX_BYTES) if isinstance(statistics, str | os.PathLike) else None
     try:
         fields = _fields(statistics if data is None else _Reader(io.BytesIO(data)).load())
         found = fields["obs_rms"] if fields["norm_obs"] else {}
-        by_name = {"observation": found} if fields["norm_obs"] and len(shapes) == 1 else found
+        by_name = {"observation": found} if fields["norm_obs"] and not inputs.extras else found
         for name, running in by_name.items():
-            mean, variance = (_doubles(_fields(running)[own]).reshape(shapes[name]) for own in ("mean", "var"))
+            mean, variance = (_doubles(_fields(running)[own]).reshape(inputs.shape(name)) for own in ("mean", "var"))
             scaling[name] = mean, np.sqrt(variance + float(fields["epsilon"])), float(fields["clip_obs"])
     except Exception:  # A pickle can fail in any way.
         raise InputError(
@@ -102,14 +102,18 @@ def _layers(data: dict[str, Any], weights: dict[str, Any]) -> torch.nn.Sequentia
     return torch.nn.Sequential(*layers[:-1])
 
 
-def _shapes_in(space: str) -> Shapes | None:
-    """From a space's repr. None if it is not one of ours."""
+def _inputs_in(space: str) -> Inputs | None:
+    """The inputs of the environment whose observation space has this repr, or None if it is not one of ours."""
     boxes = re.findall(r"(?:'(\w+)'[:,] )?Box\(.*?, \(([\d, ]+)\), (\w+)\)", space, re.DOTALL)
+    is_dict = len(boxes) > 1
+    if not all(kind == "uint8" and bool(name) == is_dict for name, _, kind in boxes):
+        return None
     shapes = {name or "observation": tuple(map(int, re.findall(r"\d+", shape))) for name, shape, _ in boxes}
-    events = (*shapes.get("events", ())[:1], EVENT_SIZE)
-    ours = {"observation": (OBSERVATION_SIZE,), "context": (CONTEXT_SIZE,), "events": events}
-    is_plain = all(kind == "uint8" and bool(name) == (len(boxes) > 1) for name, _, kind in boxes)
-    return shapes if is_plain and "observation" in shapes and shapes.items() <= ours.items() else None
+    history = shapes["events"][0] if shapes.get("events") else 0
+    appends_context = shapes.get("observation") == (WIDE_OBSERVATION_SIZE,)
+    inputs = Inputs.of(shapes.keys() & set(PUBLIC_EXTRAS), history, appends_context)
+    ours = {name: inputs.shape(name) for name in ("observation", *inputs.extras)}
+    return inputs if shapes == ours else None
 
 
 def _was_normalised(data: dict[str, Any]) -> bool:
@@ -148,7 +152,7 @@ def _read(path: Path) -> tuple[Layers, str, bool]:
         raise InputError(f"Cannot read {path} safely: {str(cause).rstrip('.')}. {_WAY_OUT}") from None
 
 
-def load_stock(model: Any, seed: int, statistics: Any = None, sample: bool = False) -> StockAgent:
+def load_sb3(model: Any, seed: int, statistics: Any = None, sample: bool = False) -> Sb3Agent:
     """From a path or a model."""
     if isinstance(model, Path):
         logits, space, normalised = _read(model)
@@ -156,13 +160,14 @@ def load_stock(model: Any, seed: int, statistics: Any = None, sample: bool = Fal
         statistics = statistics or model.get_vec_normalize_env()
         space = repr(model.observation_space)
         normalised = _is_normalised(model)
-    if (shapes := _shapes_in(space)) is None:
+    inputs = _inputs_in(space)
+    if inputs is None:
         raise InputError(f"{model} was trained on other observations. Train it on uno_env:UnoParty-v0.")
     if normalised and statistics is None:
         raise InputError(
             f"{model} was trained under VecNormalize, and needs its statistics. Save them with env.save('stats.pkl'), "
             "and add ,statistics=stats.pkl to the agent's name, or in Python pass statistics= to load."
         )
-    policy = logits if isinstance(model, Path) else LivePolicy(model.policy)
-    scaling = {} if statistics is None else _scaling(statistics, shapes)
-    return StockAgent(policy, shapes, scaling, sample, seed)
+    policy = logits if isinstance(model, Path) else LiveModel(model.policy)
+    scaling = {} if statistics is None else _scaling(statistics, inputs)
+    return Sb3Agent(Sb3Policy(policy, inputs, scaling, sample, seed))

@@ -8,8 +8,7 @@ import torch
 
 from uno_agents._policies.archives import unzipped
 from uno_env import InputError
-from uno_env._files import PathLike
-from uno_env._files import read_bytes
+from uno_env._files import PathLike, read_bytes
 
 MAX_BYTES = 2_000_000_000
 _SAFE_TORCH = "2.10"

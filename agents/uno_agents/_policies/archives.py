@@ -12,11 +12,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from uno_env import InputError
-from uno_env._files import PathLike
-from uno_env._game.headers import check_header
-from uno_env._game.headers import header_of
-from uno_env._files import read_bytes
-from uno_env._files import replacing
+from uno_env._files import PathLike, read_bytes, replacing
+from uno_env._game.headers import check_header, header_of
 
 Loaded = TypeVar("Loaded")
 DAMAGE = (ValueError, TypeError, KeyError, OSError, EOFError, RuntimeError, MemoryError, zipfile.BadZipFile, zlib.error)

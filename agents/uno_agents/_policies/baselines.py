@@ -4,32 +4,25 @@ A style is a function from an observation and the legal actions to those that it
 """
 
 from uno_agents._policies.features import hand_size_at, held_of_color
-from uno_env._jit.decorators import Bytes
-from uno_env._jit.intrinsics import bit
-from uno_env._jit.decorators import jit
-from uno_env._jit.intrinsics import lowest
-from uno_env._jit.intrinsics import without_lowest
-from uno_env._engine.actions import ANY_COLOR
-from uno_env._engine.actions import ANY_SEAT
-from uno_env._engine.actions import CALL_UNO
-from uno_env._engine.actions import CATCH_PLAYER
-from uno_env._engine.actions import CHALLENGE
-from uno_env._engine.cards import DRAW_FOUR
-from uno_env._engine.cards import NO_COLOR
-from uno_env._engine.cards import NUM_COLORS
-from uno_env._engine.actions import PASS
-from uno_env._engine.actions import PILE
-from uno_env._engine.cards import PILE_UP
-from uno_env._engine.actions import SPEED
-from uno_env._engine.actions import TURN
-from uno_env._engine.actions import Actions
-from uno_env._engine.cards import color_of
-from uno_env._engine.cards import has
-from uno_env._engine.cards import is_number
-from uno_env._engine.actions import only
-from uno_env._engine.actions import seat_actions
-from uno_env._engine.actions import single
 from uno_env._encoding import layout as at
+from uno_env._engine.actions import (
+    ANY_COLOR,
+    ANY_SEAT,
+    CALL_UNO,
+    CATCH_PLAYER,
+    CHALLENGE,
+    PASS,
+    PILE,
+    SPEED,
+    TURN,
+    Actions,
+    only,
+    seat_actions,
+    single,
+)
+from uno_env._engine.cards import DRAW_FOUR, NO_COLOR, NUM_COLORS, PILE_UP, color_of, has, is_number
+from uno_env._jit.decorators import Bytes, jit
+from uno_env._jit.intrinsics import bit, lowest, without_lowest
 
 LOWEST_SCORE = -(2**31)
 

@@ -2,14 +2,11 @@
 
 import numpy as np
 
-from uno_env._jit.decorators import Bytes
-from uno_env._jit.intrinsics import bit
-from uno_env._jit.decorators import jit
-from uno_env._jit.intrinsics import widen
-from uno_env._engine.editions import EDITIONS
-from uno_env._engine.cards import NUM_FACES
-from uno_env._engine.cards import has
 from uno_env._encoding import layout as at
+from uno_env._engine.cards import NUM_FACES, has
+from uno_env._engine.editions import EDITIONS
+from uno_env._jit.decorators import Bytes, jit
+from uno_env._jit.intrinsics import bit, widen
 from uno_env.encoding import CARD_NAMES, CONTEXT_SECTIONS
 
 # Where some sections of a context start.

@@ -1,146 +1,113 @@
-"""What the agents that wrap someone's network share: its inputs, the checks on its outputs, and choosing a move."""
+"""What the policies that wrap someone's network share: checking its outputs, and choosing a move from them."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_agents._policies.inputs import check_context, check_events, check_inputs, sampled, softmax
-from uno_env import BatchEnv, InputError
-from uno_env._seats.adapter import Seen
-from uno_env._seats.views import Views
-from uno_env._checks import brief
-from uno_env._checks import check_flag
-from uno_env._checks import check_seed
-from uno_env._jit.decorators import DoubleRows
-from uno_env._jit.decorators import Integers
-from uno_env.encoding import NUM_ACTIONS
+from uno_agents._policies.masks import masked_softmax, one_hot, sample_actions
+from uno_env._checks import InputError, brief, check_flag, check_seed
+from uno_env._engine.actions import NUM_ACTIONS
+from uno_env._envs.batch import BatchEnv, tables_in
+from uno_env._jit.decorators import DoubleRows, Integers
+from uno_env._seats.inputs import FIELDS, Inputs, Seen
+from uno_env._seats.policy import Policy
 
-Arrays = dict[str, NDArray[Any]]
 MAX_EVENTS = 10_000
 NAN_CAUSES = (
     "Look for attention whose keys are all masked, as when a row has no events, and for a logarithm, a root or a "
     "division of 0."
 )
-_HOW_TO_GET = {
-    "context": "Pass context= to act and assess.",
-    "events": "Give the module an attribute such as history = 32.",
-}
 
 
 @functools.cache
-def example(history: int, rows: int = 5) -> Arrays:
-    """Real decisions, to try a network on. Do not change them."""
-    env = BatchEnv(rows, 0, history=history)
-    step = env.reset()
+def example(inputs: Inputs, rows: int = 5) -> Seen:
+    """Real decisions to try a network on. They are shared, so do not change them."""
+    env = BatchEnv(rows, seed=0, history=inputs.history)
+    env.reset()
     for _ in range(10):
-        step = env.step(env.sample_actions())
-    seen = {"observation": step.observation, "action_mask": step.action_mask, "context": env.context()}
-    return seen | ({"events": env.events()} if history else {})
+        env.step(env.sample_actions())
+    batch = tables_in(env)
+    return inputs.read(batch, batch.rows)
 
 
-def check_outputs(outputs: Any, rows: int, has_values: bool = True) -> None:
-    """They may be arrays or tensors."""
-    wanted = [(rows, NUM_ACTIONS), (rows,)][: 1 + has_values]
-    parts = outputs if isinstance(outputs, Sequence) else [outputs]
-    if (shapes := [tuple(part.shape) if hasattr(part, "shape") else brief(part) for part in parts]) != wanted:
-        advice = "Change what it returns."
-        if rows == 1:
-            advice = "A bare squeeze() drops the axis of a single row, so write squeeze(-1)."
-        raise InputError(f"{expectation(rows)}, not {' and '.join(map(str, shapes))}. {advice}")
-
-
-def expectation(rows: int) -> str:
+def _expectation(rows: int) -> str:
     shapes = f"logits of shape ({rows}, {NUM_ACTIONS}) and values of shape ({rows},)"
     return f"For a batch of {rows} a network must return {shapes}"
 
 
+def check_outputs(outputs: Any, rows: int, has_value: bool = True) -> None:
+    """Refuse arrays or tensors that are not the logits, and any values, for so many rows."""
+    wanted = [(rows, NUM_ACTIONS), (rows,)] if has_value else [(rows, NUM_ACTIONS)]
+    parts = outputs if isinstance(outputs, Sequence) else [outputs]
+    shapes = [tuple(part.shape) if hasattr(part, "shape") else brief(part) for part in parts]
+    if shapes != wanted:
+        advice = "Change what it returns."
+        if rows == 1:
+            advice = "A bare squeeze() drops the axis of a single row, so write squeeze(-1)."
+        raise InputError(f"{_expectation(rows)}, not {' and '.join(map(str, shapes))}. {advice}")
+
+
 def not_finite(rows: int) -> InputError:
-    return InputError(f"{expectation(rows)}, all finite, and this one gave NaN or infinity. {NAN_CAUSES}")
+    return InputError(f"{_expectation(rows)}, all finite, and this one gave NaN or infinity. {NAN_CAUSES}")
 
 
-class PolicyAgent:
-    """It has `assess` only if it gives values."""
+class NeuralPolicy(Policy):
+    """A subclass gives the network's outputs.
 
-    _has_values = True
+    Attributes:
+        samples: Whether it draws from the network's probabilities. Otherwise it plays the likeliest move.
+    """
 
-    def __init__(self, history: int, sample: bool, seed: int | None) -> None:
-        self.history, self._sample = history, check_flag("sample", sample)
+    has_distribution = True
+
+    def __init__(self, inputs: Inputs, sample: bool, seed: int | None) -> None:
+        self._inputs = inputs
+        self.samples = check_flag("sample", sample)
         self.reseed(seed)
 
-    def _outputs(self, seen: Arrays) -> Sequence[NDArray[Any]]:
-        """The logits, and any values."""
+    def _outputs(self, seen: Seen) -> Sequence[NDArray[Any]]:
+        """Return the logits, and if it `has_value` the values."""
         raise NotImplementedError
 
-    def reseed(self, seed: int | None) -> None:
-        """Restart the agent's random numbers.
+    @property
+    def inputs(self) -> Inputs:
+        return self._inputs
 
-        Args:
-            seed: From 0 to 2**64 - 1, or None for a new one.
-        """
+    def reseed(self, seed: int | None) -> bool:
         self._random = np.random.default_rng(check_seed(seed))
+        return True
 
-    def decide(self, views: Views | Seen) -> Integers:
-        """Choose an action for each view, as `int64` of shape `(views,)`.
+    def act(self, seen: Seen) -> Integers:
+        return sample_actions(self.distribution(seen), self._random)
 
-        Args:
-            views: The decisions.
-        """
-        return sampled(self.probabilities(views), self._random)
+    def distribution(self, seen: Seen) -> DoubleRows:
+        probabilities, _ = self.assess(seen)
+        return np.asarray(probabilities) if self.samples else one_hot(probabilities.argmax(axis=1))
 
-    def probabilities(self, views: Views | Seen) -> DoubleRows:
-        """The probability that it plays each action, as `float64` of shape `(views, 89)`.
+    def assess(self, seen: Seen) -> tuple[Any, Any]:
+        """The values are None if the network has none."""
+        masks = seen["action_mask"]
+        if len(masks) == 0:
+            return np.zeros(masks.shape), np.zeros(0)
+        outputs = self._checked_outputs(seen)
+        with np.errstate(invalid="ignore"):
+            probabilities = masked_softmax(outputs[0].astype(np.float64), masks)
+        if np.isnan(probabilities).any():
+            raise not_finite(len(masks))
+        return probabilities, outputs[1] if self.has_value else None
 
-        Args:
-            views: The decisions.
-        """
-        policy = self._assessed(self._inputs(views))[0]
-        return np.asarray(policy if self._sample else np.eye(NUM_ACTIONS)[policy.argmax(axis=1)])
-
-    def _inputs(self, views: Any) -> Arrays:
-        observations, masks = check_inputs(views.observation, views.action_mask)
-        seen = {"observation": observations, "action_mask": masks}
-        seen |= {} if views.context is None else {"context": check_context(views.context, len(masks))}
-        return seen | (
-            {"events": check_events(views.events(self.history), len(masks), self.history)} if self.history else {}
-        )
-
-    def _assessed(self, seen: Arrays) -> tuple[Any, ...]:
-        if not len(masks := seen["action_mask"]):
-            return 0.0 * masks, np.zeros(0)
+    def _checked_outputs(self, seen: Seen) -> Sequence[NDArray[Any]]:
         try:
             outputs = self._outputs(seen)
-        except KeyError as error:
-            if error.args and error.args[0] in _HOW_TO_GET.keys() - seen.keys():
-                raise InputError(
-                    f"This network reads {error}, and was given none. {_HOW_TO_GET[error.args[0]]}"
-                ) from None
-            raise
-        check_outputs(outputs, len(masks), self._has_values)
-        with np.errstate(invalid="ignore"):
-            policy = softmax(outputs[0].astype(np.float64), masks)
-        if np.isnan(policy).any():
-            raise not_finite(len(masks))
-        return policy, *outputs[1:]
-
-    def act(self, observations: Any, action_masks: Any, context: Any = None, events: Any = None) -> Integers:
-        """Choose an action for each row, as `int64` of shape `(batch,)`.
-
-        Args:
-            observations: Whole numbers of shape `(batch, 500)`, as an environment gives them.
-            action_masks: Of shape `(batch, 89)`, not 0 for each legal action.
-            context: Of shape `(batch, encoding.CONTEXT_SIZE)`, if the network reads it.
-            events: Of shape `(batch, history, encoding.EVENT_SIZE)`, if the network has a history.
-        """
-        return self.decide(Seen(observations, action_masks, context, events))
-
-    @property
-    def assess(self) -> Callable[..., tuple[Any, ...]]:
-        """With the arguments of `act`, it gives each row's policy and value."""
-        if not self._has_values:
-            raise AttributeError("This agent gives no values, so it has no assess.")
-        return lambda observations, action_masks, context=None, events=None: self._assessed(
-            self._inputs(Seen(observations, action_masks, context, events))
-        )
+        except KeyError as error:  # Only running a network shows which inputs it cannot do without.
+            name = error.args[0] if error.args else None
+            if name in seen or name not in FIELDS:
+                raise
+            if FIELDS[name].has_history and not self._inputs.history:
+                raise InputError(f"This network reads {name}. Give it an attribute such as history = 32.") from None
+            raise self._inputs.missing(name) from None
+        check_outputs(outputs, len(seen["action_mask"]), self.has_value)
+        return outputs

@@ -15,13 +15,11 @@ from typing import Any
 
 import numpy as np
 
-from uno_agents._policies.neural import Arrays
 from uno_env import InputError
 from uno_env._checks import needs_extra
-from uno_env._files import PathLike
-from uno_env._files import check_destination
+from uno_env._files import PathLike, check_destination, replacing
 from uno_env._game.headers import header_of
-from uno_env._files import replacing
+from uno_env._seats.inputs import Seen
 
 FORMAT, VERSION = "uno-env-network", 2
 METADATA_KEY = "uno-env"
@@ -98,7 +96,7 @@ def _quietly() -> Iterator[None]:
         logging.disable(level)
 
 
-def _exported(module: Any, call: Callable[..., Any], trials: Sequence[Arrays], about: dict[str, Any]) -> bytes:
+def _exported(module: Any, call: Callable[..., Any], trials: Sequence[Seen], about: dict[str, Any]) -> bytes:
     import torch
 
     from uno_agents._policies.precision import AsFloat32, FloatTypes
@@ -117,7 +115,7 @@ def _exported(module: Any, call: Callable[..., Any], trials: Sequence[Arrays], a
                 outputs = call(self.network, dict(zip(names, tensors, strict=True)))
             return tuple(output.float() for output in outputs)
 
-    def tensors_of(trial: Arrays) -> dict[str, torch.Tensor]:
+    def tensors_of(trial: Seen) -> dict[str, torch.Tensor]:
         return {name: torch.tensor(trial[name]) for name in names}
 
     flat = Positional().eval()
@@ -148,7 +146,7 @@ def _serialized(program: Any, about: dict[str, Any]) -> bytes:
     return b"".join([before, _checksum(before, after), after])
 
 
-def _check_outputs(data: bytes, trials: Sequence[Arrays], expected: Sequence[Any], epsilon: float) -> None:
+def _check_outputs(data: bytes, trials: Sequence[Seen], expected: Sequence[Any], epsilon: float) -> None:
     """The file must give the expected outputs, to within the rounding of a module with that machine epsilon."""
     session = session_of(data)
     for trial, outputs in zip(trials, expected, strict=True):
@@ -174,7 +172,7 @@ def _advice(error: Exception) -> str:
 
 
 def write_onnx(
-    path: PathLike, module: Any, call: Callable[..., Any], trials: Sequence[Arrays], history: int, sample: bool
+    path: PathLike, module: Any, call: Callable[..., Any], trials: Sequence[Seen], history: int, sample: bool
 ) -> None:
     """`call(module, tensors)` gives the outputs. The file must give the same on each of the `trials`."""
     if check_destination(path).suffix.lower() != ".onnx":

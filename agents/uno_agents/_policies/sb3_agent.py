@@ -1,48 +1,63 @@
-"""A MaskablePPO model from Stable-Baselines3, as an agent."""
+"""A MaskablePPO model from Stable-Baselines3, as a policy and as an agent."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
-from uno_agents._policies.neural import Arrays, PolicyAgent
+from uno_agents._policies.agents import ArrayAgent
+from uno_agents._policies.neural import NeuralPolicy
 from uno_env._jit.decorators import Doubles
+from uno_env._seats.inputs import Inputs, Seen
 
-Shapes = dict[str, tuple[int, ...]]
 Scaling = dict[str, tuple[Doubles, Doubles, float]]
 """By the name of an input: the mean and the deviation that `VecNormalize` found, and the limit that it clips to."""
 
 
 class Layers(NamedTuple):
-    """The policy of a file."""
+    """Gives the logits of a model that was read from its file."""
 
     network: torch.nn.Module
 
-    def __call__(self, seen: dict[str, Any]) -> Any:
-        return self.network(torch.cat([torch.tensor(seen[name]).flatten(1).float() for name in sorted(seen)], dim=1))
+    def __call__(self, seen: Seen) -> Any:
+        flat_inputs = [torch.tensor(seen[name]).flatten(1).float() for name in sorted(seen)]
+        return self.network(torch.cat(flat_inputs, dim=1))
 
 
-class LivePolicy(NamedTuple):
-    """That of a model that Stable-Baselines3 has opened itself."""
+class LiveModel(NamedTuple):
+    """Gives the logits of a model that Stable-Baselines3 has opened itself."""
 
     policy: Any
 
-    def __call__(self, seen: dict[str, Any]) -> Any:
+    def __call__(self, seen: Seen) -> Any:
         self.policy.set_training_mode(False)
-        tensors = self.policy.obs_to_tensor(seen if len(seen) > 1 else seen["observation"])[0]
+        tensors, _ = self.policy.obs_to_tensor(seen if len(seen) > 1 else seen["observation"])
         return self.policy.get_distribution(tensors).distribution.logits
 
 
-class StockAgent(PolicyAgent):
-    _has_values = False
+class Sb3Policy(NeuralPolicy):
+    def __init__(
+        self, logits: Layers | LiveModel, trained_on: Inputs, scaling: Scaling, sample: bool, seed: int
+    ) -> None:
+        """`trained_on` has the inputs of the environment in which the model was trained."""
+        names = [*trained_on.extras, "context"] if trained_on.appends_context else trained_on.extras
+        super().__init__(Inputs.of(names, trained_on.history), sample, seed)
+        self._logits = logits
+        self._trained_on = trained_on
+        self._scaling = scaling
 
-    def __init__(self, logits: Layers | LivePolicy, shapes: Shapes, scaling: Scaling, sample: bool, seed: int) -> None:
-        super().__init__(shapes.get("events", [0])[0], sample, seed)
-        self._logits, self._names, self._scaling = logits, [*shapes], scaling
-
-    def _outputs(self, seen: Arrays) -> list[Any]:
-        seen = {name: seen[name] for name in self._names}
+    def _outputs(self, seen: Seen) -> list[Any]:
+        fed = {name: seen[name] for name in ("observation", *self._trained_on.extras)}
+        if self._trained_on.appends_context:
+            fed["observation"] = np.concatenate([seen["observation"], seen["context"]], axis=1)
         for name, (mean, deviation, limit) in self._scaling.items():
-            seen[name] = ((seen[name] - mean) / deviation).clip(-limit, limit).astype(np.float32)
+            fed[name] = ((fed[name] - mean) / deviation).clip(-limit, limit).astype(np.float32)
         with torch.no_grad():
-            return [self._logits(seen).cpu().numpy()]
+            return [self._logits(fed).cpu().numpy()]
+
+    def __repr__(self) -> str:
+        return "<Stable-Baselines3 agent>"
+
+
+class Sb3Agent(ArrayAgent, native=True):
+    """What `load` returns for a MaskablePPO model."""

@@ -1,173 +1,87 @@
-"""The scripted players as batched agents."""
+"""The scripted players, as policies and as agents."""
 
 from typing import Any
 
 import numpy as np
 
-from uno_agents._policies.baselines import casual, heuristic
-from uno_agents._policies.inputs import actions_in, check_context, check_inputs, device_of
-from uno_agents._policies.styles import bloc, bluffer, counter, grudge
-from uno_agents._policies.variants import sensible, signaller
-from uno_env._seats.adapter import Seen
-from uno_env._seats.views import Views
-from uno_env._checks import check_seed
-from uno_env._jit.decorators import ByteRows
-from uno_env._jit.decorators import Bytes
-from uno_env._jit.decorators import DoubleRows
-from uno_env._jit.decorators import Integers
-from uno_env._jit.decorators import Masks
-from uno_env._jit.intrinsics import count
-from uno_env._jit.decorators import entry
-from uno_env._jit.decorators import inline
-from uno_env._jit.decorators import jit
-from uno_env._jit.intrinsics import signed
-from uno_env._engine.actions import PASS
-from uno_env._engine.actions import Actions
+from uno_agents._policies.agents import ArrayAgent
+from uno_agents._policies.compiled import OpponentsDriver
+from uno_agents._policies.scripted_moves import STYLE_NAMES, decide_rows, write_probabilities
+from uno_agents._policies.seeding import first_rng
+from uno_env._encoding.context import CONTEXT_SIZE
 from uno_env._engine.rng import advanced
-from uno_env._engine.actions import allows
-from uno_env._engine.actions import any_action
-from uno_env._engine.rng import below
-from uno_env._engine.rng import game_seed
-from uno_env._engine.rng import scramble
-from uno_env.encoding import NUM_ACTIONS
+from uno_env._jit.decorators import ByteRows, DoubleRows, Integers
+from uno_env._jit.devices import CPU, Device
+from uno_env._seats.checking import device_holding
+from uno_env._seats.inputs import BASIC_INPUTS, Inputs, Seen
+from uno_env._seats.policy import CompiledForm, Policy
 
-STYLE_NAMES = ("random", "casual", "heuristic", "counter", "bluffer", "grudge", "bloc", "signaller")
-HELD_OUT = ("grudge", "bloc")  # Never trained against, so that they can measure how an agent generalises.
-RANDOM, CASUAL, HEURISTIC, COUNTER, BLUFFER, GRUDGE, BLOC, SIGNALLER = range(len(STYLE_NAMES))
-# Not a table's number, so that an agent's random numbers are unrelated to a deal with the same seed.
-_AGENT_STREAM = -2
-DRIVER = "uno_agents._policies.compiled:OpponentsDriver"
+_WITH_CONTEXT = Inputs.of(["context"])
 
 
-@inline
-def _liked(style: int, observation: Bytes, context: Bytes, cards: int, others: int, coin: bool) -> Actions:
-    if style == RANDOM:
-        return cards, others
-    if style == SIGNALLER:
-        return signaller(observation, context, cards, others)
-    cards, others = sensible(observation, context, cards, others)
-    if style == HEURISTIC:
-        return heuristic(observation, cards, others)
-    if style == CASUAL:
-        return casual(observation, cards, others)
-    if style == COUNTER:
-        return counter(observation, cards, others)
-    if style == BLUFFER:
-        return bluffer(observation, cards, others, coin)
-    if style == GRUDGE:
-        return grudge(observation, cards, others)
-    return bloc(observation, cards, others)
+def _contexts_in(seen: Seen, device: Device) -> ByteRows:
+    """The contexts, or if there are none one row of zeros that stands for all."""
+    contexts: ByteRows = seen["context"] if "context" in seen else device.arrays.zeros((1, CONTEXT_SIZE), np.uint8)
+    return contexts
 
 
-@jit
-def decide(style: int, rng: int, observation: Bytes, context: Bytes, cards: int, others: int) -> int:
-    coin = style == BLUFFER and below(scramble(rng), 2) == 0
-    cards, others = _liked(style, observation, context, cards, others, coin)
-    return any_action(rng, cards, others)
+class ScriptedPolicy(Policy):
+    has_distribution = True
+
+    def __init__(self, name: str, seed: int | None = 0) -> None:
+        self.built_in_name = name
+        self._style = STYLE_NAMES.index(name)
+        self.compiled = CompiledForm(OpponentsDriver, self._style, np.zeros(0, np.float32), is_random=True)
+        self.reseed(seed)
+
+    @property
+    def inputs(self) -> Inputs:
+        return _WITH_CONTEXT
+
+    def inputs_for(self, needs_context: bool) -> Inputs:
+        return _WITH_CONTEXT if needs_context else BASIC_INPUTS
+
+    def reseed(self, seed: int | None) -> bool:
+        self._rng = first_rng(seed)
+        return True
+
+    def act(self, seen: Seen) -> Integers:
+        observations = seen["observation"]
+        rows = len(observations)
+        device = device_holding(observations)
+        contexts = _contexts_in(seen, device)
+        actions: Integers = device.arrays.empty(rows, np.int64)
+        device.run(decide_rows, rows, self._style, self._rng, observations, contexts, seen["action_mask"], actions)
+        self._rng = advanced(self._rng, rows)
+        return actions
+
+    def distribution(self, seen: Seen) -> DoubleRows:
+        masks = seen["action_mask"]
+        probabilities = np.zeros(masks.shape)
+        write_probabilities(self._style, seen["observation"], _contexts_in(seen, CPU), masks, probabilities)
+        return probabilities
+
+    def digest(self) -> str:
+        """Empty, since a scripted player never changes."""
+        return ""
+
+    def __repr__(self) -> str:
+        return f"<{self.built_in_name} agent>"
 
 
-@jit
-def probability_of(style: int, observation: Bytes, context: Bytes, cards: int, others: int, action: int) -> float:
-    sides, total = 2 if style == BLUFFER else 1, 0.0
-    for side in range(sides):
-        liked_cards, liked_others = _liked(style, observation, context, cards, others, side == 1)
-        total += allows(liked_cards, liked_others, action) / (count(liked_cards) + count(liked_others))
-    return total / sides
-
-
-@entry
-def _write_probabilities(style: int, observations: ByteRows, contexts: ByteRows, masks: Masks, out: DoubleRows) -> None:
-    for row in range(len(out)):
-        cards, others = actions_in(masks[row])
-        context = contexts[min(row, len(contexts) - 1)]
-        for action in range(NUM_ACTIONS):
-            if masks[row, action]:
-                out[row, action] = probability_of(style, observations[row], context, cards, others, action)
-
-
-@entry
-def _decide_rows(
-    start: int,
-    stop: int,
-    style: int,
-    rng: int,
-    observations: ByteRows,
-    contexts: ByteRows,
-    masks: Masks,
-    actions: Integers,
-) -> None:
-    for row in range(start, stop):
-        cards, others = actions_in(masks[row])
-        own, context = advanced(rng, row + 1), contexts[min(row, len(contexts) - 1)]
-        actions[row] = decide(style, own, observations[row], context, cards, others) if cards | others else PASS
-
-
-def first_rng(seed: int | None) -> int:
-    return game_seed(signed(check_seed(seed)), _AGENT_STREAM, 0)
-
-
-class ScriptedAgent:
+class ScriptedAgent(ArrayAgent, native=True):
     """What `load` returns for the name of a scripted player.
+
+    Given arrays on a GPU, its `act` runs there and returns a CuPy array. A row whose mask is empty gets `pass`.
 
     Args:
         name: The player's name.
         seed: For its random numbers.
     """
 
-    _CONTEXT_OPTIONS = ("teams", "signals", "seven_zero")
-    _DRIVER, _sample = DRIVER, True
-
     def __init__(self, name: str, seed: int | None = 0) -> None:
-        self.name, self.style = name, STYLE_NAMES.index(name)
-        self.reseed(seed)
+        super().__init__(ScriptedPolicy(name, seed))
+        self.name = name
 
-    def reseed(self, seed: int | None) -> None:
-        """Restart the agent's random numbers.
-
-        Args:
-            seed: From 0 to 2**64 - 1, or None for a new one.
-        """
-        self._rng = first_rng(seed)
-
-    def act(self, observations: Any, action_masks: Any, context: Any = None) -> Integers:
-        """Choose an action for each row. Given arrays on a GPU, it runs there and returns a CuPy array.
-
-        Args:
-            observations: Whole numbers of shape `(batch, 500)`, as an environment gives them.
-            action_masks: Of shape `(batch, 89)`, not 0 for each legal action.
-            context: Of shape `(batch, encoding.CONTEXT_SIZE)`. Without it, it knows of no partners, signals or 7-0.
-
-        Returns:
-            `int64` of shape `(batch,)`. A row whose mask is empty gets `pass`.
-
-        Raises:
-            InputError: If an array has another shape, or values outside the observation space.
-        """
-        rows, masks = check_inputs(observations, action_masks, device := device_of(observations))
-        contexts = check_context(context, len(rows), device)
-        actions: Integers = device.arrays.empty(len(rows), np.int64)
-        device.run(_decide_rows, len(rows), self.style, self._rng, rows, contexts, masks, actions)
-        self._rng = advanced(self._rng, len(rows))
-        return actions
-
-    def decide(self, views: Views) -> Integers:
-        """As `act`.
-
-        Args:
-            views: The decisions.
-        """
-        return self.act(views.observation, views.action_mask, views.context)
-
-    def probabilities(self, views: Views | Seen) -> DoubleRows:
-        """The exact probability that it plays each action, as `float64` of shape `(views, 89)`.
-
-        Args:
-            views: The decisions, or anything else with `observation`, `action_mask` and perhaps `context`.
-        """
-        rows, masks = check_inputs(views.observation, views.action_mask)
-        contexts = check_context(getattr(views, "context", None), len(rows))
-        _write_probabilities(self.style, rows, contexts, masks, out := np.zeros(masks.shape))
-        return out
-
-    def __repr__(self) -> str:
-        return f"<{self.name} agent>"
+    def _device_for(self, observations: Any) -> Device:
+        return device_holding(observations)

@@ -1,4 +1,4 @@
-"""Making the luck of users' agents repeatable. Their seeds never come from the seed that names the deals."""
+"""Making the agents' random numbers repeatable. Their seeds never come from the seed that names the deals."""
 
 import contextlib
 import copy
@@ -8,32 +8,51 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from uno_env._seats.adapter import Player
+from uno_env._checks import check_seed
+from uno_env._engine.rng import game_seed
+from uno_env._jit.intrinsics import signed
+from uno_env._seats.policy import Policy
+
+# Not a table's number, so that an agent's random numbers are unrelated to a deal with the same seed.
+_AGENT_STREAM = -2
 
 
 def seed_globals(seed: int) -> None:
-    """For agents that draw on a library's global random numbers."""
+    """Seed the agents that draw on a library's global random numbers."""
     random.seed(seed)
     np.random.seed(seed % 2**32)
-    if (torch := sys.modules.get("torch")) is not None:
-        (torch if torch.cuda.is_initialized() else torch.default_generator).manual_seed(seed)
+    torch = sys.modules.get("torch")
+    if torch is not None and torch.cuda.is_initialized():
+        torch.manual_seed(seed)
+    elif torch is not None:
+        torch.default_generator.manual_seed(seed)
 
 
 @contextlib.contextmanager
 def globals_seeded(seed: int) -> Iterator[None]:
-    """Afterwards the caller's own random numbers go on where they were."""
+    """Seed the global random numbers for a block. Afterwards the caller's own random numbers go on where they were."""
     with contextlib.ExitStack() as stack:
         stack.callback(random.setstate, random.getstate())
         stack.callback(np.random.set_state, np.random.get_state(legacy=False))
-        if (torch := sys.modules.get("torch")) is not None:
-            stack.enter_context(torch.random.fork_rng(range(torch.cuda.is_initialized() and torch.cuda.device_count())))
+        torch = sys.modules.get("torch")
+        if torch is not None:
+            gpus = torch.cuda.device_count() if torch.cuda.is_initialized() else 0
+            stack.enter_context(torch.random.fork_rng(range(gpus)))
         seed_globals(seed)
         yield
 
 
-def afresh(player: Player, seed: int) -> Player:
-    """The player, for games that must not depend on which others it has played. The caller's objects are not copied."""
-    if not player.reseed(seed) and player.name is not None:
+def first_rng(seed: int | None) -> int:
+    """The random state that a built-in agent starts from."""
+    return game_seed(signed(check_seed(seed)), _AGENT_STREAM, 0)
+
+
+def restarted(policy: Policy, seed: int) -> Policy:
+    """The policy, for games that must not depend on which others it has played.
+
+    It is reseeded if it can be, and otherwise copied. The caller's own objects are never copied.
+    """
+    if not policy.reseed(seed) and policy.name is not None:
         with contextlib.suppress(Exception):  # Such as an agent that holds a lock or an open file.
-            return copy.deepcopy(player)
-    return player
+            return copy.deepcopy(policy)
+    return policy

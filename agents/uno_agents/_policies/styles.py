@@ -2,32 +2,32 @@
 
 from uno_agents._policies.baselines import LOWEST_SCORE, card_score, heuristic, keep_best, opponents_in, smallest_hands
 from uno_agents._policies.features import hand_size_at, held, held_of_color, players_in, seat_fact, unseen_of_color
-from uno_env._jit.decorators import Bytes
-from uno_env._jit.intrinsics import bit
-from uno_env._jit.decorators import jit
-from uno_env._jit.intrinsics import lowest
-from uno_env._jit.intrinsics import widen
-from uno_env._jit.intrinsics import without_lowest
-from uno_env._engine.actions import ANY_COLOR
-from uno_env._engine.actions import ANY_SEAT
-from uno_env._engine.actions import CHALLENGE
-from uno_env._engine.actions import COLOR
-from uno_env._engine.cards import DRAW_FOUR
-from uno_env._engine.cards import DRAW_TWO
-from uno_env._engine.actions import FIRST_SEAT
-from uno_env._engine.cards import NO_COLOR
-from uno_env._engine.cards import NUM_COLORS
-from uno_env._engine.cards import SKIP
-from uno_env._engine.actions import TURN
-from uno_env._engine.actions import Actions
-from uno_env._engine.cards import cards_of_face
-from uno_env._engine.cards import color_of
-from uno_env._engine.cards import has
-from uno_env._engine.cards import is_number
-from uno_env._engine.actions import only
-from uno_env._engine.actions import seat_actions
-from uno_env._engine.actions import single
 from uno_env._encoding import layout as at
+from uno_env._engine.actions import (
+    ANY_COLOR,
+    ANY_SEAT,
+    CHALLENGE,
+    COLOR,
+    FIRST_SEAT,
+    TURN,
+    Actions,
+    only,
+    seat_actions,
+    single,
+)
+from uno_env._engine.cards import (
+    DRAW_FOUR,
+    DRAW_TWO,
+    NO_COLOR,
+    NUM_COLORS,
+    SKIP,
+    cards_of_face,
+    color_of,
+    has,
+    is_number,
+)
+from uno_env._jit.decorators import Bytes, jit
+from uno_env._jit.intrinsics import bit, lowest, widen, without_lowest
 
 _CLOSE_TO_OUT = 3
 _SUSPICIOUS_HAND = 4

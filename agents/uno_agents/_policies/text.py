@@ -3,25 +3,19 @@
 import collections
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from uno_env import Game, IllegalMoveError, InputError
-from uno_env._seats.views import NoAnswerError
-from uno_env._seats.adapter import Player
-from uno_env._seats.views import Views
-from uno_env._checks import brief
-from uno_env._checks import check_integer
+from uno_env._checks import brief, check_integer
 from uno_env._engine.table import NOBODY
-from uno_env._game.internals import entries_of
-from uno_env._game.internals import game_after
-from uno_env._game.internals import tables_of
-from uno_env._seats.views import world_of
-from uno_env._render.prompt import HOW_TO_ANSWER
+from uno_env._game.internals import entries_of, game_after, tables_of
 from uno_env._game.parsing import MAX_REPLY
-from uno_env._render.prompt import Messages
-from uno_env._render.prompt import prompt_of
+from uno_env._render.prompt import HOW_TO_ANSWER, Messages, prompt_of
+from uno_env._seats.adapter import AgentAdapter, NativeAgent
+from uno_env._seats.policy import Policy
+from uno_env._seats.views import NoAnswerError, Views, world_of
 
 USAGE = ("choices", "calls", "unusable", "fallbacks")
 MAX_TRIES = 100
@@ -47,17 +41,21 @@ class CutOff(str):
 class Usage(collections.Counter[str]):
     """A text agent's counts. Measurements report them."""
 
+    def __deepcopy__(self, memo: Any) -> "Usage":
+        """An agent's copies add to the same counts."""
+        return self
+
 
 class Told(dict[int, int]):
     """By slot, the `bookmark_of` its game at the last prompt."""
 
 
-def usage_of(player: Player) -> Usage:
+def usage_of(player: Policy) -> Usage:
     usage = getattr(player.agent, "usage", None)
     return usage.copy() if isinstance(usage, Usage) else Usage()
 
 
-def usage_since(before: Usage, player: Player) -> dict[str, int]:
+def usage_since(before: Usage, player: Policy) -> dict[str, int]:
     return {name: now - before[name] for name, now in usage_of(player).items()}
 
 
@@ -121,7 +119,14 @@ class Question:
         return Answer(fallback_among(self._game.legal_moves()), self._replies, True)
 
 
-class TextAgent:
+class _TextPolicy(AgentAdapter):
+    has_memory = False  # Each prompt is whole, and tells of one seat alone.
+
+    def copy(self) -> Policy:
+        return self
+
+
+class TextAgent(NativeAgent, native=True):
     """Plays by sending each choice, with the rules and the seat's view, to a function. See docs/language-models.md.
 
     After an unusable reply it says why and asks again. When the tries run out it passes or draws if it can, and
@@ -148,6 +153,10 @@ class TextAgent:
         self.usage = Usage(dict.fromkeys(USAGE, 0))
         self._told = Told()
         self.answers: dict[tuple[int, str], Answer] | None = None  # By information state and move, when recording.
+
+    @property
+    def _policy(self) -> Policy:  # type: ignore[override]
+        return _TextPolicy(self)
 
     def reseed(self, seed: int | None) -> None:
         """Does nothing. It tells measurements that this agent need not be copied.

@@ -1,4 +1,4 @@
-"""A torch module as an agent. Only its use imports torch."""
+"""A torch module as a policy and as an agent. Only their use imports torch."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,23 +7,30 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from uno_agents._policies.agents import ValueAgent
+from uno_agents._policies.neural import MAX_EVENTS, NeuralPolicy, check_outputs, example, not_finite
 from uno_agents._policies.onnx_files import ExportError, write_onnx
-from uno_agents._policies.neural import MAX_EVENTS, Arrays, PolicyAgent, check_outputs, example, not_finite
-from uno_env import InputError
-from uno_env._checks import brief
-from uno_env._checks import check_integer
-from uno_env._engine.actions import MAX_PLAYERS
-from uno_env._engine.cards import NUM_KINDS
-from uno_env._files import PathLike
-from uno_env._files import check_path
+from uno_env._checks import InputError, brief, check_integer
+from uno_env._files import PathLike, check_path
+from uno_env._seats.inputs import FIELDS, PUBLIC_EXTRAS, Inputs, Seen
+
+_PROBE_ROWS = 128
 
 
 def history_of(module: Any) -> int:
     return check_integer("A network's history", getattr(module, "history", 0), 0, MAX_EVENTS)
 
 
-def sees_hands(module: Any) -> bool:
-    return bool(getattr(module, "sees_hands", False))
+def public_inputs(module: Any) -> Inputs:
+    """All that a seat knows, which a module is always given."""
+    return Inputs.of(PUBLIC_EXTRAS, history_of(module))
+
+
+def training_inputs(module: Any) -> Inputs:
+    """What a module is given in training, which has the hands too if it asks for them."""
+    if not getattr(module, "sees_hands", False):
+        return public_inputs(module)
+    return Inputs.of([*PUBLIC_EXTRAS, "hands"], history_of(module))
 
 
 def weights_file(model: Path) -> Path:
@@ -31,52 +38,99 @@ def weights_file(model: Path) -> Path:
     return model.with_suffix(".weights.pt")
 
 
-def called(module: Any, seen: dict[str, Any]) -> Any:
-    """Outside training, nobody is shown the hands."""
+def _call(module: Any, seen: dict[str, Any]) -> Any:
+    """Return the module's outputs. If it asks for the hands and there are none, it gets zeros."""
     from uno_agents._policies.torch_modules import call_on_copies
 
-    if sees_hands(module):
-        seen = seen | {"hands": seen["observation"].new_zeros(seen["observation"].shape[0], MAX_PLAYERS, NUM_KINDS)}
+    if getattr(module, "sees_hands", False) and "hands" not in seen:
+        observations = seen["observation"]
+        seen = seen | {"hands": observations.new_zeros(observations.shape[0], *FIELDS["hands"].shape)}
     return call_on_copies(module, seen)
 
 
-class TorchAgent(PolicyAgent):
-    """An agent that plays by a torch module. docs/training.md has the module's form.
+def _run(module: Any, seen: Seen) -> list[NDArray[Any]]:
+    """Return the module's logits and values as arrays, from evaluation mode."""
+    import torch
+
+    from uno_agents._policies.torch_modules import device_of, evaluation_mode
+
+    device = device_of(module)
+    tensors = {name: torch.tensor(array, device=device) for name, array in seen.items()}
+    with evaluation_mode(module), torch.no_grad():
+        outputs = _call(module, tensors)
+    check_outputs(outputs, len(seen["observation"]))
+    return [output.detach().float().cpu().numpy().copy() for output in outputs]
+
+
+def policy_reads_hands(module: Any) -> bool:
+    """Whether the hands change the module's logits. If they do not, it uses them only as labels or for its critic."""
+    if not training_inputs(module).is_privileged:
+        return False
+    with_hands, _ = _run(module, example(training_inputs(module), _PROBE_ROWS))
+    without_hands, _ = _run(module, example(public_inputs(module), _PROBE_ROWS))
+    return not np.array_equal(with_hands, without_hands, equal_nan=True)
+
+
+class TorchPolicy(NeuralPolicy):
+    has_value = True
+
+    def __init__(self, module: Any, sample: bool, seed: int | None) -> None:
+        super().__init__(public_inputs(module), sample, seed)
+        self.module = module
+        self._weights_when_probed: float | None = None
+        for rows in (5, 1):
+            _, values = self.assess(example(training_inputs(module), rows))
+            if not np.isfinite(values).all():
+                raise not_finite(rows)
+
+    @property
+    def inputs(self) -> Inputs:
+        """The module may be training, so whether its policy reads the hands is asked again when its weights change."""
+        if getattr(self.module, "sees_hands", False) and not self._inputs.is_privileged:
+            weights = sum(float(parameter.detach().double().sum()) for parameter in self.module.parameters())
+            if weights != self._weights_when_probed and policy_reads_hands(self.module):
+                self._inputs = training_inputs(self.module)
+            self._weights_when_probed = weights
+        return self._inputs
+
+    def _outputs(self, seen: Seen) -> Sequence[NDArray[Any]]:
+        if self._inputs.is_privileged and "hands" not in seen:
+            raise self._inputs.missing("hands")
+        return _run(self.module, seen)
+
+    def __repr__(self) -> str:
+        return f"<agent of a {type(self.module).__name__}>"
+
+
+class TorchAgent(ValueAgent, native=True):
+    """An agent that plays by a torch module. docs/networks.md has the module's form.
 
     Args:
         module: It takes a dict of tensors, and returns logits of shape `(n, 89)` and values of shape `(n,)`.
         sample: Whether the agent draws from its policy. Otherwise it plays the likeliest move.
         seed: For those draws.
 
-    Attributes:
-        module: That module itself, so the agent changes as the module is trained.
-
     Raises:
         InputError: If the module gives other shapes, or NaN.
     """
+
+    _policy: TorchPolicy
 
     def __init__(self, module: Any, sample: bool = True, seed: int | None = 0) -> None:
         import torch
 
         if not isinstance(module, torch.nn.Module):
             raise InputError(f"A network must be a torch.nn.Module, not {brief(module)}. Call a class to make one.")
-        super().__init__(history_of(module), sample, seed)
-        self.module = module
-        for rows in (5, 1):
-            _, values = self._assessed(example(self.history, rows))
-            if not np.isfinite(values).all():
-                raise not_finite(rows)
+        super().__init__(TorchPolicy(module, sample, seed))
 
-    def _outputs(self, seen: Arrays) -> Sequence[NDArray[Any]]:
-        import torch
+    @property
+    def module(self) -> Any:
+        """That module itself, so the agent changes as the module is trained."""
+        return self._policy.module
 
-        from uno_agents._policies.torch_modules import device_of, evaluation_mode
-
-        device = device_of(self.module)
-        with evaluation_mode(self.module), torch.no_grad():
-            outputs = called(self.module, {name: torch.tensor(array, device=device) for name, array in seen.items()})
-        check_outputs(outputs, len(seen["observation"]))
-        return [part.detach().float().cpu().numpy() for part in outputs]
+    @module.setter
+    def module(self, module: Any) -> None:
+        self._policy.module = module
 
     def save(self, path: PathLike) -> None:
         """Write an ONNX file, which `load` plays without torch or the module's class.
@@ -90,16 +144,10 @@ class TorchAgent(PolicyAgent):
         """
         from uno_agents._policies.torch_modules import save_tensors
 
+        trials = [example(self._policy.inputs, rows) for rows in (5, 2, 1)]
         try:
-            self._export(path)
+            write_onnx(path, self.module, _call, trials, self.history, self._policy.samples)
         except ExportError as error:
             weights = weights_file(check_path(path))
             save_tensors(self.module.state_dict(), weights)
             raise ExportError(f"{error} Its weights are in {weights}, for load_state_dict.") from error
-
-    def _export(self, path: PathLike) -> None:
-        trials = [example(self.history, rows) for rows in (5, 2, 1)]
-        write_onnx(path, self.module, called, trials, self.history, self._sample)
-
-    def __repr__(self) -> str:
-        return f"<agent of a {type(self.module).__name__}>"

@@ -13,8 +13,7 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from uno_env import InputError
-from uno_env._files import PathLike
-from uno_env._files import replacing
+from uno_env._files import PathLike, replacing
 
 Tensors = dict[str, Tensor]
 

@@ -5,30 +5,24 @@ Each habit narrows the moves that a style then chooses among. With its option of
 
 from uno_agents._policies.baselines import LOWEST_SCORE, heuristic, keep_best, opponents_in, smallest_hands
 from uno_agents._policies.features import LAST_SIGNAL, SEVEN_ZERO, SIGNALS, TEAMS, hand_size_at, partners_in, players_in
-from uno_env._jit.decorators import Bytes
-from uno_env._jit.intrinsics import bit
-from uno_env._jit.decorators import inline
-from uno_env._jit.decorators import jit
-from uno_env._jit.intrinsics import lowest
-from uno_env._jit.intrinsics import widen
-from uno_env._jit.intrinsics import without_lowest
-from uno_env._engine.actions import ANY_SEAT
-from uno_env._engine.actions import CATCH
-from uno_env._engine.actions import COLOR
-from uno_env._engine.actions import DRAWN
-from uno_env._engine.actions import PASS
-from uno_env._engine.passing import SEVEN
-from uno_env._engine.actions import SIGNAL
-from uno_env._engine.actions import SPEED
-from uno_env._engine.actions import TURN
-from uno_env._engine.passing import ZERO
-from uno_env._engine.actions import Actions
-from uno_env._engine.cards import cards_of_color
-from uno_env._engine.cards import cards_of_face
-from uno_env._engine.cards import has
-from uno_env._engine.actions import only
-from uno_env._engine.actions import seat_actions
 from uno_env._encoding import layout as at
+from uno_env._engine.actions import (
+    ANY_SEAT,
+    CATCH,
+    COLOR,
+    DRAWN,
+    PASS,
+    SIGNAL,
+    SPEED,
+    TURN,
+    Actions,
+    only,
+    seat_actions,
+)
+from uno_env._engine.cards import cards_of_color, cards_of_face, has
+from uno_env._engine.passing import SEVEN, ZERO
+from uno_env._jit.decorators import Bytes, inline, jit
+from uno_env._jit.intrinsics import bit, lowest, widen, without_lowest
 
 _WORTH_A_DRAW = 2  # Rather than lose by so many cards in a swap, it draws.
 

@@ -13,21 +13,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from uno_agents._policies.agents import BuiltInAgent
 from uno_agents._search.playouts import play_on
-from uno_agents._policies.network.agent import ModelAgent
-from uno_agents._policies.neural import PolicyAgent
-from uno_agents._policies.scripted import ScriptedAgent
 from uno_agents._search.worlds import likely_worlds
 from uno_env import GameBatch, encoding
-from uno_env._seats.adapter import Player
-from uno_env._seats.adapter import Seen
-from uno_env._seats.views import Views
-from uno_env._checks import check_integer
-from uno_env._checks import check_seed
-from uno_env._engine.actions import SIGNAL
-from uno_env._encoding.rewards import loss_of
-from uno_env._encoding import layout as at
 from uno_env._batch.games import batch_of
+from uno_env._checks import check_integer, check_seed
+from uno_env._encoding import layout as at
+from uno_env._encoding.rewards import loss_of
+from uno_env._engine.actions import SIGNAL
+from uno_env._seats.inputs import Seen, take_rows
+from uno_env._seats.policy import Policy
+from uno_env._seats.views import Views
 
 MAX_BUDGET = 10_000_000
 # With a trained prior, moves that it finds this much less likely than its own are not tried.
@@ -49,7 +46,8 @@ def _scores(observations: Array) -> Array:
 
 def _of_the_round(seen: Seen) -> Seen:
     """What a critic values as a single round. With no legal move, it is spared the policy."""
-    seen.observation[:, [at.TARGET_HUNDREDS, at.TARGET_UNITS]] = seen.action_mask[:] = 0
+    seen["observation"][:, [at.TARGET_HUNDREDS, at.TARGET_UNITS]] = 0
+    seen["action_mask"][:] = 0
     return seen
 
 
@@ -60,25 +58,29 @@ def _margins(gains: Array, squares: Array, worlds: Array, errors: float) -> Arra
     return np.asarray(mean - errors * np.sqrt(variance))
 
 
-class SearchAgent:
-    """`budget` is the most playouts for one decision, over all its moves. With no model, the prior is `heuristic`."""
+class SearchPolicy(Policy):
+    """Search from a prior, which is a model or `heuristic`.
 
-    def __init__(
-        self,
-        model: ModelAgent | PolicyAgent | None,
-        seed: int | None = 0,
-        budget: int = 256,
-        opponents: Player | None = None,
-    ) -> None:
-        self.model, self._heuristic = model, ScriptedAgent("heuristic")
-        self._prior = Player(model or self._heuristic)
-        self._opponents = opponents or self._prior
+    Args:
+        prior: It proposes the moves, and plays the seat's later choices.
+        opponents: It plays the other seats.
+        budget: The most playouts for one decision, over all its moves.
+        seed: For the worlds and the playouts.
+    """
+
+    reads_views = True
+
+    def __init__(self, prior: Policy, opponents: Policy, budget: int, seed: int | None) -> None:
+        self._prior = prior
+        self._opponents = opponents
         self._budget = check_integer("budget", budget, 1, MAX_BUDGET)
         self.reseed(seed)
 
-    def reseed(self, seed: int | None) -> None:
+    def reseed(self, seed: int | None) -> bool:
         self._random = np.random.default_rng(check_seed(seed))
-        self._heuristic.reseed(seed)
+        if not self._prior.has_value:  # A model plays its likeliest move, and needs no random numbers.
+            self._prior.reseed(seed)
+        return True
 
     def decide(self, views: Views) -> Array:
         actions = np.arange(len(views))
@@ -88,9 +90,9 @@ class SearchAgent:
 
     def _candidates(self, views: Views) -> tuple[Array, Array]:
         """The prior's move for each view, and a mask of the moves to try."""
-        if self.model is None:
-            return self._prior.answer(views), views.action_mask > 0
-        odds, _ = self._prior.assessed(views)
+        if not self._prior.has_value:
+            return self._prior.decide(views), views.action_mask > 0
+        odds, _ = self._prior.assess(self._prior.observe_views(views))
         has_teams = views.context[:, encoding.CONTEXT_SECTIONS["teams"]] > 0
         is_likely = odds > _LEAST_ODDS * odds.max(axis=1, keepdims=True)
         return odds.argmax(axis=1), np.where(has_teams, views.action_mask > 0, is_likely)
@@ -122,7 +124,9 @@ class SearchAgent:
         world, worth = view * wanted.shape[1] + copy, np.zeros(wanted.shape)
         seeds = self._random.integers(2**62, size=len(views) * wanted.shape[1] + 1)
         worlds = likely_worlds(views, wanted.shape[1], seeds[-1], self._opponents)
-        if history := max(self._prior.history, self._opponents.history):  # Found once, and shared by the copies.
+        if history := max(
+            self._prior.inputs.history, self._opponents.inputs.history
+        ):  # Found once, and shared by the copies.
             batch_of(worlds).events(np.unique(world), None, history)
         (games := worlds.take(world)).step(action)
         worth[wanted] = self._worth(games, views.seat[view], views.observation[view], seeds[world])
@@ -132,23 +136,28 @@ class SearchAgent:
         """The reward of the round for each seat, or with a model its critic's estimate at the horizon."""
         facts, worth, rows = encoding.split(before), np.zeros(len(games)), np.arange(len(games))
         teams, scores = batch_of(games).num_teams(rows), _scores(before)
-        has_critic = (teams == facts["num_players"][:, 0]) & (self.model is not None)
+        has_critic = (teams == facts["num_players"][:, 0]) & self._prior.has_value
         stops = has_critic.any() or facts["target_hundreds"].any() or facts["target_units"].any()
         for choices in itertools.count(1):
             winners = play_on(games, self._opponents, seeds[rows], until=seats[rows] if stops else None)
-            seen = Seen.of(batch := batch_of(games), batch.rows, seats[rows], self._prior.history, True)
-            scored, anyone_scored = (_scores(seen.observation) != scores[rows]).T
+            batch = batch_of(games)
+            seen = self._prior.inputs.read(batch, batch.rows, seats[rows])
+            scored, anyone_scored = (_scores(seen["observation"]) != scores[rows]).T
             ended = (winners >= 0) | anyone_scored
             worth[rows] = np.where(batch.won(batch.rows, seats[rows]) | scored, 1, loss_of(teams[rows]) * ended)
             is_going = ~ended & (games.seat >= 0)
             if choices == _HORIZON and len(last := np.flatnonzero(is_going & has_critic[rows])):
-                worth[rows[last]] = self._prior.assessed(_of_the_round(seen.take(last)))[1]
+                worth[rows[last]] = self._prior.assess(_of_the_round(take_rows(seen, last)))[1]
                 is_going[last] = False
             if not len(going := np.flatnonzero(is_going)):
                 break
             games, rows, seeds = games.take(going), rows[going], seeds + 1
-            games.step(self._prior.answer(seen.take(going)))
+            games.step(self._prior.act(take_rows(seen, going)))
         return worth
 
     def __repr__(self) -> str:
         return f"<search agent with a budget of {self._budget}>"
+
+
+class SearchAgent(BuiltInAgent, native=True):
+    """What `load` returns for "search"."""

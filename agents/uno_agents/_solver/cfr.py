@@ -3,13 +3,8 @@
 import numpy as np
 
 from uno_agents._solver.values import normalised, payoffs_of, reach_of, stop_of, write_reach
-from uno_env._tree import FIRST
-from uno_env._tree import PARENT
-from uno_env._tree import SEAT
-from uno_env._tree import Tree
-from uno_env._jit.decorators import Doubles
-from uno_env._jit.decorators import IntegerRows
-from uno_env._jit.decorators import entry
+from uno_env._jit.decorators import Doubles, IntegerRows, entry
+from uno_env._tree import FIRST, PARENT, SEAT, Tree
 
 
 @entry

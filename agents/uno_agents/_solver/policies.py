@@ -3,16 +3,13 @@
 import numpy as np
 
 from uno_agents._evaluation.progress import progress_bar
-from uno_agents._policies.tabular import TabularAgent
+from uno_agents._policies.tabular import TabularAgent, TabularPolicy
 from uno_agents._solver.values import normalised
 from uno_env import InputError, Rules
-from uno_env._tree import FIRST
-from uno_env._tree import KEY
-from uno_env._seats.adapter import Player
-from uno_env._tree import Tree
-from uno_env._seats.views import Views
-from uno_env._tree import tree_of
 from uno_env._jit.decorators import Doubles
+from uno_env._seats.policy import Policy
+from uno_env._seats.views import Views
+from uno_env._tree import FIRST, KEY, Tree, tree_of
 
 _TOLERANCE = 1e-3
 _MOST_KEPT, _LARGE = 16, 1_000_000  # Trees, and the histories of one that is kept only until another is walked.
@@ -28,9 +25,9 @@ def tree_for(rules: Rules, with_views: bool) -> Tree:
     return _TREES[rules]
 
 
-def _legal_odds(player: Player, views: Views) -> Doubles:
+def _legal_odds(player: Policy, views: Views) -> Doubles:
     legal = views.action_mask > 0  # Before the agent has the chance to edit the mask.
-    odds = np.asarray(player.probabilities(views))
+    odds = np.asarray(player.distribution_of(views))
     if odds.shape != legal.shape or odds.dtype.kind not in "biuf":
         raise InputError(f"The probabilities of {player} must be numbers of shape {legal.shape}, not {odds.shape}.")
     if not ((odds >= 0).all() and (abs((odds * legal).sum(axis=1) - 1) < _TOLERANCE).all()):
@@ -38,8 +35,9 @@ def _legal_odds(player: Player, views: Views) -> Doubles:
     return odds[legal].astype(np.float64)
 
 
-def policy_of(player: Player, rules: Rules) -> tuple[Tree, Doubles]:
-    player.check_probabilities()
+def policy_on_tree(player: Policy, rules: Rules) -> tuple[Tree, Doubles]:
+    if not player.has_distribution:
+        raise InputError(f"{player} gives no probabilities. Add a method probabilities(views): see docs/solving.md.")
     tree, parts = tree_for(rules, with_views=True), [np.ones(rules.num_players)]
     with progress_bar(len(tree.states), "information states") as bar:
         for views in tree.views():
@@ -52,4 +50,4 @@ def tabular_agent(tree: Tree, policy: Doubles) -> TabularAgent:
     order = tree.states[:, KEY].argsort()
     sizes = tree.sizes()[order]
     places = (tree.states[order, FIRST] - (sizes.cumsum() - sizes)).repeat(sizes) + np.arange(sizes.sum())
-    return TabularAgent(tree.rules, tree.states[order, KEY], sizes, policy[places])
+    return TabularAgent(TabularPolicy(tree.rules, tree.states[order, KEY], sizes, policy[places]))

@@ -12,29 +12,20 @@ from typing import Any
 
 import numpy as np
 
-from uno_agents._evaluation.progress import Interrupted, progress_bar
-from uno_agents._loading.agents import POLICY_NAME, player_of
 from uno_agents._evaluation.digests import source_of
-from uno_agents._policies.tabular import TabularAgent
+from uno_agents._evaluation.progress import Interrupted, progress_bar
+from uno_agents._loading.agents import POLICY_NAME, policy_of
+from uno_agents._policies.tabular import TabularAgent, TabularPolicy
 from uno_agents._solver.cfr import Solver
-from uno_agents._solver.policies import policy_of, tabular_agent, tree_for
+from uno_agents._solver.policies import policy_on_tree, tabular_agent, tree_for
 from uno_agents._solver.values import best_policy, worth_of
 from uno_env import InputError, Rules
-from uno_env._tree import KEY
-from uno_env._seats.adapter import AgentLike
-from uno_env._tree import Tree
-from uno_env._tree import tree_of
-from uno_env._checks import brief
-from uno_env._checks import check_integer
-from uno_env._checks import check_number
-from uno_env._checks import needs_extra
-from uno_env._jit.decorators import Doubles
-from uno_env._files import PathLike
-from uno_env._files import check_destination
-from uno_env._files import check_path
+from uno_env._checks import brief, check_integer, check_number, needs_extra
+from uno_env._files import PathLike, check_destination, check_path, output_folder, write_text
 from uno_env._game.headers import header_of
-from uno_env._files import output_folder
-from uno_env._files import write_text
+from uno_env._jit.decorators import Doubles
+from uno_env._seats.adapter import AgentLike, adapt
+from uno_env._tree import KEY, Tree, tree_of
 
 FORMAT, VERSION = "uno-env-solution", 1
 _CHECK_EVERY = 1.25  # Times as many iterations as at the last check.
@@ -70,7 +61,7 @@ def nash_conv(agent: AgentLike, rules: Rules | PathLike) -> float:
     Raises:
         InputError: If the game is too large, or the agent gives no probabilities.
     """
-    return worth_of(*policy_of(player_of(agent), _rules_of(rules))).nash_conv
+    return worth_of(*policy_on_tree(policy_of(agent), _rules_of(rules))).nash_conv
 
 
 def best_response(agent: AgentLike, rules: Rules | PathLike) -> TabularAgent:
@@ -83,7 +74,7 @@ def best_response(agent: AgentLike, rules: Rules | PathLike) -> TabularAgent:
     Raises:
         InputError: If the game is too large, or the agent gives no probabilities.
     """
-    tree, policy = policy_of(player_of(agent), _rules_of(rules))
+    tree, policy = policy_on_tree(policy_of(agent), _rules_of(rules))
     return tabular_agent(tree, best_policy(_with_choices(tree), policy))
 
 
@@ -106,7 +97,9 @@ class Solution:
         rules, total = self.agent.rules, 0.0
         for seat, part in itertools.product(range(rules.num_players), range(_PARTS)):
             tree = tree_of(rules, peeker=seat, part=slice(part, None, _PARTS))
-            policy = np.append(np.ones(rules.num_players), self.agent.odds_of(tree.states[:, KEY], tree.sizes())[0])
+            table = adapt(self.agent)
+            assert isinstance(table, TabularPolicy)
+            policy = np.append(np.ones(rules.num_players), table.look_up(tree.states[:, KEY], tree.sizes())[0])
             total += worth_of(tree, policy).best_responses[seat]
         return total / rules.num_players - float(np.mean(self.data["best_responses"]))
 
@@ -191,8 +184,8 @@ def solve(
     if agent is not None:
         if out is not None:
             raise InputError("Measuring an agent saves nothing. Leave out --out, or --agent.")
-        players = {name: player_of(own) for name, own in (("agent", agent), ("against", against)) if own is not None}
-        (tree, policy), *others = (policy_of(player, rules) for player in players.values())
+        players = {name: policy_of(own) for name, own in (("agent", agent), ("against", against)) if own is not None}
+        (tree, policy), *others = (policy_on_tree(player, rules) for player in players.values())
         about |= {name: source_of(player) for name, player in players.items()}
         return _measured(tree, policy, about, others[0][1] if others else None)
     if against is not None:

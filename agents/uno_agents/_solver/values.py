@@ -5,16 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from uno_env._tree import FIRST
-from uno_env._tree import PARENT
-from uno_env._tree import SEAT
-from uno_env._tree import Tree
-from uno_env._jit.decorators import Doubles
-from uno_env._jit.decorators import IntegerRows
-from uno_env._jit.decorators import NumberRows
-from uno_env._jit.decorators import entry
-from uno_env._jit.decorators import jit
 from uno_env._encoding.rewards import loss_of
+from uno_env._jit.decorators import Doubles, IntegerRows, NumberRows, entry, jit
+from uno_env._tree import FIRST, PARENT, SEAT, Tree
 
 EVERY_SEAT = -1
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from torch import nn
 
-from uno_agents._loading.agents import load_model, player_of
+from uno_agents._loading.agents import load_model, policy_of
 from uno_agents._loading.names import object_named, split_settings
 from uno_agents._policies.network.module import Features
 from uno_agents._policies.network.table_inputs import ALL_INPUTS, TABLE_INPUTS
@@ -15,9 +15,10 @@ from uno_agents._training.losses import ALGORITHMS, Algorithm
 from uno_agents._training.plain import Plain
 from uno_agents._training.settings import FEATURES, LEAGUE_NAMES, PLAIN, Objects, Settings, is_label
 from uno_env import InputError
-from uno_env._seats.adapter import Player
 from uno_env._checks import brief
-from uno_env._game.rules import needs_variant_inputs
+from uno_env._game.rules import needs_context, needs_variant_inputs, options_needing_context
+from uno_env._seats.policy import Policy
+from uno_env.encoding import OBSERVATION_SIZE
 
 
 def _given(setting: str, name: str, objects: Objects) -> Any:
@@ -32,6 +33,8 @@ def build_network(state: TrainState, objects: Objects) -> nn.Module:
     settings = state.settings
     network = _instantiate(state, objects)
     _check_settings_apply(settings, network)
+    if state.learner is None:
+        _check_sees_the_rules(settings, network)
     if isinstance(network, Features):
         network.needs_events = bool(network.history and not settings.hide_history)
         if settings.start_from and state.learner is None:
@@ -48,12 +51,16 @@ def _instantiate(state: TrainState, objects: Objects) -> nn.Module:
         name, arguments = split_settings(network)
         if name == FEATURES:
             network = Features
-            arguments = _arguments_of_features(state) | arguments
+            arguments = {"widths": settings.widths, "history": settings.history} | arguments
         elif name == PLAIN:
             network = Plain
             arguments = {"history": settings.history} | arguments
         else:
             network = object_named(name, "network")
+    if network is Features:
+        arguments = _inputs_of_features(state) | arguments
+    elif network is Plain:
+        arguments = _inputs_of_plain(state) | arguments
     if callable(network) and not isinstance(network, nn.Module):
         try:
             inspect.signature(network).bind(**arguments)
@@ -65,16 +72,34 @@ def _instantiate(state: TrainState, objects: Objects) -> nn.Module:
     return network
 
 
-def _arguments_of_features(state: TrainState) -> dict[str, Any]:
+def _inputs_of_features(state: TrainState) -> dict[str, Any]:
     """A resumed network keeps the inputs that it had. A new one reads the context if the run has a use for it."""
     settings = state.settings
-    arguments: dict[str, Any] = {"widths": settings.widths, "history": settings.history}
     first_layer = (state.learner or {}).get("network.layers.summary_1.weight")
     if first_layer is not None:
-        return arguments | {"_inputs": TABLE_INPUTS.index(first_layer.shape[1])}
+        return {"_inputs": TABLE_INPUTS.index(first_layer.shape[1])}
     has_variants = any(needs_variant_inputs(rules) for rules in settings.tables)
     start_reads_context = bool(settings.start_from) and load_model(settings.start_from).inputs == ALL_INPUTS
-    return arguments | {"context": has_variants or start_reads_context}
+    return {"context": has_variants or start_reads_context}
+
+
+def _inputs_of_plain(state: TrainState) -> dict[str, Any]:
+    """As `_inputs_of_features`."""
+    first_layer = (state.learner or {}).get("network.counts.weight")
+    if first_layer is not None:
+        return {"context": first_layer.shape[1] > OBSERVATION_SIZE}
+    return {"context": any(needs_context(rules) for rules in state.settings.tables)}
+
+
+def _check_sees_the_rules(settings: Settings, network: nn.Module) -> None:
+    """Refuse one of our networks that was made without the context, where the rules need it."""
+    if type(network) in (Features, Plain) and not network.reads_context:
+        options = [name for rules in settings.tables for name in options_needing_context(rules)]
+        if options:
+            raise InputError(
+                f"The observation cannot show {options[0]}, and this {type(network).__name__} does not read the "
+                "context. Make it with context=True."
+            )
 
 
 def _check_settings_apply(settings: Settings, network: nn.Module) -> None:
@@ -113,7 +138,7 @@ def build_algorithm(settings: Settings, objects: Objects) -> Algorithm:
     return Algorithm(loss)
 
 
-def build_opponents(settings: Settings, objects: Objects) -> dict[str, Player]:
+def build_opponents(settings: Settings, objects: Objects) -> dict[str, Policy]:
     """Return the opponents that stay the same throughout the run."""
     names = [name for name in settings.opponents if name not in LEAGUE_NAMES]
-    return {name: player_of(_given("opponents", name, objects)) for name in names}
+    return {name: policy_of(_given("opponents", name, objects)) for name in names}

@@ -8,9 +8,8 @@ from uno_agents._loading.tensors import MAX_BYTES, tensors_in
 from uno_agents._policies.torch_modules import Tensors, save_tensors
 from uno_agents._training.settings import Settings
 from uno_env import InputError
-from uno_env._game.headers import check_header
-from uno_env._game.headers import header_of
 from uno_env._files import read_bytes
+from uno_env._game.headers import check_header, header_of
 
 FORMAT = "uno-env-checkpoint"
 VERSION = 4

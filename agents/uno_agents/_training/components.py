@@ -4,8 +4,7 @@ from typing import ClassVar, NamedTuple, Protocol
 
 import torch
 
-from uno_agents._policies.neural import Arrays
-from uno_agents._policies.torch_agent import sees_hands
+from uno_agents._policies.torch_agent import training_inputs
 from uno_agents._policies.torch_modules import Tensors
 from uno_agents._training.distributed import Processes
 from uno_agents._training.league import League
@@ -13,6 +12,7 @@ from uno_agents._training.learner import PRIVILEGED, Learner
 from uno_agents._training.losses import Algorithm
 from uno_agents._training.settings import Settings
 from uno_env._jit.decorators import Doubles
+from uno_env._seats.inputs import Inputs, Seen
 
 
 class Components(NamedTuple):
@@ -23,17 +23,17 @@ class Components(NamedTuple):
     algorithm: Algorithm
     processes: Processes
 
-    def hide_events(self, seen: Arrays) -> None:
+    def hide_events(self, seen: Seen) -> None:
         """Blank the events in the share of games that `hide_history` asks for. A game's seed decides, so it lasts."""
         if self.settings.hide_history:
             is_hidden = self.league.batch.seeds < self.settings.hide_history * 2.0**64
             seen["events"][is_hidden] = 0
 
-    def further_inputs(self, seen: Arrays) -> Arrays:
-        """The learner's inputs at each table, beyond the observation, the mask and the events in `seen`."""
-        inputs = {"context": self.league.env.context()}
-        if sees_hands(self.learner.network):
-            inputs["hands"] = self.league.env.hands()
+    def further_inputs(self, seen: Seen) -> Seen:
+        """The learner's inputs at each table, beyond those that the environment has given in `seen`."""
+        batch = self.league.batch
+        names = training_inputs(self.learner.network).extras
+        inputs = Inputs.of(names).read_extras(batch, batch.rows)
         if self.settings.critic_sees_cards:
             inputs[PRIVILEGED] = self.league.privileged_inputs(seen["observation"])
         return inputs

@@ -10,8 +10,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from uno_agents._policies.seeding import globals_seeded
 from uno_agents._evaluation.digests import digest_of, source_of
+from uno_agents._policies.seeding import globals_seeded
 from uno_agents._policies.torch_modules import Tensors, call_on_copies
 from uno_agents._training.distribution import MaskedCategorical
 from uno_agents._training.learner import learning_mode
@@ -19,11 +19,12 @@ from uno_agents._training.losses import Algorithm, Minibatch
 from uno_agents._training.rehearsal import legal_outputs
 from uno_agents._training.settings import Settings
 from uno_env import InputError
-from uno_env._seats.adapter import Player
+from uno_env._seats.policy import Policy
 
 NETWORK = "the network"
 _LOSS = "the loss"
-_TOLERANCE = 0.03  # As a share of the largest entry. It allows for another device's rounding of 16-bit weights.
+# As shares of the largest entry. The network's allows for another device's rounding of 16-bit weights.
+_TOLERANCES = {NETWORK: 0.03, _LOSS: 0.0001}
 
 Fingerprints = dict[str, Any]
 """By what it is of, in words: a tensor, or the digests that an opponent has had."""
@@ -66,7 +67,7 @@ def loss_fingerprint(algorithm: Algorithm, network: nn.Module, seen: Tensors, se
     return {_LOSS: torch.column_stack(gradients).nan_to_num().cpu()}
 
 
-def opponent_fingerprints(opponents: Mapping[str, Player]) -> Fingerprints:
+def opponent_fingerprints(opponents: Mapping[str, Policy]) -> Fingerprints:
     return {f"the opponent {name}": [f"{source_of(agent)} {digest_of(agent)}"] for name, agent in opponents.items()}
 
 
@@ -82,14 +83,14 @@ def merged(stored: Fingerprints, current: Fingerprints) -> Fingerprints:
     return fingerprints
 
 
-def _match(stored: Any, current: Any) -> bool:
+def _match(what: str, stored: Any, current: Any) -> bool:
     if isinstance(stored, Tensor):
-        return bool((stored - current).abs().max() <= _TOLERANCE * stored.abs().max())
+        return bool((stored - current).abs().max() <= _TOLERANCES[what] * stored.abs().max())
     return set(current) <= set(stored)
 
 
 def check_unchanged(stored: Fingerprints, current: Fingerprints) -> None:
-    changed = [what for what in current if what in stored and not _match(stored[what], current[what])]
+    changed = [what for what in current if what in stored and not _match(what, stored[what], current[what])]
     if changed:
         raise InputError(
             f"Since this run was saved, {' and '.join(changed)} has changed, though not its name. Give the one that "

@@ -11,8 +11,7 @@ from uno_agents._training.scalar_log import ScalarLog
 from uno_agents._training.settings import Settings
 from uno_agents._training.trainer import Trainer
 from uno_env import InputError
-from uno_env._files import rename
-from uno_env._files import write_text
+from uno_env._files import rename, write_text
 
 SETTINGS_NAME = "settings.toml"
 CURVE_NAME = "curve.png"

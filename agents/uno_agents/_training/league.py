@@ -9,22 +9,18 @@ from uno_agents._training.privileged_features import PRIVILEGED_INPUTS, write_pr
 from uno_agents._training.settings import PAST, RESPONSES, SELF, Settings
 from uno_env import BatchEnv
 from uno_env._batch.kernels import NO_AGENT
-from uno_env._seats.learners import Mixture
-from uno_env._seats.learners import Outcome
-from uno_env._seats.adapter import Player
-from uno_env._envs.batch import seat_at
-from uno_env._envs.batch import tables_in
-from uno_env._jit.decorators import ByteRows
-from uno_env._jit.decorators import Doubles
-from uno_env._jit.decorators import IntegerRows
-from uno_env._jit.decorators import Integers
-from uno_env._engine.actions import MAX_PLAYERS
 from uno_env._encoding.rewards import loss_of
+from uno_env._engine.actions import MAX_PLAYERS
+from uno_env._envs.batch import seat_at, tables_in
+from uno_env._jit.decorators import ByteRows, Doubles, IntegerRows, Integers
+from uno_env._seats.learners import Outcome
+from uno_env._seats.policy import Policy
+from uno_env._seats.weighted import WeightedOpponents
 
 MIXED = "mixed"
 
 
-class League(Mixture):
+class League(WeightedOpponents):
     """Draws the opponents of each training game, and turns the game's rewards into the run's objective.
 
     Each game draws one entry. Among `self` the learner plays every seat. Among `responses` it plays all but one team,
@@ -41,7 +37,7 @@ class League(Mixture):
         """`tables` are this process's share of `num_envs`."""
         setups = settings.tables
         rules = [setups[number % len(setups)] for number in tables[: len(setups)]]
-        self.env = BatchEnv(len(tables), rules=rules, history=history, skip_forced=True)
+        self.env = BatchEnv(len(tables), rules=rules, history=history, context=False, skip_forced=True)
         self._settings = settings
         self._cut_off_is_loss = np.resize(settings.cut_offs_lost(), tables.stop)[tables]
 
@@ -52,7 +48,7 @@ class League(Mixture):
         seat_at(self.env, self)
 
         self._teams = self.batch.num_teams(self.batch.rows)
-        self.loss_rewards = loss_of(self._teams)
+        self.loss_rewards: Doubles = loss_of(self._teams)
         self._turns_paid_for = np.zeros(len(tables), np.int64)
         # For each entry and then mixed tables: the games that have ended, and the sum of the learner's lifts in them.
         self._results = np.zeros((len(self.entries) + 1, 2))
@@ -62,7 +58,7 @@ class League(Mixture):
         """The name of each agent that the driver plays, by its number. The learner plays `self` itself."""
         return self.entries[1:]
 
-    def seat_opponents(self, opponents: Mapping[str, Sequence[Player]]) -> None:
+    def seat_opponents(self, opponents: Mapping[str, Sequence[Policy]]) -> None:
         """Seat these from now on. Where a name has fewer agents than entries, they are repeated."""
         names = self.agent_names
         seated = []
@@ -85,14 +81,14 @@ class League(Mixture):
 
     def _draw_lineups(self, rows: Integers, random: np.random.Generator) -> IntegerRows:
         lineups = super()._draw_lineups(rows, random)
-        learner_seats = self.learners[rows]
+        learner_seats = self.seats[rows]
         if RESPONSES in self.entries:
             has_response = np.array(self.entries)[self.drawn[rows], None] == RESPONSES
             is_next_team = (np.arange(MAX_PLAYERS) - learner_seats[:, None]) % self._teams[rows, None] == 1
             lineups[has_response & ~is_next_team] = NO_AGENT
         if self._settings.mixed:
             is_mixed = random.random(len(rows)) < self._settings.mixed
-            lineups[is_mixed] = random.choice(self._numbers, (is_mixed.sum(), MAX_PLAYERS), p=self._chances)
+            lineups[is_mixed] = random.choice(self._agent_numbers, (is_mixed.sum(), MAX_PLAYERS), p=self._chances)
             self.drawn[rows[is_mixed]] = len(self.entries)
         lineups[np.arange(len(rows)), learner_seats] = NO_AGENT
         self._compiled_driver.rng[rows] = random.integers(2**63, size=len(rows))

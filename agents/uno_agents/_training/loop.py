@@ -14,6 +14,7 @@ from uno_agents._training.losses import Minibatch
 from uno_env import Collector
 
 _MAX_GRADIENT_NORM = 0.5
+_PLAYED: tuple[str, ...] = ("action", "old_logprob", "old_logprobs")
 _FIGURES = ("value_loss", "entropy", "approx_kl")
 
 
@@ -65,7 +66,7 @@ class Loop:
         advantage = transitions.advantages(self._settings.discount, self._settings.gae_lambda).astype(np.float32)
 
         inputs = {name: decisions[name] for name in input_names}
-        targets = {name: decisions[name] for name in ("action", "old_logprob", "old_logprobs") if name in decisions}
+        targets = {name: decisions[name] for name in _PLAYED if name in decisions}
         targets["advantage"] = advantage
         targets["returns"] = advantage + decisions["value"]
         return Rollout(tensors_of(inputs, self._device), tensors_of(targets, self._device))

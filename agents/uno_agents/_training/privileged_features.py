@@ -2,35 +2,27 @@
 
 from uno_agents._policies.features import leaders
 from uno_env._batch import kernels
-from uno_env._jit.decorators import ByteRows
-from uno_env._jit.decorators import Bytes
-from uno_env._jit.decorators import IntegerRows
-from uno_env._jit.intrinsics import bit
-from uno_env._jit.intrinsics import count
-from uno_env._jit.decorators import entry
-from uno_env._jit.decorators import jit
-from uno_env._jit.intrinsics import widen
-from uno_env._engine.cards import DRAW_FOUR
-from uno_env._engine.cards import DRAW_TWO
-from uno_env._engine.cards import DRAWN_TOGETHER
-from uno_env._engine.cards import NUM_COLORS
-from uno_env._engine.cards import PILE_UP
-from uno_env._engine.cards import POINT_TAKEN
-from uno_env._engine.cards import REVERSE
-from uno_env._engine.cards import SKIP
-from uno_env._engine.cards import WILD
-from uno_env._engine.cards import WILDS
-from uno_env._engine.table import Table
-from uno_env._engine.table import Tables
-from uno_env._engine.cards import cards_of_color
-from uno_env._engine.cards import cards_of_face
-from uno_env._engine.table import hand_size
-from uno_env._engine.cards import has
-from uno_env._engine.hands import holds_color
-from uno_env._engine.cards import is_number
-from uno_env._engine.hands import playable_cards
-from uno_env._engine.cards import playable_on
-from uno_env._engine.table import seat_after
+from uno_env._engine.cards import (
+    DRAW_FOUR,
+    DRAW_TWO,
+    DRAWN_TOGETHER,
+    NUM_COLORS,
+    PILE_UP,
+    POINT_TAKEN,
+    REVERSE,
+    SKIP,
+    WILD,
+    WILDS,
+    cards_of_color,
+    cards_of_face,
+    has,
+    is_number,
+    playable_on,
+)
+from uno_env._engine.hands import holds_color, playable_cards
+from uno_env._engine.table import Table, Tables, hand_size, seat_after
+from uno_env._jit.decorators import ByteRows, Bytes, IntegerRows, entry, jit
+from uno_env._jit.intrinsics import bit, count, widen
 
 _HANDS = 6  # The next three players', the one before's, and the two leaders'.
 _NEARLY_OUT = 4  # The most cards in a hand that counts as nearly out.

@@ -8,13 +8,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from uno_agents._policies.onnx_files import ExportError
 from uno_agents._policies.neural import NAN_CAUSES, check_outputs, not_finite
-from uno_agents._policies.torch_agent import TorchAgent, history_of, sees_hands
+from uno_agents._policies.onnx_files import ExportError
+from uno_agents._policies.seeding import globals_seeded
+from uno_agents._policies.torch_agent import TorchAgent, policy_reads_hands, training_inputs
 from uno_agents._policies.torch_modules import Tensors, call_on_copies, copy_of, device_of, tensors_of
 from uno_agents._training.learner import learning_mode
 from uno_agents._training.settings import Settings
 from uno_env import BatchEnv, InputError
+from uno_env._envs.batch import tables_in
 
 _TABLES = 16
 _LATER_STEPS = 10
@@ -22,20 +24,15 @@ _LATER_STEPS = 10
 
 def trial_decisions(network: nn.Module, settings: Settings) -> Tensors:
     """The network's inputs at some fixed decisions of the run's own games: first ones, and then as many later ones."""
-    history = history_of(network)
-    env = BatchEnv(_TABLES, seed=0, rules=settings.tables[:_TABLES], history=history)
-    step = env.reset()
-    batches = []
-    for number in range(_LATER_STEPS + 1):
-        if number in (0, _LATER_STEPS):
-            seen = {"observation": step.observation, "action_mask": step.action_mask, "context": env.context()}
-            if history:
-                seen["events"] = env.events()
-            if sees_hands(network):
-                seen["hands"] = env.hands()
-            batches.append({name: array.copy() for name, array in seen.items()})
-        step = env.step(env.sample_actions())
-    arrays = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+    inputs = training_inputs(network)
+    env = BatchEnv(_TABLES, seed=0, rules=settings.tables[:_TABLES], history=inputs.history)
+    tables = tables_in(env)
+    env.reset()
+    first = inputs.read(tables, tables.rows)
+    for _ in range(_LATER_STEPS):
+        env.step(env.sample_actions())
+    later = inputs.read(tables, tables.rows)
+    arrays = {name: np.concatenate([first[name], later[name]]) for name in first}
     if settings.hide_history:
         arrays["events"][0] = 0
     return tensors_of(arrays, device_of(network))
@@ -103,6 +100,17 @@ def _check_copies_are_independent(network: nn.Module, seen: Tensors) -> None:
             f"A copy of {type(network).__name__} still uses the original's weights, so its snapshots would change as "
             "it trains. Have forward and any hooks reach the layers through self, not through another variable."
         )
+
+
+def could_read_hands(network: nn.Module) -> bool:
+    """Whether the hands reach the network's logits, even through weights that are still zero."""
+    if not training_inputs(network).is_privileged:
+        return False
+    disturbed = copy_of(network)
+    with globals_seeded(0), torch.no_grad():
+        for weights in disturbed.parameters():
+            weights.add_(torch.randn_like(weights), alpha=0.01)
+    return policy_reads_hands(disturbed)
 
 
 def warn_if_unexportable(agent: TorchAgent) -> None:

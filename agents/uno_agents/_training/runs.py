@@ -25,10 +25,7 @@ from uno_agents._training.settings import Objects, Overrides, Settings
 from uno_agents._training.trainer import Trainer
 from uno_env import InputError
 from uno_env._checks import check_seed
-from uno_env._files import PathLike
-from uno_env._files import check_destination
-from uno_env._files import claimed
-from uno_env._files import output_folder
+from uno_env._files import PathLike, check_destination, claimed, output_folder
 
 _CHECKPOINT_SECONDS = 30
 _RECENT_UPDATES = 10
@@ -62,12 +59,11 @@ def start(
         settings = dataclasses.replace(settings, seed=processes.broadcast(check_seed(None)))
     if out is not None:
         check_unused(check_destination(out, is_folder=True), settings)
-    trainer = Trainer(TrainState(settings, sample=sample), device, objects, processes)
+    trainer = Trainer(TrainState(settings, sample=sample), device, objects, processes, fingerprints=out is not None)
     if processes.is_first:
         print(f"This run has seed {settings.seed}.", file=sys.stderr)
     if out is None:
         return run(trainer, None, callback)
-    trainer.take_fingerprints()
     with output_folder(out) as folder:
         check_unused(folder, settings)
         return run(trainer, folder, callback)
@@ -93,17 +89,16 @@ def resume(
         state.settings = _settings_to_resume_with(state.settings, out / SETTINGS_NAME, given, overrides)
         if sample is not None:
             state.sample = sample
-        trainer = Trainer(state, device, objects, processes)
-        trainer.take_fingerprints()
+        trainer = Trainer(state, device, objects, processes, fingerprints=True)
         return run(trainer, out, callback)
 
 
-def trainer_in(folder: Path, settings: Settings, device: str, objects: Objects) -> Trainer:
+def trainer_in(folder: Path, settings: Settings, device: str, objects: Objects, fingerprints: bool) -> Trainer:
     """A trainer that goes on from any checkpoint in the folder, which the caller knows to have these settings."""
     state = TrainState(settings)
     if (folder / CHECKPOINT_NAME).exists():
         state = dataclasses.replace(TrainState.load(folder / CHECKPOINT_NAME), settings=settings)
-    return Trainer(state, device, objects)
+    return Trainer(state, device, objects, fingerprints=fingerprints)
 
 
 def run(trainer: Trainer, out: Path | None, callback: Callback | None = None) -> Run:
@@ -125,7 +120,7 @@ def run(trainer: Trainer, out: Path | None, callback: Callback | None = None) ->
     with _deferred_interrupts() as stop_request, bar:
         while True:
             reasons = [stop_request.is_set(), state.seconds >= last_second]
-            interrupted, out_of_time = processes.gather(reasons).any(axis=0)  # All must stop at the same update.
+            interrupted, out_of_time = processes.gather(reasons).max(axis=0)  # All must stop at the same update.
             if interrupted or out_of_time or state.steps >= trainer.settings.steps:
                 break
             figures = trainer.update()

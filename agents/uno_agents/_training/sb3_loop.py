@@ -11,7 +11,6 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from torch import Tensor
 
-from uno_agents._policies.neural import Arrays
 from uno_agents._policies.torch_agent import history_of
 from uno_agents._policies.torch_modules import Tensors, device_of
 from uno_agents._training.components import Components, Update
@@ -22,8 +21,8 @@ from uno_agents._training.masked_vec_env import MaskedVecEnv
 from uno_agents._training.settings import SELF
 from uno_env import BatchStep, InputError
 from uno_env._batch.kernels import NO_AGENT
-from uno_env._jit.decorators import IntegerRows
-from uno_env._jit.decorators import Integers
+from uno_env._jit.decorators import IntegerRows, Integers
+from uno_env._seats.inputs import Seen
 from uno_env.encoding import NUM_ACTIONS
 
 
@@ -37,7 +36,7 @@ class OneSeatLeague(League):
     def _draw_lineups(self, rows: Integers, random: np.random.Generator) -> IntegerRows:
         lineups = super()._draw_lineups(rows, random)
         lineups[lineups == NO_AGENT] = self.agent_names.index(SELF)
-        lineups[np.arange(len(rows)), self.learners[rows]] = NO_AGENT
+        lineups[np.arange(len(rows)), self.seats[rows]] = NO_AGENT
         return lineups
 
 
@@ -52,16 +51,16 @@ class _LeagueVecEnv(MaskedVecEnv):
             spaces[name] = gymnasium.spaces.Box(0, np.iinfo(array.dtype).max, array.shape[1:], array.dtype.type)
         super().__init__(self._env.num_envs, gymnasium.spaces.Dict(spaces), gymnasium.spaces.Discrete(NUM_ACTIONS))
 
-    def _observe(self, step: BatchStep) -> Arrays:
+    def _observe(self, step: BatchStep) -> Seen:
         self._masks = step.action_mask
         self._seats = step.seat
-        seen: Arrays = {"observation": step.observation, "action_mask": step.action_mask}
+        seen: Seen = {"observation": step.observation, "action_mask": step.action_mask}
         if history_of(self._components.learner.network):
             seen["events"] = self._env.events()
         self._components.hide_events(seen)
         return seen | self._components.further_inputs(seen)
 
-    def reset(self) -> Arrays:
+    def reset(self) -> Seen:
         return self._observe(self._env.reset())
 
     def step_wait(self) -> VecEnvStepReturn:

@@ -9,24 +9,23 @@ from typing import Any, NamedTuple
 import tomli_w
 
 from uno_agents._loading.names import names_an_object, split_settings
-from uno_agents._policies.network.memory import MAX_HISTORY
+from uno_agents._policies.network.memory import MAX_TALLIED_EVENTS
 from uno_agents._policies.network.model import check_widths
 from uno_env import InputError, Rules
-from uno_env._seats.learners import check_weights
-from uno_env._checks import brief
-from uno_env._checks import check_choice
-from uno_env._checks import check_flag
-from uno_env._checks import check_integer
-from uno_env._checks import check_known
-from uno_env._checks import check_list
-from uno_env._checks import check_number
-from uno_env._checks import check_seed
-from uno_env._checks import plain_name
-from uno_env._files import PathLike
-from uno_env._files import plain_keys
-from uno_env._files import read_toml
-from uno_env._game.rules import check_rules
-from uno_env._game.rules import rules_from
+from uno_env._checks import (
+    brief,
+    check_choice,
+    check_flag,
+    check_integer,
+    check_known,
+    check_list,
+    check_number,
+    check_seed,
+    plain_name,
+)
+from uno_env._files import PathLike, plain_keys, read_toml
+from uno_env._game.rules import check_rules, rules_from
+from uno_env._seats.weighted import check_weights
 
 Objects = dict[tuple[str, str], Any]
 """What the caller has given in place of a name, by the setting and that name."""
@@ -73,7 +72,7 @@ _INTEGERS = {
     "snapshot_steps": (1, 10**12),
     "threads": (1, 256),
     "warm_up_steps": (0, 10**12),
-    "history": (0, MAX_HISTORY),
+    "history": (0, MAX_TALLIED_EVENTS),
     "response_steps": (0, 10**12),
 }
 _NUMBERS = {

@@ -3,15 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from uno_agents._policies.network.agent import ModelAgent
+from uno_agents._policies.model_agent import ModelAgent
 from uno_agents._policies.torch_agent import TorchAgent
 from uno_agents._training.settings import FEATURES, Objects, Overrides, Settings, name_in_settings
 from uno_env import InputError, Rules
-from uno_env._checks import brief
-from uno_env._checks import check_flag
-from uno_env._checks import needs_extra
-from uno_env._files import PathLike
-from uno_env._files import check_path
+from uno_env._checks import brief, check_flag, needs_extra
+from uno_env._files import PathLike, check_path
 
 
 def import_runs(job: str) -> Any:
@@ -43,9 +40,9 @@ def train(
         resume: Go on with the run in `out`. Give the same arguments again, though `steps` and `minutes` may change.
         callback: After each update, it is given the steps so far and an agent that plays as the network then does.
         device: Where the network runs, such as "cuda".
-        sample: Whether the agents, and the model in `out`, draw from the policy. Otherwise they play the likeliest move.
+        sample: Whether the agents and the model in `out` draw from the policy, or else play the likeliest move.
         **settings: Those of a settings file: see docs/training.md. Here `algorithm` may be a loss function, the keys
-            of `opponents` may be agents, and `minutes` is 0 unless it is given. With no `seed`, one is drawn and printed.
+            of `opponents` may be agents, and `minutes` is 0 unless it is given. With no `seed`, it draws one.
 
     Raises:
         InputError: If an argument or a setting cannot be used, or the network fails its rehearsal.

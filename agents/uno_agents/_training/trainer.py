@@ -13,10 +13,10 @@ import numpy as np
 import torch
 from torch import nn
 
-from uno_agents._policies.seeding import globals_seeded
-from uno_agents._policies.network.agent import ModelAgent
+from uno_agents._policies.model_agent import ModelAgent
 from uno_agents._policies.network.module import Features
 from uno_agents._policies.neural import NAN_CAUSES
+from uno_agents._policies.seeding import globals_seeded
 from uno_agents._policies.torch_agent import TorchAgent, history_of
 from uno_agents._policies.torch_modules import Tensors, copy_of, device_of
 from uno_agents._training.building import build_algorithm, build_network, build_opponents
@@ -43,9 +43,10 @@ from uno_agents._training.rehearsal import rehearse, trial_decisions
 from uno_agents._training.settings import LOOPS, PAST, RESPONSES, Objects, Settings
 from uno_agents._training.soap import Soap
 from uno_env import InputError
-from uno_env._seats.adapter import Player
-from uno_env._jit.clock import compiling_left_out
 from uno_env._encoding.rewards import loss_of
+from uno_env._jit.clock import compiling_left_out
+from uno_env._seats.adapter import adapt
+from uno_env._seats.policy import Policy
 
 NetworkAgent = ModelAgent | TorchAgent
 _FROZEN = "<frozen>"
@@ -60,10 +61,16 @@ class Trainer:
         device: Where the network runs.
         objects: What was given in Python in place of a name.
         processes: Those that share the run. Each has a trainer of its own.
+        fingerprints: Whether to check the state's fingerprints and add to them, as a run that is saved must.
     """
 
     def __init__(
-        self, state: TrainState, device: str = "cpu", objects: Objects | None = None, processes: Processes = ONE_PROCESS
+        self,
+        state: TrainState,
+        device: str = "cpu",
+        objects: Objects | None = None,
+        processes: Processes = ONE_PROCESS,
+        fingerprints: bool = False,
     ) -> None:
         settings = state.settings
         if settings.num_envs < processes.size:
@@ -84,8 +91,10 @@ class Trainer:
             self.learner = Learner(self.network, settings.critic_sees_cards).to(device_of(self.network))
         self._averaged = copy_of(self.network) if settings.averaging else None
         self.optimizer = _build_optimizer(self.learner, settings)
-        self._snapshot_players: dict[str, list[Player]] = {}
+        self._snapshots: dict[str, list[Policy]] = {}
         self._restore()
+        if fingerprints:
+            self._take_fingerprints()  # Before any opponent has played, which may change it.
 
         loop_class: type[TrainingLoop] = pkgutil.resolve_name(LOOPS[settings.loop])
         self.league = loop_class.league_class(settings, processes.share(settings.num_envs), history_of(self.network))
@@ -121,13 +130,13 @@ class Trainer:
                 self._averaged.load_state_dict(state.averaged)
             if state.optimizer is not None:
                 self.optimizer.load_state_dict(state.optimizer)
-            self._snapshot_players[PAST] = [self._player(weights, PAST) for weights in state.past]
-            self._snapshot_players[RESPONSES] = [self._player(weights, RESPONSES) for weights in state.responses]
+            self._snapshots[PAST] = [self._opponent(weights, PAST) for weights in state.past]
+            self._snapshots[RESPONSES] = [self._opponent(weights, RESPONSES) for weights in state.responses]
         except (RuntimeError, ValueError) as error:
             cause = " ".join(str(error).split())[:300].rstrip(".")
             raise InputError(f"The checkpoint does not fit this network: {cause}. Give the one that it had.") from None
 
-    def take_fingerprints(self) -> None:
+    def _take_fingerprints(self) -> None:
         """Note what the network, the loss and the opponents are like, and refuse any that has changed."""
         fingerprints = {NETWORK: network_fingerprint(self.network, self._trial)}
         fingerprints |= loss_fingerprint(self._algorithm, self.network, self._trial, self.settings)
@@ -222,18 +231,19 @@ class Trainer:
         met = names[results[:, 0] > 0].tolist()
         return {name: results[names == name].sum(axis=0).tolist() for name in met}
 
-    def _player(self, weights: Tensors, name: str) -> Player:
+    def _opponent(self, weights: Tensors, name: str) -> Policy:
         """An opponent with these weights. Responses play their best, and the rest sample, as the learner does."""
         network = copy_of(self.network)
         network.load_state_dict(weights)
-        return Player(_agent_of(network, sample=name != RESPONSES, seed=self._seed_for(name)))
+        agent = _agent_of(network, sample=name != RESPONSES, seed=self._seed_for(name))
+        return adapt(agent, privileged=True)
 
     def _seat_opponents(self) -> None:
         """A copy of the learner as it is now stands in for any name that has no agents, as `past` has none at first."""
-        opponents = self._snapshot_players | {name: [player] for name, player in self._fixed_opponents.items()}
+        opponents = self._snapshots | {name: [policy] for name, policy in self._fixed_opponents.items()}
         for name in self.league.agent_names:
             if not opponents.get(name):
-                opponents[name] = [self._player(self.network.state_dict(), name)]
+                opponents[name] = [self._opponent(self.network.state_dict(), name)]
         self.league.seat_opponents(opponents)
 
     def _take_snapshots(self) -> None:
@@ -244,11 +254,11 @@ class Trainer:
 
     def _add_snapshot(self, name: str, stored_weights: list[Tensors], network: nn.Module) -> None:
         weights = copy.deepcopy(network.state_dict())
-        players = self._snapshot_players[name]
+        opponents = self._snapshots[name]
         stored_weights.insert(0, weights)
-        players.insert(0, self._player(weights, name))
+        opponents.insert(0, self._opponent(weights, name))
         del stored_weights[self.settings.snapshots :]
-        del players[self.settings.snapshots :]
+        del opponents[self.settings.snapshots :]
 
     def _train_response(self) -> nn.Module:
         """Train a copy of the learner alone among frozen copies, which play their likeliest moves."""
@@ -264,7 +274,7 @@ class Trainer:
         )
         objects = self._objects | {
             ("network", settings.network): copy_of(self.network),
-            ("opponents", _FROZEN): self.agent(sample=False),
+            ("opponents", _FROZEN): adapt(self.agent(sample=False), privileged=True),
         }
         state = TrainState(settings, learner=self.learner.state_dict())
         trainer = Trainer(state, self._device, objects, self.processes)

@@ -5,8 +5,8 @@ import pytest
 
 import uno_agents
 from support.entrants import Faulty, Plain
-from uno_agents._evaluation.lineup import Lineup
 from uno_agents._cli import main
+from uno_agents._evaluation.lineup import Lineup
 from uno_agents._evaluation.playing import seat_agents
 from uno_env import Game, InputError, Rules
 from uno_env._game.position import position_of

@@ -39,7 +39,7 @@ def test_at_one_table(names, rules):
         gymnasium.make("UnoParty-v0", opponents=[*map(own.get, names.split())], rules=rules, history=9, reward="dense")
         for own in (agents, twins)
     ]
-    assert [isinstance(env.unwrapped._driver, OpponentsDriver) for env in envs] == [True, False]
+    assert [isinstance(env.unwrapped._learner.driver, OpponentsDriver) for env in envs] == [True, False]
     assert played(envs[0], 150) == played(envs[1], 150) == played(pickle.loads(pickle.dumps(envs[0])), 150)
 
 
@@ -47,7 +47,7 @@ def test_at_one_table(names, rules):
 def test_at_many_tables(name, is_compiled):
     agent = uno_agents.load(name)
     envs = [gymnasium.make_vec("UnoParty-v0", 6, opponents=own, history=9) for own in (agent, in_python(agent))]
-    assert isinstance(envs[0].unwrapped._seats.driver, OpponentsDriver) == is_compiled
+    assert isinstance(envs[0].unwrapped._learners.driver, OpponentsDriver) == is_compiled
     assert played(envs[0], 60) == played(envs[1], 60)
 
 
@@ -63,5 +63,5 @@ def test_a_move_made_on_the_game_itself_is_taken_in():
     env.step(game.action_of("draw"))
     assert game.moves[: len(before) + 1] == [*before, "draw"]
     assert np.array_equal(
-        game.observe(0)["observation"], env.unwrapped._driver.batch.observe(*np.zeros((2, 1), int))[0][0]
+        game.observe(0)["observation"], env.unwrapped._learner.driver.batch.observe(*np.zeros((2, 1), int))[0][0]
     )

@@ -8,11 +8,9 @@ import pytest
 import uno_agents
 from support.games import position
 from support.scenes import command
-from uno_agents._policies.compiled import built_in
-from uno_agents._evaluation import imagined
 from uno_agents._evaluation.costs import costliest
 from uno_env import Game, GameBatch, InputError, Rules
-from uno_env._seats.adapter import Player
+from uno_env._seats.policy import Policy
 
 
 def exact_lift(rules, agent, reference):
@@ -50,7 +48,7 @@ def test_it_needs_far_fewer_games_and_is_the_same_on_any_threads(monkeypatch):
     assert uno_agents.evaluate("heuristic", games=16, method="playouts").interval == (1, 1)
 
 
-def test_imagined_games_are_as_likely_as_real_ones_with_the_same_view():
+def test_sampled_worlds_are_as_likely_as_real_ones_with_the_same_view():
     """Which card `heuristic` leads with says something of its other cards of that colour."""
     rules, agent, shares = (
         Rules("classic", num_players=2, hand_size=5),
@@ -63,7 +61,7 @@ def test_imagined_games_are_as_likely_as_real_ones_with_the_same_view():
             game.play(move := uno_agents.choose(agent, game))
             if game.seat == 1 and move[-1].isdigit() and not game._table.returned_size:
                 color = slice(start := game.action_of(move) // 14 * 14, start + 14)
-                worlds = imagined.imagined(game, built_in(Player(agent)), 200, seed)
+                worlds = imagined.imagined(game, built_in(Policy(agent)), 200, seed)
                 assert all(
                     Game._world(rules, worlds[row : row + 1], game._entries()).observe(1)["observation"].tobytes()
                     == game.observe(1)["observation"].tobytes()
@@ -71,7 +69,7 @@ def test_imagined_games_are_as_likely_as_real_ones_with_the_same_view():
                 )
                 for name, tables in (
                     ("true", worlds[:1]),
-                    ("imagined", worlds[4:]),
+                    ("sampled", worlds[4:]),
                     ("blind", GameBatch([game] * 20).resample(1, seed)._batch.tables),
                 ):
                     shares[name].append(tables["hands"][:, 0, color].sum(axis=1).mean())

@@ -12,7 +12,6 @@ from support.games import FILLER, VARIANTS, play, position
 from support.scenes import command
 from uno_agents._evaluation.costs import wins_by_move
 from uno_env import InputError, Rules
-from uno_env._seats.adapter import Seen
 
 PAIRS, SMALL = Rules(num_players=6, teams=3), Rules.small("teams-small")
 
@@ -90,7 +89,7 @@ def test_a_scripted_player_knows_the_variants_in_python_and_in_compiled_code(opt
         *_, info = env.step(info["action_mask"].argmax())
     for record in (env.game, uno_agents.play([agent] * 4, rules, 1, 0).game(0)):
         for game, action in record._replay():
-            assert game.seat == 0 or agent.probabilities(Seen.at(game, 0))[0, action] > 0
+            assert game.seat == 0 or agent.probabilities(views_of(*arrays_at(game)))[0, action] > 0
 
 
 def test_an_agent_is_given_contexts_only_if_it_asks():

@@ -11,10 +11,10 @@ from uno_agents._apps.names import names_of
 from uno_agents._apps.session import Session
 from uno_agents._apps.terminal import Terminal
 from uno_agents._apps.typed import menu_of, move_typed
-from uno_agents._loading.agents import player_of
+from uno_agents._loading.agents import policy_of
 from uno_env import Game, InputError
-from uno_env._seats.adapter import Player
 from uno_env._render.words import Words
+from uno_env._seats.policy import Policy
 
 AGAINST = ("--against", "casual")
 
@@ -91,7 +91,7 @@ def test_games_that_differ_only_in_secrets_print_the_same(typing, capsys):
     for game in twins_for_seat_0():
         typing("hint\nr1\ndraw\n")
         Terminal(
-            Session(game, dict.fromkeys([1, 2], Player(Passer()))), 0, lambda: player_of("support.scenes:Assessor")
+            Session(game, dict.fromkeys([1, 2], Policy(Passer()))), 0, lambda: policy_of("support.scenes:Assessor")
         ).play()
         printed.append(capsys.readouterr().out)
     assert printed[0] == printed[1]
@@ -102,7 +102,7 @@ def test_games_that_differ_only_in_secrets_print_the_same(typing, capsys):
 def test_a_lost_race_is_told(typing, capsys):
     game = position(["red-1 blue-2 blue-3", "red-5 green-1"], rules={"turn_player_speed": 1e18})
     typing("r5\n")
-    Terminal(Session(game, {0: player_of("casual")}), 1, None).play()
+    Terminal(Session(game, {0: policy_of("casual")}), 1, None).play()
     assert "You race to lay red 5.\n  Someone else is faster.\n  Seat 0 plays red 1." in capsys.readouterr().out
 
 
@@ -201,7 +201,7 @@ class Cheat:
 def test_an_agents_illegal_move_does_not_show_its_cards():
     game = position(["red-1 red-2", "blue-1"])
     with pytest.raises(InputError, match="seat 0 gave no legal move") as error:
-        Terminal(Session(game, {0: Player(Cheat())}), 1, None).play()
+        Terminal(Session(game, {0: Policy(Cheat())}), 1, None).play()
     assert not cards_named(str(error.value))
 
 

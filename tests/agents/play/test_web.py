@@ -12,8 +12,8 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from support.games import FILLER, FIXTURES, play, position
 from support.tables import serving
 from uno_agents._apps.web import rooms
-from uno_agents._apps.web.lobby import Company
 from uno_agents._apps.web.feed import Feed
+from uno_agents._apps.web.lobby import Company
 from uno_agents._apps.web.table import Table
 from uno_agents._evaluation.notes import Notes
 from uno_env import Game, InputError

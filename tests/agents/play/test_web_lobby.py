@@ -13,9 +13,9 @@ from support.games import FILLER, moments, play, position
 from support.scenes import cards_named, command
 from support.tables import MARKUP, OPEN, PHONE, Relay, deal, eventually, serving
 from uno_agents._apps.board.frames import frame_of
-from uno_agents._apps.web import company, rooms
-from uno_agents._apps.web.lobby import Company
+from uno_agents._apps.web import lobby, rooms
 from uno_agents._apps.web.feed import Feed
+from uno_agents._apps.web.lobby import Company
 from uno_agents._apps.web.table import Table
 from uno_agents._evaluation.notes import Notes
 from uno_env import Game
@@ -200,8 +200,8 @@ def test_the_others_go_on_without_the_host_who_can_come_back(server, open_page):
 def test_someone_who_is_here_but_does_not_answer_can_be_replaced_after_a_while(tmp_path, monkeypatch):
     everyone = seated(tmp_path, reds(), 2)
     everyone.present = {0, 1}
-    assert not everyone.may_hand_over(1, 0, True) and 0 < everyone.next_change() <= company.PATIENCE
-    monkeypatch.setattr(company, "PATIENCE", 0)
+    assert not everyone.may_hand_over(1, 0, True) and 0 < everyone.next_change() <= lobby.PATIENCE
+    monkeypatch.setattr(lobby, "PATIENCE", 0)
     assert everyone.may_hand_over(1, 0, True) and everyone.next_change() is None
     everyone = seated(tmp_path, with_twin(), 3)
     everyone.present = {0, 1, 2}

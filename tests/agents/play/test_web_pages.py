@@ -10,8 +10,8 @@ from support.browsers import out_of_view
 from support.games import FILLER, ROOT, VARIANTS, play, position
 from support.scenes import engine_ids, with_big_hand
 from support.tables import DESKTOP, MARKUP, OPEN, PHONE, deal, serving
-from uno_agents._evaluation.notes import Notes
 from uno_agents._benchmark.report.page import report_of
+from uno_agents._evaluation.notes import Notes
 from uno_env import Game, Rules
 
 ESSENTIALS = ("#question", "#top", "#latest span:last-child", OPEN)

@@ -11,9 +11,9 @@ import pytest
 
 import uno_agents
 from support.games import FILLER, FIXTURES, ROOT, moments, play, position
-from uno_agents._loading.agents import load_model, player_of
+from uno_agents._loading.agents import load_model, policy_of
+from uno_agents._policies.model_agent import new_room
 from uno_agents._policies.network import survey, table_inputs
-from uno_agents._policies.network.agent import new_room
 from uno_agents._policies.network.forward import network_action
 from uno_agents._policies.network.memory import write_memory
 from uno_agents._search.agent import SearchAgent
@@ -22,7 +22,6 @@ from uno_env import Game, GameBatch, InputError, Rules, encoding
 from uno_env._encoding import layout
 from uno_env._engine.actions import ANY_COLOR
 from uno_env._engine.rng import advance
-from uno_env._seats.adapter import Seen
 
 
 def decisions():
@@ -34,7 +33,7 @@ def test_the_compiled_network_agrees_with_the_torch_policy():
     from uno_agents.networks import Features
 
     compiled, agent = uno_agents.load("ppo"), uno_agents.TorchAgent(Features.of(load_model("ppo")), sample=False)
-    parts = [Seen.at(game, compiled.history) for game in moments() if game.seat is not None]
+    parts = [arrays_at(game, compiled.history) for game in moments() if game.seat is not None]
     seen = [np.concatenate(arrays) for arrays in zip(*parts, strict=True) if arrays[0] is not None]
     (probabilities, values), rows = compiled.assess(*seen), np.arange(len(parts))
     for ours, theirs in zip(agent.assess(*seen), (probabilities, values), strict=True):
@@ -96,12 +95,12 @@ def test_the_stored_model_still_opens_and_means_the_same():
 
 
 def samples(agent):
-    return bool((agent.probabilities(Seen(*decisions())).max(axis=1) < 1).any())
+    return bool((agent.probabilities(views_of(*decisions())).max(axis=1) < 1).any())
 
 
 @pytest.mark.parametrize("sample", [False, True])
 def test_a_saved_model_plays_as_its_agent_did_unless_load_is_told_otherwise(sample, tmp_path):
-    agent, seen = uno_agents.load(FIXTURES / "model-v1.npz", sample=sample), Seen(*decisions())
+    agent, seen = uno_agents.load(FIXTURES / "model-v1.npz", sample=sample), views_of(*decisions())
     agent.save(tmp_path / "model.npz")
     assert samples(agent) == sample
     assert np.array_equal(uno_agents.load(tmp_path).probabilities(seen), agent.probabilities(seen))
@@ -111,7 +110,7 @@ def test_a_saved_model_plays_as_its_agent_did_unless_load_is_told_otherwise(samp
 def test_stored_models_sample_only_if_they_say_so():
     expected = np.load(FIXTURES / "model-v1-answers.npz")
     stored = uno_agents.load(FIXTURES / "model-v4.npz")
-    probabilities = stored.probabilities(Seen(expected["observations"], expected["masks"]))
+    probabilities = stored.probabilities(views_of(expected["observations"], expected["masks"]))
     assert np.allclose(probabilities, expected["probabilities"], atol=1e-4) and samples(stored)
     for name in (FIXTURES / "model-v1.npz", FIXTURES / "model-v3.npz", "ppo", "ppo-1"):
         assert not samples(uno_agents.load(name))
@@ -231,7 +230,7 @@ def test_weighted_worlds_follow_what_a_draw_says_of_a_hand():
                 return np.mean(encoding.split(worlds.observe(0)[0])["hand"][:, :14].any(axis=1))
 
             assert (
-                share_with_a_red(likely_worlds(views, 500, 0, player_of("casual")))
+                share_with_a_red(likely_worlds(views, 500, 0, policy_of("casual")))
                 < share_with_a_red(views.resample(500)) / 2
             )
             assert log_likelihoods(views, GameBatch([game])) == [0]
@@ -246,7 +245,7 @@ def test_the_fingers_in_a_searchs_worlds_are_those_that_its_opponents_would_poin
 
     class Pointer:
         def decide(self, views):
-            for world in likely_worlds(views, 20, 0, player_of("heuristic")):
+            for world in likely_worlds(views, 20, 0, policy_of("heuristic")):
                 assert (world.seat, *(world.position()["answers"][seat] for seat in (0, 1))) == (3, "seat:2", "seat:2")
             return ["seat:0"]
 

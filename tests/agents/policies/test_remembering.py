@@ -1,5 +1,6 @@
 """A model that reads events and the context: every way of asking it must get the same play."""
 
+import collections
 import dataclasses
 import functools
 
@@ -10,15 +11,14 @@ import uno_agents
 from support.games import FIXTURES
 from uno_agents._evaluation.lineup import Lineup
 from uno_agents._loading.agents import load_model
-from uno_agents._policies.network.agent import ModelAgent
+from uno_agents._policies.model_agent import ModelAgent
 from uno_agents._policies.network.batch_inputs import features_of
 from uno_agents._policies.network.forward import layer_shapes
 from uno_agents._policies.network.model import Model
 from uno_agents._policies.network.table_inputs import ALL_INPUTS, TABLE_INPUTS
 from uno_agents._policies.network.variant_inputs import ACTION_VARIANTS, TABLE_VARIANTS
 from uno_env import BatchEnv, Game, GameBatch, InputError, Rules, encoding
-from uno_env._seats.adapter import Player
-from uno_env._seats.adapter import Seen
+from uno_env._seats.policy import Policy
 
 HISTORY = 96
 EVERYTHING = [
@@ -40,13 +40,20 @@ def model():
     return Model.checked(start.widths, arrays, {}, HISTORY)
 
 
+Decisions = collections.namedtuple("Decisions", "observation action_mask context recent")
+
+
 def decisions(rules, steps=60):
-    batch, player, parts = BatchEnv(48, 0, rules=rules, history=HISTORY), uno_agents.load("signaller"), []
+    batch, player, parts = (
+        BatchEnv(48, 0, rules=rules, history=HISTORY, context=False),
+        uno_agents.load("signaller"),
+        [],
+    )
     step = batch.reset()
     for _ in range(steps):
         parts.append((step.observation.copy(), step.action_mask.copy(), batch.context(), batch.events()))
         step = batch.step(player.act(*parts[-1][:3]))
-    return Seen(*map(np.concatenate, zip(*parts, strict=True)))
+    return Decisions(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def features(seen):
@@ -74,7 +81,7 @@ class Forgetful:
 @pytest.mark.parametrize("rules", [Rules(num_players=16, max_turns=150), EVERYTHING[0].replace(max_turns=60)])
 def test_compiled_code_act_and_decide_play_the_same_games(rules):
     def moves(agent):
-        played = Lineup(rules, [Player(agent)], [0] * rules.num_players, 3).play(range(6))
+        played = Lineup(rules, [Policy(agent)], [0] * rules.num_players, 3).play(range(6))
         return [played.game(row).moves for row in range(6)]
 
     assert moves(ModelAgent(model())) == moves(ThroughAct()) == moves(ThroughViews()) != moves(Forgetful())
@@ -120,7 +127,7 @@ def test_a_partner_is_not_the_leader():
     def inputs(partners_cards):
         hands = [["red-1", "red-2", "red-3"], ["blue-1"] * 2, ["green-1", "green-2"][:partners_cards], ["blue-2"] * 2]
         game = Game.from_position(Rules("classic", num_players=4, teams=2), hands=hands, top="red-5")
-        return features(Seen.at(game, 0))["table_features"][0]
+        return features(Decisions(*arrays_at(game)))["table_features"][0]
 
     leader = slice(111, 116)
     assert inputs(1)[leader].tolist() == inputs(2)[leader].tolist() == [0, 1, 0, 1, 0.25]
@@ -147,14 +154,16 @@ def test_no_events_are_as_rows_of_zeros_and_any_bytes_are_safe():
 @pytest.mark.parametrize("events", [None, np.zeros((1, 5, 8)), np.zeros((2, HISTORY, 8)), np.zeros((HISTORY, 8))])
 def test_a_model_that_has_always_had_events_refuses_to_go_without(events):
     agent = ModelAgent(dataclasses.replace(model(), needs_events=True))
-    with pytest.raises(InputError, match=r"events of shape \(1, 96, 8\).*history=96"):
-        agent.act(*Seen.at(Game(seed=0), 0)[:3], events)
+    with pytest.raises(InputError, match=r"events.*(history=96|Give one for each)"):
+        agent.act(*arrays_at(Game(seed=0), 0)[:3], events)
 
 
 @pytest.mark.parametrize(("version", "inputs"), [(2, 2), (3, 3)])
 def test_stored_models_with_a_memory_mean_the_same(version, inputs):
     expected, stored = np.load(FIXTURES / "model-answers.npz"), load_model(FIXTURES / f"model-v{version}.npz")
     assert stored.arrays["summary_1.weight"].shape[1] == TABLE_INPUTS[inputs] and stored.needs_events == (version == 2)
-    probabilities, values = ModelAgent(stored).assess(*(expected[name] for name in Seen._fields))
+    probabilities, values = ModelAgent(stored).assess(
+        *(expected[name] for name in ("observation", "action_mask", "context", "recent"))
+    )
     assert np.allclose(probabilities, expected[f"probabilities_{version}"], atol=1e-5)
     assert np.allclose(values, expected[f"values_{version}"], atol=1e-5)

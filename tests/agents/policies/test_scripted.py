@@ -6,7 +6,7 @@ import pytest
 
 import uno_agents
 from support.games import FILLER, ROOT, moments, play, position
-from uno_agents._policies.scripted import STYLE_NAMES
+from uno_agents._policies.scripted_moves import STYLE_NAMES
 from uno_env import BatchEnv, InputError, Rules
 
 

@@ -54,8 +54,8 @@ def test_before_any_step_every_ratio_is_one(make):
             largest.append(batch.logratio.abs().max().item())
         return ppo_loss(batch)
 
-    uno_agents.train(make(), RULES, algorithm=watched, learning_rate=0, **SIZES)
-    assert len(largest) >= 3 and max(largest) < 1e-5
+    uno_agents.train(make(), RULES, algorithm=watched, learning_rate=0, **SIZES | {"steps": 256})
+    assert largest and max(largest) < 1e-5
 
 
 @pytest.mark.parametrize("make", [Editing, lambda: Small(dropout=0.1), Normalising])

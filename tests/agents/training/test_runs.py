@@ -129,7 +129,7 @@ def test_the_commands_one_seed_repeats_its_training_and_its_lifts(command, tmp_p
     assert first["lifts"] == again["lifts"] and {lift["seed"] for lift in first["lifts"].values()} == {first["seed"]}
 
 
-def test_a_flag_changes_one_option_of_each_setup_and_keeps_the_rest(command, tmp_path):
+def test_a_flag_changes_one_option_of_each_setup_and_keeps_the_rest(command, tmp_path, capsys):
     def setups():
         return [Rules(**table) for table in tomllib.loads((tmp_path / "run/settings.toml").read_text())["tables"]]
 
@@ -137,6 +137,7 @@ def test_a_flag_changes_one_option_of_each_setup_and_keeps_the_rest(command, tmp
     assert command(tables, "--out", tmp_path / "run", "--players", 4)[0] == 0
     assert setups() == [Rules("classic", num_players=4, teams=2, seven_zero=True), Rules(num_players=4, hand_size=3)]
     assert main(["train", "--resume", "--out", str(tmp_path / "run"), "--players", "4", "--games", "0"]) == 0
+    capsys.readouterr()
     shutil.rmtree(tmp_path / "run")
     assert command("{ hand_size = 3 }", "--out", tmp_path / "run", "--edition", "classic")[0] == 0
     assert setups() == [Rules("classic", hand_size=3)]

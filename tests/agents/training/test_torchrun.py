@@ -41,7 +41,8 @@ sockets = [found for process in (psutil.Process(), psutil.Process().parent()) fo
 torch.save(
     dict(
         weights=spying.state_dict(), calls=calls, first_step=first_step,
-        normalising=normalising.state_dict(), addresses=[found.laddr.ip for found in sockets if found.status == "LISTEN"],
+        normalising=normalising.state_dict(),
+        addresses=[found.laddr.ip for found in sockets if found.status == "LISTEN"],
         last_played=[seen["observation"] for seen in spying.shown if len(seen["observation"]) in (16, 17)][-1],
     ),
     os.environ["RANK"] + ".pt",

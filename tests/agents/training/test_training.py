@@ -15,7 +15,7 @@ from support.games import FIXTURES, ROOT
 from uno_agents._benchmark.suites import SETUPS, SUITES
 from uno_agents._cli import main
 from uno_agents._loading.agents import load_model
-from uno_agents._policies.scripted import HELD_OUT
+from uno_agents._policies.scripted_moves import HELD_OUT
 from uno_agents._training import trainer as training
 from uno_agents._training.checkpoint import TrainState
 from uno_agents._training.loop import Loop

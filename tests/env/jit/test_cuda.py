@@ -73,7 +73,7 @@ def test_every_kernel_compiles_to_ptx_and_on_to_machine_code(mock_card):
         (overload,) = back_end._compiled.__wrapped__(kernel).overloads.values()
         built[kernel.__name__] = library = overload.library
         assert library._lto and bytes(library.get_cubin((9, 0)).code).startswith(b"\x7fELF")
-    assert {"step_tables", "_write_all_latest", "_decide_rows"} <= built.keys()
+    assert {"step_tables", "_write_all_latest", "decide_rows"} <= built.keys()
     assert bytes(built["_write_all_latest"].get_cubin(back_end.OLDEST_CARD).code).startswith(b"\x7fELF")
     # A fused product and sum would round a reward differently from the CPU.
     linked = built["step_tables"].get_lto_ptx((9, 0))

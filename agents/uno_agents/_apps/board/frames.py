@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from uno_env import Event
-from uno_env._render.spectator import Moment
-from uno_env._render.scene import Scene
-from uno_env._render.words import card_words
 from uno_env._game.sentences import counted
 from uno_env._render.drawing import painter
+from uno_env._render.scene import Scene
+from uno_env._render.spectator import Moment
+from uno_env._render.words import card_words
 
 Frame = dict[str, Any]
 _MOST_IN_FLIGHT = 5  # Of one event.

@@ -7,27 +7,22 @@ from typing import Any
 import numpy as np
 
 from uno_agents._apps.dataset.records import Records
+from uno_agents._evaluation.digests import files_named, fingerprint_of, identity
 from uno_agents._evaluation.lineup import Lineup
 from uno_agents._evaluation.notes import Notes
-from uno_agents._evaluation.recording import labels_of
 from uno_agents._evaluation.playing import seat_agents
-from uno_agents._evaluation.digests import files_named, fingerprint_of, identity
+from uno_agents._evaluation.recording import labels_of
 from uno_env import InputError, Rules
-from uno_env._seats.adapter import AgentLike
-from uno_env._checks import check_integer
-from uno_env._checks import check_list
-from uno_env._checks import check_seed
-from uno_env._checks import needs_extra
-from uno_env._jit.intrinsics import signed
+from uno_env._checks import check_integer, check_list, check_seed, needs_extra
 from uno_env._engine.actions import MAX_PLAYERS
 from uno_env._engine.rng import game_seed
-from uno_env._files import PathLike
-from uno_env._files import check_destination
-from uno_env._files import claimed
-from uno_env._game.rules import check_rules
-from uno_env._game.rules import rules_from
+from uno_env._files import PathLike, check_destination, claimed
+from uno_env._game.rules import check_rules, rules_from
+from uno_env._jit.intrinsics import signed
+from uno_env._seats.adapter import AgentLike
 
-MAX_GAMES, MAX_HISTORY = 100_000_000, 1024
+MAX_GAMES = 100_000_000
+MAX_STORED_EVENTS = 1024
 _DATASET_STREAM = -7  # So that no dataset has the deals on which an agent is measured.
 Data = dict[str, Any]
 
@@ -108,7 +103,7 @@ def dataset(
     Raises:
         InputError: If an argument cannot be used, or the folder holds another dataset.
     """
-    history, out = check_integer("--history", history, 0, MAX_HISTORY), check_destination(out, is_folder=True)
+    history, out = check_integer("--history", history, 0, MAX_STORED_EVENTS), check_destination(out, is_folder=True)
     if bool(agents) == bool(records):
         raise InputError("Name the agents that are to play, or give --records, but not both.")
     if records and (rules, games, seed) != (None, None, None):

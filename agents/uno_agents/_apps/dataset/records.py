@@ -11,8 +11,7 @@ from typing import Any
 
 from uno_agents._evaluation.notes import Notes
 from uno_env import Game, InputError
-from uno_env._files import PathLike
-from uno_env._files import check_path
+from uno_env._files import PathLike, check_path
 from uno_env._game.internals import arrangement_of
 from uno_env._game.records import is_record
 

@@ -1,5 +1,6 @@
 """The rows of a dataset, from finished games."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -10,12 +11,8 @@ from numpy.typing import NDArray
 from uno_agents._evaluation.notes import Notes
 from uno_env import Game
 from uno_env._batch.tables import TableBatch
-from uno_env._engine.actions import MAX_PLAYERS
-from uno_env._engine.cards import NUM_KINDS
-from uno_env._encoding.state import hands_of
-from uno_env._game.internals import actions_of
-from uno_env._game.internals import start_of
-from uno_env.encoding import CONTEXT_SIZE, EVENT_SIZE, NUM_ACTIONS, OBSERVATION_SIZE
+from uno_env._game.internals import actions_of, start_of
+from uno_env._seats.inputs import FIELDS, PUBLIC_EXTRAS, Inputs
 
 _MOVES_AT_ONCE = 32_768
 
@@ -47,8 +44,14 @@ def _author(played: Played, number: int, seat: int) -> _Author:
     return _Author(name, "person", person, note.get("seconds"), note.get("interrupted"))
 
 
+def _column_type(inputs: Inputs, name: str) -> pa.DataType:
+    """An input's column holds each seat's array as one flat list."""
+    return pa.list_(pa.from_numpy_dtype(FIELDS[name].dtype), math.prod(inputs.shape(name)))
+
+
 def schema_of(history: int) -> pa.Schema:
-    events = {"events": pa.list_(pa.uint8(), history * EVENT_SIZE)} if history else {}
+    inputs = Inputs.of(PUBLIC_EXTRAS, history)
+    events_last = sorted(inputs.names, key=lambda name: FIELDS[name].has_history)
     return pa.schema(
         {
             "game": pa.int64(),
@@ -58,10 +61,7 @@ def schema_of(history: int) -> pa.Schema:
             "decided_by": pa.string(),
             "participant": pa.string(),
             "decision": pa.int32(),
-            "observation": pa.list_(pa.uint8(), OBSERVATION_SIZE),
-            "action_mask": pa.list_(pa.int8(), NUM_ACTIONS),
-            "context": pa.list_(pa.uint8(), CONTEXT_SIZE),
-            **events,
+            **{name: _column_type(inputs, name) for name in events_last},
             "action": pa.int8(),
             "move": pa.string(),
             "seconds": pa.float32(),
@@ -69,7 +69,7 @@ def schema_of(history: int) -> pa.Schema:
             "reward": pa.float32(),
             "winner": pa.int8(),
             "cut_off": pa.bool_(),
-            "privileged_hands": pa.list_(pa.uint8(), MAX_PLAYERS * NUM_KINDS),
+            "privileged_hands": _column_type(inputs, "hands"),
             "privileged_seed": pa.string(),  # As a number, torch and JavaScript would change it.
         }
     )
@@ -79,6 +79,7 @@ def _choices(batch: TableBatch, games: Sequence[Game], history: int, paid: NDArr
     """Play the games again side by side, and yield what was seen before each move that had more than one answer."""
     lengths = np.array([len(actions_of(game)) for game in games])
     actions, starts = np.frombuffer(b"".join(map(actions_of, games)), np.uint8), lengths.cumsum() - lengths
+    inputs = Inputs.of(FIELDS, history)
     made = np.zeros(paid.shape, np.int32)
     for number in range(lengths.max()):
         going = np.flatnonzero(lengths > number)
@@ -86,8 +87,8 @@ def _choices(batch: TableBatch, games: Sequence[Game], history: int, paid: NDArr
         if (free := masks.sum(axis=1) > 1).any():
             rows = going[free]
             seats, moves = batch.asked[rows], starts[rows] + number
-            seen = {"observation": observations[free], "action_mask": masks[free], "context": batch.context(rows)}
-            seen |= {"events": batch.events(rows, seats, history)} if history else {}
+            seen = {"observation": observations[free], "action_mask": masks[free], **inputs.read_extras(batch, rows)}
+            seen["privileged_hands"] = seen.pop("hands")
             where = {
                 "row": rows,
                 "place": moves,
@@ -96,7 +97,7 @@ def _choices(batch: TableBatch, games: Sequence[Game], history: int, paid: NDArr
                 "decision": made[rows, seats],
                 "action": actions[moves],
             }
-            yield seen | where | {"privileged_hands": hands_of(batch.tables, rows)}
+            yield seen | where
             made[rows, seats] += 1
         batch.play(going, actions[starts[going] + number].astype(np.int64), False, paid)
 

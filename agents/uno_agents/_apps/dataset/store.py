@@ -13,9 +13,8 @@ from pyarrow import parquet
 from uno_agents._apps.dataset.rows import Played, row_groups, schema_of
 from uno_agents._evaluation.progress import progress_bar
 from uno_env import InputError
-from uno_env._game.headers import check_header
-from uno_env._game.headers import header_of
 from uno_env._files import replacing
+from uno_env._game.headers import check_header, header_of
 
 FORMAT, VERSION = "uno-env-dataset", 4
 GAMES_PER_PART = 256

@@ -10,13 +10,12 @@ from uno_agents._evaluation.costs import wins_by_move
 from uno_agents._evaluation.scoring import MAX_PLAYOUTS, PLAYOUTS
 from uno_agents._policies.text import MAX_TRIES, Answer, Question, bookmark_of, prompt_since
 from uno_env import Game, InputError, Rules
+from uno_env._checks import check_choice, check_integer
+from uno_env._game.internals import seat_asked
+from uno_env._game.rules import check_rules
+from uno_env._render.prompt import Messages
 from uno_env._seats.adapter import AgentLike
 from uno_env._seats.views import NoAnswerError
-from uno_env._checks import check_choice
-from uno_env._checks import check_integer
-from uno_env._game.rules import check_rules
-from uno_env._game.internals import seat_asked
-from uno_env._render.prompt import Messages
 
 _MAX_DEALS = 2000
 _UNUSABLE = -1.0  # No move is paid less, under either reward.

@@ -7,9 +7,7 @@ from uno_agents._apps.llm.env import TextEnv
 from uno_agents._apps.sockets import listening_on
 from uno_agents._evaluation.scoring import PLAYOUTS
 from uno_env import InputError, Rules
-from uno_env._checks import check_integer
-from uno_env._checks import check_list
-from uno_env._checks import needs_extra
+from uno_env._checks import check_integer, check_list, needs_extra
 
 SELF = "self"
 

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from uno_env import Game, Rules
-from uno_env._seats.adapter import Player
-from uno_env._seats.adapter import Seen
 from uno_env._game.headers import check_header
+from uno_env._seats.policy import Policy
 
 FORMAT = "uno-env-positions"
 VERSION = 1
@@ -23,8 +22,8 @@ class Position(NamedTuple):
     def loss(self, move: str) -> float:
         return max(self.values.values()) - self.values[move]
 
-    def expected_loss(self, player: Player) -> float:
-        odds = player.probabilities(Seen.at(self.game, player.history))[0]
+    def expected_loss(self, player: Policy) -> float:
+        odds = player.distribution(player.observe(self.game))[0]
         return float(sum(odds[self.game.action_of(move)] * self.loss(move) for move in self.values))
 
 

@@ -11,23 +11,16 @@ from tabulate import tabulate
 
 from uno_agents._apps.llm import positions as fixed
 from uno_agents._apps.llm.positions import VERSION
-from uno_agents._evaluation.store import resumable
 from uno_agents._evaluation.evaluate import evaluate
 from uno_agents._evaluation.statistics import Lift, Tally, mean_of
-from uno_agents._loading.agents import player_of
+from uno_agents._evaluation.store import resumable
+from uno_agents._loading.agents import policy_of
 from uno_agents._loading.names import split_settings
 from uno_agents._policies.text import MAX_TRIES, usage_line
 from uno_env import InputError, Rules
-from uno_env._checks import brief
-from uno_env._checks import check_choice
-from uno_env._checks import check_integer
-from uno_env._checks import needs_extra
-from uno_env._checks import unknown
+from uno_env._checks import brief, check_choice, check_integer, needs_extra, unknown
 from uno_env._engine.table import NOBODY
-from uno_env._files import PathLike
-from uno_env._files import check_destination
-from uno_env._files import first_free
-from uno_env._files import write_text
+from uno_env._files import PathLike, check_destination, first_free, write_text
 from uno_env._game.rules import check_rules
 
 _FOR_SCALE = ("random", "heuristic", "ppo")
@@ -103,7 +96,7 @@ def _on_positions(scores: list[Any]) -> Data:
     def figure(losses: list[float]) -> Data:
         return {"value": (mean := mean_of(losses)).value, "interval": [*mean.interval]}
 
-    asked, players = fixed.positions()[: len(scores)], map(player_of, _FOR_SCALE)
+    asked, players = fixed.positions()[: len(scores)], map(policy_of, _FOR_SCALE)
     for_scale = {str(player): figure([one.expected_loss(player) for one in asked]) for player in players}
     loss = figure([score.value for score in scores])
     return {"positions": len(scores), "positions_version": VERSION, "loss": loss, "for_scale": for_scale}

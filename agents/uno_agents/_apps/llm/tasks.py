@@ -18,14 +18,12 @@ from uno_agents._evaluation.lineup import Lineup, whole_laps
 from uno_agents._evaluation.recording import play_and_record
 from uno_agents._evaluation.scoring import PLAYOUTS, check_reference, score_of
 from uno_agents._evaluation.statistics import mean_of
-from uno_agents._loading.agents import player_of
+from uno_agents._loading.agents import policy_of
 from uno_agents._policies.text import MAX_TRIES, USAGE, Question, TextAgent
 from uno_env import Rules
-from uno_env._seats.adapter import Player
-from uno_env._checks import check_integer
-from uno_env._checks import check_seed
-from uno_env._render.prompt import Messages
-from uno_env._render.prompt import prompt_of
+from uno_env._checks import check_integer, check_seed
+from uno_env._render.prompt import Messages, prompt_of
+from uno_env._seats.adapter import adapt
 
 MAX_GAMES = 100_000
 
@@ -98,7 +96,7 @@ def positions(cache: str | None = None) -> Task:
 def play_a_game(
     options: dict[str, Any], against: str, seed: int, tries: int, records: str | None, cache: str | None
 ) -> Solver:
-    rules, reference, caller = Rules(**options), check_reference(player_of(against)), Caller(cache)
+    rules, reference, caller = Rules(**options), check_reference(policy_of(against)), Caller(cache)
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         model, number = get_model(), int(state.sample_id)
@@ -108,7 +106,7 @@ def play_a_game(
 
         def play() -> dict[str, Any]:
             agent = TextAgent(reply, tries)
-            players, seat = [Player(agent, str(model)), reference], number % rules.num_players
+            players, seat = [adapt(agent, str(model)), reference], number % rules.num_players
             lineup = Lineup(rules, players, [0] + [1] * (rules.num_players - 1), seed)
             played = play_and_record(lineup, range(number, number + 1), Path(records) if records else None, MAX_GAMES)
             lift = rules.num_teams * score_of(played.game(0), {seat: players[0]}, reference, PLAYOUTS)

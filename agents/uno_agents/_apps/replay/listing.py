@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from uno_env import Event
-from uno_env._render.words import Words
 from uno_env._render.scene import in_public
+from uno_env._render.words import Words
 
 _PARTY_CARDS = ("point-taken", "pile-up", "drawn-together")
 _GROUPS = {

@@ -7,9 +7,8 @@ from uno_agents._apps.replay.steps import positions
 from uno_agents._evaluation.costs import Cost, costliest
 from uno_env import Game
 from uno_env._game.internals import view_of
-from uno_env._render.words import Words
-from uno_env._render.words import card_words
 from uno_env._game.sentences import counted
+from uno_env._render.words import Words, card_words
 
 _SENTENCE = (
     "{when}, holding {cards} with {top} on top: {seat} chose to {move}. "

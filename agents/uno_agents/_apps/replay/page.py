@@ -15,13 +15,10 @@ from uno_agents._apps.replay.mistakes import Mistake
 from uno_agents._apps.replay.steps import Decision, steps_of
 from uno_agents._evaluation.notes import Notes
 from uno_env import Game
-from uno_env._seats.adapter import Player
-from uno_env._render.words import EDITION_TITLES
-from uno_env._render.words import ONLOOKER
-from uno_env._render.spectator import Moment
 from uno_env._render.scene import Scene
-from uno_env._render.words import Words
-from uno_env._render.words import capital
+from uno_env._render.spectator import Moment
+from uno_env._render.words import EDITION_TITLES, ONLOOKER, Words, capital
+from uno_env._seats.policy import Policy
 
 
 class _Parts:
@@ -69,7 +66,7 @@ def page_of(
     title: str,
     pause: float = 0.8,
     mistakes: list[Mistake] | None = None,
-    agent: Player | None = None,
+    agent: Policy | None = None,
     notes: Notes | None = None,
 ) -> str:
     """With a seat, the page holds that seat's view and nothing else."""

@@ -9,25 +9,17 @@ from uno_agents._apps.replay.mistakes import mistakes_in
 from uno_agents._apps.replay.page import page_of
 from uno_agents._apps.replay.steps import positions, steps_of
 from uno_agents._apps.replay.story import mistakes_told, story_of
-from uno_agents._evaluation.notes import Notes
 from uno_agents._evaluation.costs import MAX_COSTLIEST
-from uno_agents._loading.agents import player_of
+from uno_agents._evaluation.notes import Notes
+from uno_agents._loading.agents import policy_of
 from uno_env import Game, InputError, Rules
-from uno_env._seats.adapter import AgentLike
-from uno_env._checks import brief
-from uno_env._checks import check_integer
-from uno_env._checks import check_number
-from uno_env._checks import plain_name
-from uno_env._files import PathLike
-from uno_env._files import check_destination
-from uno_env._files import check_path
-from uno_env._files import read_toml
-from uno_env._files import replacing
-from uno_env._files import write_text
+from uno_env._checks import brief, check_integer, check_number, plain_name
+from uno_env._files import PathLike, check_destination, check_path, read_toml, replacing, write_text
 from uno_env._game.internals import actions_of
-from uno_env._render.drawing import painter
 from uno_env._render.ansi import say
+from uno_env._render.drawing import painter
 from uno_env._render.scene import scene_of
+from uno_env._seats.adapter import AgentLike
 
 # By the output's suffix. A GIF's frames are all in memory at once, and a page holds every view of every move.
 MOST_MOVES = {".txt": 50_000, ".gif": 600, ".html": 5_000, ".png": 50_000}
@@ -113,7 +105,7 @@ def replay(
     if path and suffix in (".gif", ".png"):
         _write_image(path, game, span, seat, width, pause)
         return
-    player, notes = None if agent is None else player_of(agent), Notes.beside(source, game) if source else None
+    player, notes = None if agent is None else policy_of(agent), Notes.beside(source, game) if source else None
     names = names_of(notes.seats, notes.people) if notes and notes.people else ()
     mistakes = None if costliest is None else mistakes_in(game, span, seat, names, costliest)
     story = story_of(steps_of(game, span, [seat], names, player), str(player), notes)

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from uno_agents._apps.hints import Opinion, opinion_of
 from uno_env import Game
-from uno_env._seats.adapter import Player
 from uno_env._game.internals import replayed
-from uno_env._render.spectator import Moment
-from uno_env._render.spectator import Spectator
+from uno_env._render.spectator import Moment, Spectator
+from uno_env._seats.policy import Policy
 
 
 class Decision(NamedTuple):
@@ -37,13 +36,13 @@ def positions(record: Game, span: range) -> Iterator[tuple[int, Game, str | None
             yield number, game, move
 
 
-def _decision(number: int, game: Game, move: str | None, agent: Player | None) -> Decision | None:
+def _decision(number: int, game: Game, move: str | None, agent: Policy | None) -> Decision | None:
     if move is None or game.seat is None:
         return None
     return Decision(number, game.seat, move, opinion_of(agent, game) if agent and len(game.legal_moves()) > 1 else None)
 
 
-def _every_step(record: Game, span: range, spectators: list[Spectator], agent: Player | None) -> Iterator[Step]:
+def _every_step(record: Game, span: range, spectators: list[Spectator], agent: Policy | None) -> Iterator[Step]:
     """The last position of a round is a step of its own, before the next deal."""
     viewer = spectators[0].words.viewer
     for number, game, move in positions(record, span):
@@ -59,7 +58,7 @@ def _every_step(record: Game, span: range, spectators: list[Spectator], agent: P
 
 
 def steps_of(
-    record: Game, span: range, viewers: Sequence[int | None], names: Sequence[str] = (), agent: Player | None = None
+    record: Game, span: range, viewers: Sequence[int | None], names: Sequence[str] = (), agent: Policy | None = None
 ) -> Iterator[Step]:
     """Positions that the first viewer cannot tell apart are one step."""
     held: Step | None = None

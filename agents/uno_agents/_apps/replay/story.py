@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 from uno_agents._apps.replay.mistakes import Mistake
 from uno_agents._apps.replay.steps import Decision, Step
 from uno_agents._evaluation.notes import Notes
+from uno_env._render.ansi import scene_text, wrapped
 from uno_env._render.scene import Scene
-from uno_env._render.ansi import scene_text
-from uno_env._render.ansi import wrapped
 
 _MARGIN = " " * 7
 

@@ -11,16 +11,13 @@ from uno_agents._apps.speed.interfaces import STEPS_PER_CALL, TABLES, batch
 from uno_agents._apps.speed.timing import Work
 from uno_agents._policies.scripted import ScriptedAgent
 from uno_env import Rules
-from uno_env._jit.decorators import entry
-from uno_env._engine.actions import OVER
-from uno_env._engine.table import Tables
-from uno_env._engine.rng import advance
-from uno_env._engine.actions import any_action
-from uno_env._engine.flow import apply_action
+from uno_env._engine.actions import OVER, any_action
 from uno_env._engine.dealing import deal_game
-from uno_env._engine.flow import legal_actions
-from uno_env._engine.table import tables_from
+from uno_env._engine.flow import apply_action, legal_actions
+from uno_env._engine.rng import advance
+from uno_env._engine.table import Tables, tables_from
 from uno_env._game.rules import empty_table
+from uno_env._jit.decorators import entry
 
 
 def batch_with_variants(rules: Rules) -> Work:

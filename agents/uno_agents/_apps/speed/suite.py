@@ -15,9 +15,7 @@ from tabulate import tabulate
 from uno_agents._apps.speed import interfaces, ours, peers
 from uno_agents._apps.speed.timing import Workload, interleaved, median_ratio, on_cores
 from uno_env import InputError, Rules
-from uno_env._checks import check_choice
-from uno_env._checks import check_integer
-from uno_env._checks import check_number
+from uno_env._checks import check_choice, check_integer, check_number
 from uno_env._game.rules import check_rules
 
 VERSION = 1

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from uno_agents._apps.speed.timing import Work
 from uno_agents._benchmark.run.spawning import Spawning
 from uno_agents._policies.neural import example
+from uno_agents._policies.torch_agent import public_inputs
 from uno_agents._training.checkpoint import TrainState
 from uno_agents._training.distributed import Processes, stay_on_loopback
 from uno_agents._training.settings import QUICK_START, Settings
@@ -62,7 +63,7 @@ def mlp_alone(rules: Rules) -> Work:
     """What no trainer can save: for each decision, a pass to act and a pass to learn, and the optimiser's steps."""
     trainer = _self_play(rules, Processes())
     settings, network = trainer.settings, trainer.network
-    seen = {name: torch.tensor(array) for name, array in example(0, settings.minibatch).items()}
+    seen = {name: torch.tensor(array) for name, array in example(public_inputs(network), settings.minibatch).items()}
     gradients = [torch.randn_like(output) / settings.minibatch for output in network(seen)]
     trainer.optimizer.param_groups[0]["lr"] = 0
 

@@ -5,12 +5,9 @@ from typing import Any
 from uno_agents._apps.board.frames import Frame, frame_of
 from uno_agents._apps.web.lobby import Company
 from uno_agents._apps.web.storage import Person
-from uno_env._render.words import ONLOOKER
-from uno_env._render.spectator import Moment
 from uno_env._render.scene import Scene
-from uno_env._render.spectator import Spectator
-from uno_env._render.words import effects_of
-from uno_env._render.words import listed
+from uno_env._render.spectator import Moment, Spectator
+from uno_env._render.words import ONLOOKER, effects_of, listed
 
 Message = dict[str, Any]
 _RECALLED = 60  # Events to tell again after a reload.

@@ -13,19 +13,13 @@ from uno_agents._apps.replay.mistakes import mistakes_in
 from uno_agents._apps.session import Session
 from uno_agents._apps.sockets import listening_on
 from uno_agents._apps.web.offer import OPPONENTS, Offer
-from uno_agents._loading.agents import player_of
+from uno_agents._loading.agents import policy_of
 from uno_env import Game, InputError, Rules
-from uno_env._checks import brief
-from uno_env._checks import check_list
-from uno_env._checks import check_number
-from uno_env._checks import check_seed
-from uno_env._checks import needs_extra
+from uno_env._checks import brief, check_list, check_number, check_seed, needs_extra
 from uno_env._encoding.events import extend_key
-from uno_env._files import PathLike
-from uno_env._files import check_destination
-from uno_env._files import claimed
-from uno_env._game.rules import check_rules
+from uno_env._files import PathLike, check_destination, claimed
 from uno_env._game.internals import entries_of
+from uno_env._game.rules import check_rules
 from uno_env._render.scene import scene_of
 
 
@@ -46,7 +40,7 @@ def _warm_up() -> None:
     """Compiling holds up every table, so all that a table needs is compiled first."""
     for name in ("ppo", "casual"):
         game = Game(Rules(num_players=3, max_turns=10), 0)
-        Session(game, dict.fromkeys(range(3), player_of(name))).advance()
+        Session(game, dict.fromkeys(range(3), policy_of(name))).advance()
         scene_of(game, 0)
     extend_key(0, entries_of(game), 0, False)
     mistakes_in(game, range(len(game.moves)), 0, (), 1)
@@ -85,7 +79,7 @@ def web(
     out, window = check_destination(out, is_folder=True), check_number("--window", window, 0.01, 60)
     rules, seed = check_rules(rules), None if seed is None else check_seed(seed)
     opponents = list(
-        dict.fromkeys([*(str(player_of(name)) for name in check_list("against", against, 100)), *OPPONENTS])
+        dict.fromkeys([*(str(policy_of(name)) for name in check_list("against", against, 100)), *OPPONENTS])
     )
     with listening_on(host, port) as listening:
         address, port = listening.getsockname()[:2]

@@ -7,9 +7,7 @@ from typing import Any, NamedTuple
 from uno_agents._apps.session import PRINTED_MATCH
 from uno_agents._apps.web.table import Table
 from uno_env import Game, InputError, Rules
-from uno_env._checks import check_choice
-from uno_env._checks import check_flag
-from uno_env._checks import check_list
+from uno_env._checks import check_choice, check_flag, check_list
 from uno_env._engine.editions import EDITIONS
 from uno_env._game.rules import OFFERED
 from uno_env._render.words import EDITION_TITLES

@@ -10,8 +10,8 @@ from typing import Any
 
 from uno_agents._apps.replay.mistakes import Mistake, mistakes_in
 from uno_agents._apps.replay.page import page_of
-from uno_agents._apps.web.lobby import Company
 from uno_agents._apps.web.feed import Feed, Message
+from uno_agents._apps.web.lobby import Company
 from uno_agents._apps.web.storage import record_of
 from uno_agents._apps.web.table import Table
 from uno_env import InputError

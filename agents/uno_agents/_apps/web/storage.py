@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 from uno_agents._loading.names import runs_code
 from uno_env import InputError
-from uno_env._game.headers import check_header
-from uno_env._game.headers import header_of
 from uno_env._files import read_json
+from uno_env._game.headers import check_header, header_of
 
 FORMAT = "uno-env-table"
 VERSION = 2

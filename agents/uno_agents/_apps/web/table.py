@@ -11,17 +11,14 @@ from uno_agents._apps.session import Session
 from uno_agents._apps.web.stopwatch import Stopwatch
 from uno_agents._apps.web.storage import SUFFIX, Person, Stored, Window, read_table
 from uno_agents._evaluation.notes import Notes
-from uno_agents._loading.agents import player_of
+from uno_agents._loading.agents import policy_of
 from uno_env import Game, InputError
-from uno_env._seats.adapter import Player
 from uno_env._checks import brief
 from uno_env._encoding.events import extend_key
-from uno_env._files import first_free
-from uno_env._files import write_text
-from uno_env._game.internals import actions_of
-from uno_env._game.internals import entries_of
-from uno_env._game.internals import secret_turn
+from uno_env._files import first_free, write_text
+from uno_env._game.internals import actions_of, entries_of, secret_turn
 from uno_env._render.words import ONLOOKER
+from uno_env._seats.policy import Policy
 
 _WINDOWS_AFTER_A_ROUND = 4  # So that there is time to read its result.
 
@@ -41,7 +38,7 @@ class Table:
         self.started, self._opened = stored.started, stored.window
         self.watchers: list[Callable[[], None]] = []
         self.stopwatch = Stopwatch()
-        self._agent = player_of(self.against)
+        self._agent = policy_of(self.against)
         self._agent.reseed(secrets.randbits(63))
         self.session = Session(game, self._agents(), watch=self._moved, shared=len(self.people) > 1)
         seats = [self.people[seat].name if seat in self.people else self.against for seat in self._seats()]
@@ -138,7 +135,7 @@ class Table:
     def _seats(self) -> range:
         return range(self.game.rules.num_players)
 
-    def _agents(self) -> dict[int, Player]:
+    def _agents(self) -> dict[int, Policy]:
         return {seat: self._agent for seat in self._seats() if seat not in self.people or self.people[seat].away}
 
     def _moved(self, seat: int) -> None:

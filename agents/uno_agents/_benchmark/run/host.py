@@ -12,17 +12,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from uno_agents._policies.seeding import afresh, seed_globals
-from uno_agents._loading.agents import player_of
 from uno_agents._evaluation.digests import digest_of
+from uno_agents._loading.agents import policy_of
+from uno_agents._policies.seeding import restarted, seed_globals
 from uno_agents._policies.text import usage_of, usage_since
 from uno_env import InputError
-from uno_env._seats.views import NoAnswerError
-from uno_env._seats.adapter import Player
-from uno_env._seats.adapter import Seen
-from uno_env._seats.views import Views
-from uno_env._jit.decorators import Integers
 from uno_env._jit.clock import compiling_left_out
+from uno_env._jit.decorators import Integers
+from uno_env._seats.inputs import Inputs, Seen, take_rows
+from uno_env._seats.policy import Policy
+from uno_env._seats.views import NoAnswerError, Views
 
 DEADLINE, ROW = range(2)  # What the parent can see: when the present call is overdue, and which row is asked alone.
 _EXTRA_SECONDS_TO_LOAD = 120
@@ -36,12 +35,25 @@ class UserAgent(NamedTuple):
     text: str
     folder: str
     timeout: float
+    member: int = 0
+    """Above 0, this is the copy that plays a further seat of a team."""
 
 
 class Loaded(NamedTuple):
+    """What the parent needs to know of an agent's policy."""
+
     digest: str | None
     reads_views: bool
-    history: int
+    has_memory: bool
+    inputs: dict[bool, Inputs]
+    """By whether the rules need the context."""
+
+
+Question = Seen | Views
+
+
+def size_of(question: Question) -> int:
+    return len(question) if isinstance(question, Views) else len(question["observation"])
 
 
 def follow_parent() -> None:
@@ -75,30 +87,39 @@ class Requests:
 
     def __init__(self, status: Any) -> None:
         self._status = status
-        self._loaded: dict[UserAgent, Player] = {}
-        self._seated: dict[UserAgent, Player] = {}
+        self._loaded: dict[UserAgent, Policy] = {}
+        self._seated: dict[UserAgent, Policy] = {}
 
     def load(self, user: UserAgent) -> Loaded:
         with contextlib.suppress(OSError):  # Another node may have the agent installed instead.
             os.chdir(user.folder)
         with _timed(self._status, user.timeout + _EXTRA_SECONDS_TO_LOAD):
-            self._loaded[user] = player = player_of(user.text)
-            return Loaded(digest_of(player), player.reads_views, player.history)
+            policy = policy_of(user.text)
+            if user.member:
+                policy = policy.copy()  # The name may stand for one object, and not for a class.
+            self._loaded[user] = policy
+            inputs = {needs_context: policy.inputs_for(needs_context) for needs_context in (False, True)}
+            return Loaded(None if user.member else digest_of(policy), policy.reads_views, policy.has_memory, inputs)
 
-    def answer(self, user: UserAgent, seed: int | None, seen: Seen | Views) -> tuple[Integers, dict[str, int]]:
-        """With what its calls came to. The first question of a shard brings a seed."""
+    def answer(self, user: UserAgent, seed: int | None, question: Question) -> tuple[Integers, dict[str, int]]:
+        """Return the agent's actions, and what its calls came to. The first question of a shard brings a seed."""
         with _timed(self._status, user.timeout):
             if seed is not None:
                 seed_globals(seed)
-                self._seated[user] = afresh(self._loaded[user], seed)
-            before = usage_of(player := self._seated[user])
-            return player.answer(seen), usage_since(before, player)
+                self._seated[user] = restarted(self._loaded[user], seed)
+            policy = self._seated[user]
+            before = usage_of(policy)
+            actions = policy.decide(question) if isinstance(question, Views) else policy.act(question)
+            return actions, usage_since(before, policy)
 
-    def ask_one_by_one(self, user: UserAgent, seen: Seen | Views) -> None:
-        for row in range(len(seen.observation)):
-            one = seen.take([row])
-            if isinstance(one, Views):
+    def ask_one_by_one(self, user: UserAgent, question: Question) -> None:
+        for row in range(size_of(question)):
+            one: Question
+            if isinstance(question, Views):
+                one = question.take([row])
                 one.first[:] = True  # This copy of the agent remembers nothing.
+            else:
+                one = take_rows(question, [row])
             self._status[ROW] = row
             self.answer(user, None if row else 0, one)
 

@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from uno_agents._benchmark.run.host import DEADLINE, ROW, Loaded, Requests, UserAgent, serve
+from uno_agents._benchmark.run.host import DEADLINE, ROW, Loaded, Question, Requests, UserAgent, serve, size_of
 from uno_agents._benchmark.run.spawning import Spawning
 from uno_agents._policies.text import Usage
 from uno_env import InputError
-from uno_env._seats.views import NoAnswerError
-from uno_env._seats.adapter import Seen
-from uno_env._seats.views import Views
 from uno_env._jit.decorators import Integers
+from uno_env._seats.inputs import Inputs, Seen
+from uno_env._seats.policy import Policy
+from uno_env._seats.views import NoAnswerError, Views
 
 _POLL_SECONDS = 0.1
 _KILLED = (-9, -signal.SIGTERM)
@@ -49,17 +49,18 @@ class Host:
                 raise InputError(f"Cannot load the agent {user.text}: it {error}") from None
         return self._loaded[user]
 
-    def answer(self, user: UserAgent, seed: int | None, seen: Seen | Views) -> Any:
+    def answer(self, user: UserAgent, seed: int | None, question: Question) -> Any:
         """If the call fails, its rows are asked one by one, to find a game that fails alone."""
         try:
-            return self._ask(Requests.answer, user, seed, seen)
+            return self._ask(Requests.answer, user, seed, question)
         except NoAnswerError as error:
-            if (rows := len(seen.observation)) == 1:
+            rows = size_of(question)
+            if rows == 1:
                 raise
             failure = f"{error} That call had {rows:,} games, and none of them fails alone."
         self.load(user)
         try:
-            self._ask(Requests.ask_one_by_one, user, seen)
+            self._ask(Requests.ask_one_by_one, user, question)
         except NoAnswerError as error:
             raise NoAnswerError(str(error), int(self._status[ROW])) from None
         raise NoAnswerError(failure)
@@ -95,27 +96,49 @@ class Host:
         return answer
 
 
-class Remote:
+class RemotePolicy(Policy):
     """Stands in for a user's agent, for one shard."""
 
-    def __init__(self, user: UserAgent) -> None:
-        self._user, self.usage = user, Usage()
+    def __init__(self, user: UserAgent, usage: Usage | None = None) -> None:
+        self._user = user
+        self._loaded = host().load(user)
         self._seed: int | None = 0
-        _, reads_views, self.history = host().load(user)
-        if not reads_views:
-            self.act: Callable[..., Integers] = lambda observations, masks, context, events=None: self.decide(
-                Seen(observations, masks, context, events)
-            )
+        self._copies = 0
+        self.usage = Usage() if usage is None else usage
+        self.reads_views = self._loaded.reads_views
+        self.has_memory = self._loaded.has_memory
 
-    def reseed(self, seed: int) -> None:
-        """Put off until the first call, so that every failure belongs to a call."""
+    @property
+    def inputs(self) -> Inputs:
+        return self.inputs_for(needs_context=False)
+
+    def inputs_for(self, needs_context: bool) -> Inputs:
+        return self._loaded.inputs[needs_context]
+
+    def reseed(self, seed: int | None) -> bool:
+        """The seed is sent with the next question, so that every failure belongs to a question."""
         self._seed = seed
+        return True
 
-    def decide(self, views: Seen | Views) -> Integers:
-        seed, self._seed = self._seed, None
-        actions, usage = host().answer(self._user, seed, views)
+    def act(self, seen: Seen) -> Integers:
+        return self._ask(seen)
+
+    def decide(self, views: Views) -> Integers:
+        return self._ask(views)
+
+    def _ask(self, question: Question) -> Integers:
+        seed = self._seed
+        self._seed = None
+        actions, usage = host().answer(self._user, seed, question)
         self.usage.update(usage)
         return np.asarray(actions)
+
+    def copy(self) -> Policy:
+        self._copies += 1
+        return RemotePolicy(self._user._replace(member=self._copies), self.usage)
+
+    def __repr__(self) -> str:
+        return self._user.text
 
 
 @functools.cache

@@ -6,15 +6,14 @@ from typing import Any, NamedTuple
 
 from uno_agents._benchmark.run.host import UserAgent
 from uno_agents._benchmark.run.isolation import host
-from uno_agents._loading.agents import BUILT_IN, player_of
 from uno_agents._evaluation.digests import digest_of, source_of
+from uno_agents._loading.agents import BUILT_IN, policy_of
 from uno_agents._loading.names import runs_code
-from uno_agents._policies.scripted import STYLE_NAMES
+from uno_agents._policies.scripted_moves import STYLE_NAMES
 from uno_env import InputError
+from uno_env._checks import brief, plain_name
 from uno_env._seats.adapter import AgentLike
-from uno_env._seats.adapter import Player
-from uno_env._checks import brief
-from uno_env._checks import plain_name
+from uno_env._seats.policy import Policy
 
 MAX_ENTRANTS = 32
 MAX_NAME = 200
@@ -23,12 +22,12 @@ MAX_NAME = 200
 class Entrant(NamedTuple):
     source: str
     digest: str | None
-    player: Player | UserAgent
+    player: Policy | UserAgent
 
     @property
     def stays_here(self) -> bool:
         """The caller's own object plays in the caller's process."""
-        return isinstance(self.player, Player) and self.player.name is None
+        return isinstance(self.player, Policy) and self.player.name is None
 
 
 def _plain(text: str) -> str:
@@ -39,7 +38,7 @@ def entrant_of(name: str, agent: AgentLike, timeout: float = 0) -> Entrant:
     if isinstance(agent, str) and runs_code(agent := _plain(agent)):
         user = UserAgent(name, agent, str(Path.cwd()), timeout)
         return Entrant(agent, host().load(user).digest, user)
-    return Entrant(source_of(player := player_of(agent)), digest_of(player), player)
+    return Entrant(source_of(player := policy_of(agent)), digest_of(player), player)
 
 
 def name_entrants(pairs: Sequence[tuple[Any, AgentLike]]) -> dict[str, AgentLike]:
@@ -51,7 +50,7 @@ def name_entrants(pairs: Sequence[tuple[Any, AgentLike]]) -> dict[str, AgentLike
             raise InputError(f"The name {brief(given)} must be 1 to {MAX_NAME} printable characters.")
         if name in named:
             raise InputError(f"{brief(name)} is entered twice. Remove one, or give them different names.")
-        if name in STYLE_NAMES and name != (_plain(agent) if isinstance(agent, str) else source_of(player_of(agent))):
+        if name in STYLE_NAMES and name != (_plain(agent) if isinstance(agent, str) else source_of(policy_of(agent))):
             raise InputError(f"{name} is the name of a scripted player. Call {brief(agent)} something else.")
         named[name] = agent
     return named

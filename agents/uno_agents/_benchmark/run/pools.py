@@ -15,8 +15,7 @@ from uno_agents._benchmark.run.shards import Fault, Shard, play_shard
 from uno_agents._benchmark.run.spawning import Spawning
 from uno_agents._evaluation.statistics import Tally
 from uno_env import InputError
-from uno_env._checks import brief
-from uno_env._checks import needs_extra
+from uno_env._checks import brief, needs_extra
 
 MAX_WORKERS = 256
 RETRIES = 5

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, wait
 from concurrent.futures.process import BrokenProcessPool
 
-from uno_agents._evaluation.store import Store
 from uno_agents._benchmark.run.pools import RETRIES, Playing, Pool, play_here
 from uno_agents._benchmark.run.shards import Fault, Shard
 from uno_agents._evaluation.statistics import Tally
+from uno_agents._evaluation.store import Store
 from uno_env import InputError
 
 _LOOK_AHEAD = 32  # Shards for each that the pool can hold. It bounds memory, and keeps workers busy behind a slow one.

@@ -1,23 +1,24 @@
 """A shard: some games of one matchup. It gives the same result wherever and whenever it is played."""
 
-from typing import NamedTuple
+import contextlib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from uno_agents._evaluation.lineup import Lineup
 from uno_agents._benchmark.run.host import UserAgent, described
-from uno_agents._benchmark.run.isolation import Remote, host
+from uno_agents._benchmark.run.isolation import RemotePolicy, host
 from uno_agents._benchmark.run.players import Entrant
 from uno_agents._benchmark.suites import SETUPS, Matchup
+from uno_agents._evaluation.digests import STATE_LENGTH
+from uno_agents._evaluation.lineup import Lineup
 from uno_agents._evaluation.scoring import tally_of
 from uno_agents._evaluation.statistics import Tally
-from uno_agents._evaluation.digests import STATE_LENGTH
 from uno_env import Game, InputError
-from uno_env._seats.driver import AgentFaultError
-from uno_env._seats.views import NoAnswerError
-from uno_env._seats.adapter import Player
-from uno_env._seats.adapter import Seen
-from uno_env._seats.views import Views
-from uno_env._jit.decorators import Integers
 from uno_env._game.headers import package_version
+from uno_env._jit.decorators import Integers
+from uno_env._seats.driver import AgentFaultError
+from uno_env._seats.inputs import Inputs, Seen
+from uno_env._seats.policy import Policy
+from uno_env._seats.views import NoAnswerError, Views
 
 _UNSTEADY: set[UserAgent] = set()  # Their digests differ at every load, as if they noted the time.
 
@@ -39,19 +40,52 @@ class Fault(NamedTuple):
     """Up to the question that the agent failed."""
 
 
-class _Guarded(Player):
+class _Guarded(Policy):
     """The caller's own object, whose errors put it out as those of any entrant do."""
 
-    def answer(self, seen: Seen | Views) -> Integers:
-        try:
-            return super().answer(seen)
-        except Exception as error:
-            raise NoAnswerError(described(error), error.index if isinstance(error, NoAnswerError) else 0) from None
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+        self.reads_views = policy.reads_views
+        self.has_memory = policy.has_memory
+
+    @property
+    def agent(self) -> Any:
+        return self._policy.agent
+
+    @property
+    def inputs(self) -> Inputs:
+        return self._policy.inputs
+
+    def inputs_for(self, needs_context: bool) -> Inputs:
+        return self._policy.inputs_for(needs_context)
+
+    def reseed(self, seed: int | None) -> bool:
+        return self._policy.reseed(seed)
+
+    def act(self, seen: Seen) -> Integers:
+        with _errors_as_faults():
+            return self._policy.act(seen)
+
+    def decide(self, views: Views) -> Integers:
+        with _errors_as_faults():
+            return self._policy.decide(views)
+
+    def copy(self) -> Policy:
+        return _Guarded(self._policy.copy())
 
 
-def _seated(entrant: Entrant) -> Player:
-    if not isinstance(user := entrant.player, UserAgent):
-        return _Guarded(user.agent) if entrant.stays_here else user
+@contextlib.contextmanager
+def _errors_as_faults() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise NoAnswerError(described(error), error.index if isinstance(error, NoAnswerError) else 0) from None
+
+
+def _seated(entrant: Entrant) -> Policy:
+    user = entrant.player
+    if not isinstance(user, UserAgent):
+        return _Guarded(user) if entrant.stays_here and user.compiled is None else user
 
     def state() -> str:
         return str(host().load(user).digest)[:STATE_LENGTH]
@@ -61,7 +95,7 @@ def _seated(entrant: Entrant) -> Player:
         if state() == found:
             raise InputError(f"{user.text} has changed, or differs between nodes. Keep its code and weights the same.")
         _UNSTEADY.add(user)
-    return Player(Remote(user))
+    return RemotePolicy(user)
 
 
 def play_shard(shard: Shard, is_retry: bool = False) -> Tally | Fault:

@@ -20,30 +20,26 @@ from uno_agents._policies.network.survey import (
     write_size,
 )
 from uno_agents._policies.network.variant_inputs import ACTION_VARIANTS, write_action_variants
-from uno_env._jit.decorators import Bytes
-from uno_env._jit.decorators import Floats
-from uno_env._jit.decorators import jit
-from uno_env._jit.intrinsics import widen
-from uno_env._engine.cards import DRAW_FOUR
-from uno_env._engine.cards import DRAW_TWO
-from uno_env._engine.actions import FIRST_COLOR
-from uno_env._engine.actions import FIRST_SEAT
-from uno_env._engine.actions import FIRST_WORD
-from uno_env._engine.cards import FORCE
-from uno_env._engine.cards import NO_COLOR
-from uno_env._engine.cards import NUM_COLORS
-from uno_env._engine.cards import NUM_FACES
-from uno_env._engine.cards import NUM_KINDS
-from uno_env._engine.actions import PILE
-from uno_env._engine.cards import REVERSE
-from uno_env._engine.cards import SKIP
-from uno_env._engine.cards import TRIFORCE
-from uno_env._engine.cards import WILD
-from uno_env._engine.actions import WORD_NAMES
-from uno_env._engine.cards import color_of
-from uno_env._engine.cards import face_of
-from uno_env._engine.cards import is_number
 from uno_env._encoding import layout as at
+from uno_env._engine.actions import FIRST_COLOR, FIRST_SEAT, FIRST_WORD, PILE, WORD_NAMES
+from uno_env._engine.cards import (
+    DRAW_FOUR,
+    DRAW_TWO,
+    FORCE,
+    NO_COLOR,
+    NUM_COLORS,
+    NUM_FACES,
+    NUM_KINDS,
+    REVERSE,
+    SKIP,
+    TRIFORCE,
+    WILD,
+    color_of,
+    face_of,
+    is_number,
+)
+from uno_env._jit.decorators import Bytes, Floats, jit
+from uno_env._jit.intrinsics import widen
 
 # Sorts: a number, four action faces, four wilds, any themed wild, a colour, a seat, and the words.
 _FIRST_WILD_SORT, _COLOR_SORT, _SEAT_SORT, _FIRST_WORD_SORT = 5, 10, 11, 12

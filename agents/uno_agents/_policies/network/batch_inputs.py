@@ -4,24 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from uno_agents._policies.inputs import actions_in, check_context
+from uno_agents._policies.masks import actions_in
 from uno_agents._policies.network.action_inputs import ACTION_INPUTS, write_action_inputs
 from uno_agents._policies.network.memory import ROW_SIZE, write_row
 from uno_agents._policies.network.survey import SURVEY_SIZE, take_survey
 from uno_agents._policies.network.table_inputs import ALL_INPUTS, TABLE_INPUTS, write_table_inputs
-from uno_env._jit.decorators import ByteRows
-from uno_env._jit.decorators import Bytes
-from uno_env._jit.decorators import FloatRows
-from uno_env._jit.decorators import Floats
-from uno_env._jit.decorators import IntegerRows
-from uno_env._jit.decorators import Integers
-from uno_env._jit.decorators import Masks
-from uno_env._jit.decorators import entry
 from uno_env._engine.actions import pop_action
-from uno_env.encoding import EVENT_SIZE, NUM_ACTIONS
+from uno_env._jit.decorators import ByteRows, Bytes, FloatRows, Floats, IntegerRows, Integers, Masks, entry
+from uno_env.encoding import CONTEXT_SIZE, EVENT_SIZE, NUM_ACTIONS
 
 FEATURE_NAMES = ("table_features", "action_features", "action_rows", "action_cells")
 _ROW_STEP = 512  # Actions are padded to this, as torch builds and keeps a kernel for each new matrix size.
+_NO_CONTEXT = np.zeros((1, CONTEXT_SIZE), np.uint8)  # One row stands for all.
 _SCRATCH_SIZE = SURVEY_SIZE + max(*TABLE_INPUTS, *ACTION_INPUTS)
 
 
@@ -29,7 +23,7 @@ def parts_of_rows(seen: dict[str, Any], inputs: int) -> tuple[ByteRows, ByteRows
     """The first arguments of `write_row`, from checked arrays. `inputs` is an index of TABLE_INPUTS."""
     observations = seen["observation"]
     events = np.ascontiguousarray(seen.get("events", np.empty((len(observations), 0, EVENT_SIZE), np.uint8)))
-    contexts = check_context(seen.get("context") if inputs == ALL_INPUTS else None, len(observations))
+    contexts = seen.get("context", _NO_CONTEXT) if inputs == ALL_INPUTS else _NO_CONTEXT
     return observations, contexts, events.view(np.int64).reshape(events.shape[:2])
 
 

@@ -16,19 +16,11 @@ import numpy as np
 from uno_agents._policies.network.action_inputs import ACTION_INPUTS, write_action_inputs
 from uno_agents._policies.network.survey import SURVEY_SIZE, take_survey
 from uno_agents._policies.network.table_inputs import ALL_INPUTS, TABLE_INPUTS, write_table_inputs
-from uno_env._jit.products import MOST_INPUTS
-from uno_env._jit.decorators import Bytes
-from uno_env._jit.decorators import FloatRows
-from uno_env._jit.decorators import Floats
-from uno_env._jit.products import add_products
+from uno_env._engine.actions import any_action, pop_action
+from uno_env._engine.rng import advance, fraction, scramble
+from uno_env._jit.decorators import Bytes, FloatRows, Floats, inline, jit
 from uno_env._jit.intrinsics import count
-from uno_env._jit.decorators import inline
-from uno_env._jit.decorators import jit
-from uno_env._engine.rng import advance
-from uno_env._engine.actions import any_action
-from uno_env._engine.rng import fraction
-from uno_env._engine.actions import pop_action
-from uno_env._engine.rng import scramble
+from uno_env._jit.products import MOST_INPUTS, add_products
 from uno_env.encoding import NUM_ACTIONS
 
 MAX_WIDTH = 1024

@@ -4,22 +4,13 @@ The tallies read only what is public in an event. A context of zeros stands for 
 """
 
 from uno_agents._policies.features import hand_size_at, players_in
-from uno_env._jit.decorators import ByteRows
-from uno_env._jit.decorators import Bytes
-from uno_env._jit.decorators import IntegerRows
-from uno_env._jit.decorators import Integers
-from uno_env._jit.intrinsics import copy_bytes
-from uno_env._jit.decorators import inline
-from uno_env._jit.decorators import jit
-from uno_env._jit.intrinsics import widen
-from uno_env._engine.actions import MAX_PLAYERS
-from uno_env._encoding.layout import MOST
-from uno_env._engine.cards import NO_COLOR
-from uno_env._engine.cards import NUM_COLORS
-from uno_env._engine.cards import NUM_KINDS
-from uno_env._engine.cards import color_of
-from uno_env._engine import events
 from uno_env._encoding import layout as at
+from uno_env._encoding.layout import MOST
+from uno_env._engine import events
+from uno_env._engine.actions import MAX_PLAYERS
+from uno_env._engine.cards import NO_COLOR, NUM_COLORS, NUM_KINDS, color_of
+from uno_env._jit.decorators import ByteRows, Bytes, IntegerRows, Integers, inline, jit
+from uno_env._jit.intrinsics import copy_bytes, widen
 from uno_env.encoding import CONTEXT_SIZE, OBSERVATION_SIZE
 
 PLAYED = 0  # One for each colour and one for wilds.
@@ -41,7 +32,7 @@ CONTEXT = OBSERVATION_SIZE  # Where it starts.
 _TALLIES = CONTEXT + CONTEXT_SIZE
 _REMEMBERS = _TALLIES + MAX_PLAYERS * _WIDTH
 ROW_SIZE = _REMEMBERS + 1
-MAX_HISTORY = MOST - 1  # So that a tally fits in a byte.
+MAX_TALLIED_EVENTS = MOST - 1  # So that a tally fits in a byte.
 
 
 @inline

@@ -7,14 +7,12 @@ import numpy as np
 
 from uno_agents._policies.archives import read_arrays, write_arrays
 from uno_agents._policies.network.forward import HEADER, HISTORY, MAX_WIDTH, joined, layer_shapes
-from uno_agents._policies.network.memory import MAX_HISTORY
+from uno_agents._policies.network.memory import MAX_TALLIED_EVENTS
 from uno_agents._policies.network.table_inputs import TABLE_INPUTS
 from uno_env import InputError
-from uno_env._checks import check_flag
-from uno_env._checks import check_integer
-from uno_env._checks import check_list
-from uno_env._jit.decorators import Floats
+from uno_env._checks import check_flag, check_integer, check_list
 from uno_env._files import PathLike
+from uno_env._jit.decorators import Floats
 
 FORMAT = "uno-env-model"
 VERSION = 4
@@ -92,4 +90,4 @@ class Model:
                 arrays[name] = stored[name].astype(np.float32)
                 if arrays[name].shape != shape or not np.isfinite(arrays[name]).all():
                     raise ValueError(f"{name} is not {shape} finite numbers")
-        return cls(sizes, arrays, notes, check_integer("history", history, 0, MAX_HISTORY))
+        return cls(sizes, arrays, notes, check_integer("history", history, 0, MAX_TALLIED_EVENTS))

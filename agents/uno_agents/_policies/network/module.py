@@ -9,14 +9,14 @@ from torch import Tensor, nn
 from uno_agents._policies.network.action_inputs import ACTION_INPUTS
 from uno_agents._policies.network.batch_inputs import features_of
 from uno_agents._policies.network.forward import layer_shapes
-from uno_agents._policies.network.memory import MAX_HISTORY
+from uno_agents._policies.network.memory import MAX_TALLIED_EVENTS
 from uno_agents._policies.network.model import Model, check_widths
 from uno_agents._policies.network.table_inputs import ALL_INPUTS, PLAIN_INPUTS, TABLE_INPUTS
-from uno_agents._policies.onnx_files import write_onnx
 from uno_agents._policies.neural import example
-from uno_env._checks import check_flag
-from uno_env._checks import check_integer
+from uno_agents._policies.onnx_files import write_onnx
+from uno_env._checks import check_flag, check_integer
 from uno_env._files import PathLike
+from uno_env._seats.inputs import Inputs
 from uno_env.encoding import NUM_ACTIONS
 
 _TOWERS = ("summary", "critic")
@@ -35,9 +35,11 @@ class Features(nn.Module):
         self, widths: Sequence[int] = (64, 64, 128), history: int = 0, context: bool = False, _inputs: int | None = None
     ) -> None:
         super().__init__()
-        self.widths, self.history = check_widths(widths), check_integer("history", history, 0, MAX_HISTORY)
+        self.widths, self.history = check_widths(widths), check_integer("history", history, 0, MAX_TALLIED_EVENTS)
         usual = ALL_INPUTS if check_flag("context", context) or history else PLAIN_INPUTS
-        self._inputs, self.needs_events = usual if _inputs is None else _inputs, self.history > 0
+        self._inputs = usual if _inputs is None else _inputs
+        self.reads_context = self._inputs == ALL_INPUTS
+        self.needs_events = self.history > 0
         shapes = layer_shapes(*self.widths, self._inputs)
         self.layers = nn.ModuleDict({name: nn.Linear(*shape) for name, shape in shapes.items()})
         for name, layer in self.layers.items():
@@ -112,5 +114,5 @@ class Features(nn.Module):
             path: The file.
             sample: Whether its agent draws from the policy.
         """
-        trials = [features_of(example(self.history, rows), self._inputs) for rows in (5, 2)]
+        trials = [features_of(example(Inputs.of(["context"], self.history), rows), self._inputs) for rows in (5, 2)]
         write_onnx(path, self, Features._scored, trials, self.history, sample)

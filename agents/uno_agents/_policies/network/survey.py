@@ -16,19 +16,11 @@ from uno_agents._policies.features import (
     unseen,
 )
 from uno_agents._policies.network.memory import CONTEXT
-from uno_env._jit.decorators import Bytes
-from uno_env._jit.decorators import Floats
-from uno_env._jit.decorators import jit
-from uno_env._jit.intrinsics import widen
-from uno_env._engine.actions import MAX_PLAYERS
-from uno_env._engine.cards import NO_COLOR
-from uno_env._engine.cards import NUM_COLORS
-from uno_env._engine.cards import NUM_FACES
-from uno_env._engine.cards import NUM_KINDS
-from uno_env._engine.cards import SKIP
-from uno_env._engine.cards import WILD
-from uno_env._engine.cards import has
 from uno_env._encoding import layout as at
+from uno_env._engine.actions import MAX_PLAYERS
+from uno_env._engine.cards import NO_COLOR, NUM_COLORS, NUM_FACES, NUM_KINDS, SKIP, WILD, has
+from uno_env._jit.decorators import Bytes, Floats, jit
+from uno_env._jit.intrinsics import widen
 
 # Where each tally starts. The first four have an entry for each colour and one for wilds.
 _COLORS = NUM_COLORS + 1

@@ -24,26 +24,24 @@ from uno_agents._policies.network.survey import (
     write_size,
 )
 from uno_agents._policies.network.variant_inputs import TABLE_VARIANTS, write_table_variants
-from uno_env._jit.decorators import Bytes
-from uno_env._jit.decorators import Floats
-from uno_env._jit.intrinsics import bit
-from uno_env._jit.intrinsics import count
-from uno_env._jit.decorators import jit
-from uno_env._jit.intrinsics import widen
-from uno_env._engine.cards import DRAW_FOUR
-from uno_env._engine.cards import DRAWN_TOGETHER
-from uno_env._engine.cards import FORCE
-from uno_env._encoding.layout import MOST
-from uno_env._engine.cards import NO_COLOR
-from uno_env._engine.cards import NUM_COLORS
-from uno_env._engine.cards import NUM_FACES
-from uno_env._engine.cards import PILE_UP
-from uno_env._engine.cards import POINT_TAKEN
-from uno_env._engine.cards import SKIP
-from uno_env._engine.cards import WILD
-from uno_env._engine.cards import WILD_FACE
-from uno_env._engine.cards import playable_on
 from uno_env._encoding import layout as at
+from uno_env._encoding.layout import MOST
+from uno_env._engine.cards import (
+    DRAW_FOUR,
+    DRAWN_TOGETHER,
+    FORCE,
+    NO_COLOR,
+    NUM_COLORS,
+    NUM_FACES,
+    PILE_UP,
+    POINT_TAKEN,
+    SKIP,
+    WILD,
+    WILD_FACE,
+    playable_on,
+)
+from uno_env._jit.decorators import Bytes, Floats, jit
+from uno_env._jit.intrinsics import bit, count, widen
 
 # A model reads the first so many: in a file of version 1, in a newer one, with a memory, and with the context too.
 _WITHOUT_VARIANTS = 200

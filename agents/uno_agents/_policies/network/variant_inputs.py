@@ -16,26 +16,13 @@ from uno_agents._policies.network.survey import (
     squash,
     write_size,
 )
-from uno_env._jit.decorators import Bytes
-from uno_env._jit.decorators import Floats
-from uno_env._jit.decorators import jit
-from uno_env._jit.intrinsics import widen
-from uno_env._engine.cards import BLANK
-from uno_env._engine.table import CHOSEN_DRAWS
-from uno_env._engine.cards import NO_COLOR
-from uno_env._engine.cards import NUM_COLORS
-from uno_env._engine.cards import NUM_FACES
-from uno_env._engine.cards import NUM_KINDS
-from uno_env._engine.table import OTHERS_DRAW
-from uno_env._engine.cards import POINTS
-from uno_env._engine.passing import SEVEN
-from uno_env._engine.actions import SIGNAL
-from uno_env._engine.table import STACK_MIXED
-from uno_env._engine.table import SWAP_HANDS
-from uno_env._engine.actions import TARGET
-from uno_env._engine.passing import ZERO
-from uno_env._engine.cards import face_of
 from uno_env._encoding import layout as at
+from uno_env._engine.actions import SIGNAL, TARGET
+from uno_env._engine.cards import BLANK, NO_COLOR, NUM_COLORS, NUM_FACES, NUM_KINDS, POINTS, face_of
+from uno_env._engine.passing import SEVEN, ZERO
+from uno_env._engine.table import CHOSEN_DRAWS, OTHERS_DRAW, STACK_MIXED, SWAP_HANDS
+from uno_env._jit.decorators import Bytes, Floats, jit
+from uno_env._jit.intrinsics import widen
 from uno_env.encoding import CONTEXT_SECTIONS
 
 _STACKING, _LONG_DRAW, _BLANK_DRAW, _BLANK_WHO, _BLANK_SKIP, _BLANK_REVERSE = (
