@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from study import Estimate, Row, plot_intervals, run
 
 import uno_agents
-from uno_env import Rules
+from uno_env import Rules, encoding
 
 TABLES = (("classic", 4), ("party-2022", 6), ("party-2022", 8))
 
@@ -21,7 +21,7 @@ class Stranger:
         self._heuristic.reseed(seed)
 
     def act(self, observations: Any, action_masks: Any) -> Any:
-        return self._heuristic.act(observations, action_masks)
+        return self._heuristic.act(observations[:, : encoding.OBSERVATION_SIZE], action_masks)
 
 
 def lift_of_pair(agent: Any, against: Any, rules: Rules, games: int, seed: int) -> Estimate:

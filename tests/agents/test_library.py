@@ -12,7 +12,7 @@ import pytest
 
 import uno_agents
 from support.entrants import Deciding, Faulty, Naming, Remembering
-from support.games import moments
+from support.games import moments, views_of
 from support.scenes import Assessor, command, finished
 from uno_env import Game, InputError, Rules
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import uno_agents
-from support.games import FIXTURES, moments
+from support.games import FIXTURES, moments, views_of
 from support.scenes import Assessor, command
 from uno_agents._policies.scripted_moves import STYLE_NAMES
 from uno_agents._solver.values import normalised, worth_of

@@ -18,7 +18,7 @@ from uno_env import InputError
 from uno_env._checks import check_integer
 from uno_env._files import read_bytes
 from uno_env._game.headers import check_header, header_of
-from uno_env._seats.inputs import FIELDS, Inputs, Seen
+from uno_env._seats.inputs import FIELDS, WIDE_OBSERVATION_SIZE, Inputs, Seen
 
 MAX_BYTES = 2_000_000_000
 _TYPES = {"float": "float32", "double": "float64"}  # The rest have NumPy's names.
@@ -67,6 +67,9 @@ class OnnxPolicy(NeuralPolicy):
         if FEATURE_NAMES[0] in shapes:  # A `features` model, whose inputs we work out.
             self._feature_set = TABLE_INPUTS.index(shapes[FEATURE_NAMES[0]][1])
             names.add("context")
+        self._appends_context = shapes.get("observation", [])[1:] == [WIDE_OBSERVATION_SIZE]
+        if self._appends_context:
+            names.add("context")
         history = shapes["events"][1] if "events" in shapes else about.get("history", 0)
         inputs = Inputs.of(names, check_integer("the number of rows of events", history, 0, MAX_EVENTS))
         super().__init__(inputs, about.get("sample", True) if sample is None else sample, seed)
@@ -78,6 +81,8 @@ class OnnxPolicy(NeuralPolicy):
             raise self._inputs.missing("events")
         if self._feature_set is not None:
             seen = features_of(seen, self._feature_set)
+        if self._appends_context:
+            seen = seen | {"observation": np.concatenate([seen["observation"], seen["context"]], axis=1)}
         inputs = {name: seen[name].astype(kind, copy=False) for name, kind in self._types.items()}
         return self._session.run(self._output_names, inputs)
 

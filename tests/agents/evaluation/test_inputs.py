@@ -288,6 +288,25 @@ class TestHands:
             uno_agents.evaluate(agent, "casual", self.RULES, 2)
 
 
+def test_a_model_that_was_trained_on_appended_observations_is_given_them(tmp_path):
+    import torch
+    from sb3_contrib import MaskablePPO
+
+    env = gymnasium.make("UnoParty-v0", rules=PAIRS)
+    model = MaskablePPO("MlpPolicy", env, seed=0)
+    model.save(tmp_path / "model.zip")
+    layers = torch.nn.Sequential(model.policy.mlp_extractor.policy_net, model.policy.action_net)
+    names = {"input_names": ["observation"], "output_names": ["logits"], "dynamic_shapes": [{0: "rows"}]}
+    torch.onnx.export(layers.eval(), (torch.zeros(3, 628),), tmp_path / "model.onnx", **names)
+    agents = [
+        uno_agents.load(given, sample=False) for given in (model, tmp_path / "model.zip", tmp_path / "model.onnx")
+    ]
+    for seed in range(10):
+        observation, info = env.reset(seed=seed)
+        action, _ = model.predict(observation, action_masks=info["action_mask"], deterministic=True)
+        assert [uno_agents.choose(agent, env) for agent in agents] == [action] * 3
+
+
 def test_plain_tells_a_game_with_teams_from_one_without():
     from uno_agents.networks import Plain
 

@@ -9,8 +9,9 @@ import uno_agents
 from support.games import position
 from support.scenes import command
 from uno_agents._evaluation.costs import costliest
+from uno_agents._evaluation.posterior_sampling import posterior_worlds
 from uno_env import Game, GameBatch, InputError, Rules
-from uno_env._seats.policy import Policy
+from uno_env._seats.adapter import adapt
 
 
 def exact_lift(rules, agent, reference):
@@ -61,7 +62,7 @@ def test_sampled_worlds_are_as_likely_as_real_ones_with_the_same_view():
             game.play(move := uno_agents.choose(agent, game))
             if game.seat == 1 and move[-1].isdigit() and not game._table.returned_size:
                 color = slice(start := game.action_of(move) // 14 * 14, start + 14)
-                worlds = imagined.imagined(game, built_in(Policy(agent)), 200, seed)
+                worlds = posterior_worlds(game, adapt(agent).compiled, 200, seed)
                 assert all(
                     Game._world(rules, worlds[row : row + 1], game._entries()).observe(1)["observation"].tobytes()
                     == game.observe(1)["observation"].tobytes()

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import uno_agents
-from support.games import FILLER, VARIANTS, play, position
+from support.games import FILLER, VARIANTS, arrays_at, play, position, views_of
 from support.scenes import command
 from uno_agents._evaluation.costs import wins_by_move
 from uno_env import InputError, Rules

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import uno_agents
-from support.games import FILLER, FIXTURES, ROOT, moments, play, position
+from support.games import FILLER, FIXTURES, ROOT, arrays_at, moments, play, position, views_of
 from uno_agents._loading.agents import load_model, policy_of
 from uno_agents._policies.model_agent import new_room
 from uno_agents._policies.network import survey, table_inputs

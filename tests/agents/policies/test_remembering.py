@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import uno_agents
-from support.games import FIXTURES
+from support.games import FIXTURES, arrays_at
 from uno_agents._evaluation.lineup import Lineup
 from uno_agents._loading.agents import load_model
 from uno_agents._policies.model_agent import ModelAgent
