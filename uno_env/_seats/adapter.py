@@ -1,6 +1,7 @@
 """What users' agents look like, and how one becomes a `Policy`. Only this module looks for an agent's methods."""
 
 import abc
+import contextlib
 import copy
 import inspect
 import os
@@ -224,19 +225,25 @@ class AgentAdapter(Policy):
         return assessment
 
     def copy(self) -> Policy:
-        """An attribute that cannot be copied, such as a lock, a file or a client, is shared with the copy."""
-        agent = _deep_copy_or_same(self._agent)
-        if agent is self._agent:
-            agent = copy.copy(self._agent)
-            vars(agent).update({name: _deep_copy_or_same(value) for name, value in vars(agent).items()})
-        return AgentAdapter(agent, self.name)
+        return AgentAdapter(_separate_copy(self._agent), self.name)
 
     def __repr__(self) -> str:
         return brief(self._agent)
 
 
-def _deep_copy_or_same(value: Any) -> Any:
+def _separate_copy(agent: Any) -> Any:
+    """A deep copy, except that it shares any attribute that cannot be copied, such as a lock, a file or a client."""
+    with contextlib.suppress(Exception):  # An object can refuse in any way.
+        return copy.deepcopy(agent)
     try:
-        return copy.deepcopy(value)
-    except Exception:  # An object can refuse in any way.
-        return value
+        copied = copy.copy(agent)
+        attributes = vars(copied)
+    except Exception as error:
+        raise InputError(
+            f"{brief(agent)} has several seats of a team, and cannot be copied for them ({error}). Give each of "
+            "those seats an object of its own."
+        ) from None
+    for name, value in attributes.items():
+        with contextlib.suppress(Exception):
+            attributes[name] = copy.deepcopy(value)
+    return copied
