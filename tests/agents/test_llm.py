@@ -59,21 +59,23 @@ class Provider:
 
 @pytest.fixture
 def provider():
-    own = Provider()
+    provider = Provider()
 
     @modelapi(name="mock")
     class Mock(ModelAPI):
         def __init__(self, model_name, base_url=None, api_key=None, config=None, **settings):
             super().__init__(model_name, base_url)
-            own.made.append({"base_url": base_url, "api_key": api_key, **settings})
+            provider.made.append({"base_url": base_url, "api_key": api_key, **settings})
 
         async def generate(self, input, tools, tool_choice, config):
-            own.config = config
-            if isinstance(result := await own.generate([{"content": message.text} for message in input]), Exception):
+            provider.config = config
+            if isinstance(
+                result := await provider.generate([{"content": message.text} for message in input]), Exception
+            ):
                 raise result
             return result
 
-    return own
+    return provider
 
 
 FAILURES = {

@@ -29,7 +29,7 @@ def serving(flags):
     with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
         try:
             address = server.stdout.readline().split()[-1]
-            assert {own.laddr.ip for own in psutil.Process(server.pid).net_connections()} == {"127.0.0.1"}
+            assert {connection.laddr.ip for connection in psutil.Process(server.pid).net_connections()} == {"127.0.0.1"}
             yield address
         finally:
             server.terminate()
@@ -38,8 +38,8 @@ def serving(flags):
 
 @pytest.fixture(scope="module")
 def address():
-    with serving("--edition classic --players 2 --against casual") as own:
-        yield own
+    with serving("--edition classic --players 2 --against casual") as address:
+        yield address
 
 
 def test_32_clients_play_whole_games_at_once_as_the_environment_does(address):
@@ -114,7 +114,7 @@ def test_web_pages_and_requests_that_would_lose_their_game_are_refused(address):
 @pytest.mark.expensive
 def test_a_client_may_play_every_seat_and_be_paid_for_each_move():
     flags = "--players 3 --against self --reward moves --playouts 16"
-    with serving(flags) as own, GenericEnvClient(base_url=own).sync() as client:
+    with serving(flags) as address, GenericEnvClient(base_url=address).sync() as client:
         seen, seats = client.reset(seed=0).observation, set()
         for _ in range(12):
             seats.add(seat := seen["seat"])

@@ -1,4 +1,4 @@
-"""What an agent makes of a decision, from what the seat asked knows."""
+"""Hints: an agent's assessment of a decision, made only from what the seat asked knows."""
 
 from typing import NamedTuple
 
@@ -8,24 +8,26 @@ from uno_env._seats.choosing import choose_move
 from uno_env._seats.policy import Policy
 
 
-class Opinion(NamedTuple):
-    odds: list[tuple[str, float]]
+class Hint(NamedTuple):
+    probabilities: list[tuple[str, float]]
     """Moves with their probabilities, likeliest first. An agent that has no `assess` gives only its choice."""
     value: float | None
-    """The reward that it expects."""
+    """The reward that the agent expects."""
 
     def text(self, scene: Scene, most: int = 4) -> str:
-        """The scene has the view of the seat asked."""
-        likeliest = [(scene.words.deed(move, scene.view), odds) for move, odds in self.odds[:most]]
+        """Describe the likeliest moves and the value. The scene must have the view of the seat asked."""
+        likeliest = [(scene.words.deed(move, scene.view), chance) for move, chance in self.probabilities[:most]]
         if self.value is None:
             return likeliest[0][0]
-        moves = ", ".join(f"{move} {odds:.0%}" for move, odds in likeliest if odds >= 0.005)
+        moves = ", ".join(f"{move} {chance:.0%}" for move, chance in likeliest if chance >= 0.005)
         return f"{moves}; value {self.value:+.2f}"
 
 
-def opinion_of(player: Policy, game: Game) -> Opinion:
-    if not player.has_value:
-        return Opinion([(choose_move(player, game), 1.0)], None)
-    probabilities, values = player.assess(player.observe(game))
-    odds = [(move, float(probabilities[0][game.action_of(move)])) for move in game.legal_moves()]
-    return Opinion(sorted(odds, key=lambda pair: -pair[1]), float(values[0]))
+def hint_from(policy: Policy, game: Game) -> Hint:
+    """Return the policy's hint for the seat asked."""
+    if not policy.has_value:
+        return Hint([(choose_move(policy, game), 1.0)], None)
+    probabilities, values = policy.assess(policy.observe(game))
+    moves = [(move, float(probabilities[0][game.action_of(move)])) for move in game.legal_moves()]
+    moves.sort(key=lambda pair: -pair[1])
+    return Hint(moves, float(values[0]))

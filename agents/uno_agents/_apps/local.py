@@ -24,63 +24,89 @@ from uno_env._seats.policy import Policy
 _PERSON = "person"
 
 
-def _names(given: Sequence[str], seat: int, players: int) -> list[str]:
-    """By seat. The agents sit clockwise from the person."""
-    if not 0 < len(given) < players:
+def _seat_names(against: Sequence[str], person: int, players: int) -> list[str]:
+    """Return who sits in each seat. The agents take the seats in turn, clockwise from the person."""
+    if not 0 < len(against) < players:
         raise InputError(
-            f"--against names {len(given)} agents for {players - 1} seats. Name fewer, or raise --players."
+            f"--against names {len(against)} agents for {players - 1} seats. Name fewer, or raise --players."
         )
-    return [_PERSON if own == seat else given[((own - seat) % players - 1) % len(given)] for own in range(players)]
+    names = [_PERSON] * players
+    for place in range(players - 1):
+        names[(person + 1 + place) % players] = against[place % len(against)]
+    return names
 
 
 def _seating(game: Game, notes: Notes | None, seat: int | None, against: Sequence[str] | None, is_new: bool) -> Notes:
-    """A resumed game keeps its seats. A record that does not say whose it is was saved at that person's question."""
-    players, kept = game.rules.num_players, notes.people[0] if notes and len(notes.people) == 1 else None
-    usual = kept if kept is not None else 0 if is_new else game.seat
-    seat = check_integer("--seat", usual if seat is None else seat, 0, players - 1)
-    if against is None and notes is not None and seat == kept:
-        if code := [name for name in notes.seats if runs_code(name)]:
-            raise InputError(f"This game was against {code[0]}, which a file may not import. Name it with --against.")
+    """Return notes that say who sits where. A resumed game keeps its seats unless others are given."""
+    players = game.rules.num_players
+    saved_seat = notes.people[0] if notes and len(notes.people) == 1 else None
+    if seat is None:
+        seat = saved_seat
+    if seat is None:
+        # A record that does not say whose it is was saved at that person's question.
+        seat = 0 if is_new else game.seat
+    seat = check_integer("--seat", seat, 0, players - 1)
+    if against is None and notes is not None and seat == saved_seat:
+        for name in notes.seats:
+            if runs_code(name):
+                raise InputError(f"This game was against {name}, which a file may not import. Name it with --against.")
         return notes
-    names = _names(["ppo"] if against is None else against, seat, players)
+    names = _seat_names(["ppo"] if against is None else against, seat, players)
     return (notes or Notes.unknown(game)).reseated(game, names, [seat])
 
 
+def _agent_names(notes: Notes) -> dict[int, str]:
+    return {seat: name for seat, name in enumerate(notes.seats) if seat not in notes.people}
+
+
 def _opponents(notes: Notes, seed: int | None) -> dict[int, Policy]:
-    names = {seat: name for seat, name in enumerate(notes.seats) if seat not in notes.people}
+    """Load the agent of each seat. Seats with the same name share one policy."""
+    names = _agent_names(notes)
+    distinct_names = dict.fromkeys(names.values())
     # Not the game's own seed, from which an agent could deal every hand for itself.
     seeds = np.random.SeedSequence(seed).generate_state(len(names)).tolist()
-    players = {name: adapt(load(name, own)) for name, own in zip(dict.fromkeys(names.values()), seeds, strict=False)}
-    return {seat: players[name] for seat, name in names.items()}
+    policies = {name: adapt(load(name, seeds[index])) for index, name in enumerate(distinct_names)}
+    return {seat: policies[name] for seat, name in names.items()}
 
 
 def _destination(save: PathLike | None, resume: PathLike | None, overwrite: bool) -> Path:
+    """Return the path for the record. Only the game being resumed is replaced without `overwrite`."""
     if save is None:
         return first_free(Path("uno-game-{}.json"))
-    if (path := check_destination(save)).suffix.lower() == SUFFIX:
+    path = check_destination(save)
+    if path.suffix.lower() == SUFFIX:
         raise InputError(f"A name that ends in {SUFFIX} is for the notes beside a record. Give --save another.")
-    resumed = resume is not None and path.exists() and path.samefile(check_path(resume))
-    for own in () if resumed or overwrite else (path, path.with_suffix(SUFFIX)):
-        if own.is_file() and own.stat().st_size:
-            raise InputError(f"{own} already exists. Go on with it by adding --resume {path}, or add --overwrite.")
+    is_resumed = resume is not None and path.exists() and path.samefile(check_path(resume))
+    if is_resumed or overwrite:
+        return path
+    for file in (path, path.with_suffix(SUFFIX)):
+        if file.is_file() and file.stat().st_size:
+            raise InputError(f"{file} already exists. Go on with it by adding --resume {path}, or add --overwrite.")
     return path
 
 
 def _greet(game: Game, notes: Notes, words: Words) -> None:
-    others = {seat: agent for seat, agent in enumerate(notes.seats) if seat not in notes.people}
-    seats = {agent: [seat for seat, own in others.items() if own == agent] for agent in others.values()}
-    lineup = "; ".join(f"{agent} as {words.together(own)}" for agent, own in seats.items())
+    seats_by_agent: dict[str, list[int]] = {}
+    for seat, agent in _agent_names(notes).items():
+        seats_by_agent.setdefault(agent, []).append(seat)
+    lineup = "; ".join(f"{agent} as {words.together(seats)}" for agent, seats in seats_by_agent.items())
     say(wrapped(f"You are seat {words.viewer} in {EDITION_TITLES[game.rules.edition]}, against {lineup}.", rest=""))
     say("Type a move or its number, or hint, help or quit.")
 
 
 def _farewell(game: Game, path: Path, notes: Notes) -> None:
-    words, seat = ["uno-party", "replay", str(path)], notes.people[0]
-    if game.seat is not None:
-        words, against = ["uno-party", "play", "--resume", str(path)], [*notes.seats[seat + 1 :], *notes.seats[:seat]]
-        words += ["--against", *against] * any(map(runs_code, against))
-    print("Saved. To watch it:" if game.seat is None else "Saved. To go on:")
-    print(f"  {shlex.join(words)}")
+    """Print the command that replays a finished game, or resumes an unfinished one."""
+    if game.seat is None:
+        print("Saved. To watch it:")
+        command = ["uno-party", "replay", str(path)]
+    else:
+        print("Saved. To go on:")
+        command = ["uno-party", "play", "--resume", str(path)]
+        seat = notes.people[0]
+        against = [*notes.seats[seat + 1 :], *notes.seats[:seat]]
+        if any(runs_code(name) for name in against):
+            command += ["--against", *against]
+    print(f"  {shlex.join(command)}")
 
 
 def terminal(
@@ -106,17 +132,23 @@ def terminal(
         overwrite: Whether that may replace a file.
         resume: A record to go on with.
     """
-    if resume is not None and (rules, seed) != (None, None):
+    if resume is not None and (rules is not None or seed is not None):
         raise InputError(
             "A record has its own rules and deal. Leave out --rules, --edition, --players, --match and --seed."
         )
     game = Game(rules, seed) if resume is None else Game.load(resume)
     if game.seat is None and resume is not None:
         raise InputError(f"The game in {resume} is over. Watch it with uno-party replay.")
-    kept = None if resume is None else Notes.beside(check_path(resume), game)
-    against = [against] if isinstance(against, str) else against
-    notes = _seating(game, kept, seat, against, resume is None)
-    opponents, path = _opponents(notes, game.seed), _destination(save, resume, overwrite)
+    saved_notes = None if resume is None else Notes.beside(check_path(resume), game)
+    if isinstance(against, str):
+        against = [against]
+    notes = _seating(game, saved_notes, seat, against, is_new=resume is None)
+    opponents = _opponents(notes, game.seed)
+    path = _destination(save, resume, overwrite)
+
+    @functools.cache
+    def load_coach() -> Policy:
+        return policy_of(coach)
 
     def save_so_far() -> None:
         if not is_stream(path):  # A pipe gets the record once, at the end.
@@ -124,9 +156,11 @@ def terminal(
 
     save_so_far()
     try:
-        seat, names = notes.people[0], names_of(notes.seats, notes.people)
+        seat = notes.people[0]
+        names = names_of(notes.seats, notes.people)
         _greet(game, notes, Words.of(game.rules, seat, names))
-        Terminal(Session(game, opponents, save_so_far), seat, functools.cache(lambda: policy_of(coach)), names).play()
+        session = Session(game, opponents, save_so_far)
+        Terminal(session, seat, load_coach, names).play()
     finally:
         game.save(path)
         _farewell(game, path, notes)

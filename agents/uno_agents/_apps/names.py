@@ -1,6 +1,5 @@
 """What the players are called when people are among them."""
 
-import itertools
 import unicodedata
 from collections.abc import Collection, Sequence
 
@@ -10,19 +9,30 @@ _REORDERING = ("LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI")
 
 
 def is_harmless(letter: str) -> bool:
-    """Whether it neither controls a terminal, nor ends the line, nor reorders the text around it."""
+    """Whether a character neither controls a terminal, nor ends the line, nor reorders the text around it."""
     return (
         unicodedata.category(letter) not in ("Cc", "Cs", "Zl", "Zp")
         and unicodedata.bidirectional(letter) not in _REORDERING
     )
 
 
+def _unique(name: str, taken: Collection[str]) -> str:
+    """Return the name, with a number after it if it is taken. The names in `taken` are casefolded."""
+    candidate = name
+    number = 1
+    while candidate.casefold() in taken:
+        number += 1
+        candidate = f"{name} {number}"
+    return candidate
+
+
 def names_of(seats: Sequence[str], people: Collection[int]) -> list[str]:
-    """By seat, and all different. People keep their own, and each agent is an animal."""
-    names, taken = {}, {"you"}
-    for seat in sorted(range(len(seats)), key=lambda seat: seat not in people):
+    """Return a different name for each seat. People keep theirs, and each agent is named after an animal."""
+    names = {}
+    taken = {"you"}
+    people_first = sorted(range(len(seats)), key=lambda seat: seat not in people)
+    for seat in people_first:
         name = "".join(filter(is_harmless, seats[seat]))[:MAX_NAME] if seat in people else _BOTS[seat - 1]
-        numbered = itertools.chain([name], (f"{name} {number}" for number in itertools.count(2)))
-        names[seat] = next(own for own in numbered if own.casefold() not in taken)
+        names[seat] = _unique(name, taken)
         taken.add(names[seat].casefold())
     return [names[seat] for seat in range(len(seats))]

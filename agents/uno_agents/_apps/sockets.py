@@ -7,7 +7,7 @@ from uno_env._checks import check_integer
 
 
 def listening_on(host: str, port: int) -> socket.socket:
-    """A listening socket whose connections send each reply at once."""
+    """Return a listening socket whose connections send each reply at once."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listening = socket.create_server((host, check_integer("--port", port, 0, 65_535)), family=family)

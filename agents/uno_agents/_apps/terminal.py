@@ -4,7 +4,7 @@ import contextlib
 import sys
 from collections.abc import Callable, Sequence
 
-from uno_agents._apps.hints import opinion_of
+from uno_agents._apps.hints import hint_from
 from uno_agents._apps.session import Session
 from uno_agents._apps.typed import menu_of, move_typed
 from uno_env import Event, InputError
@@ -46,24 +46,30 @@ def _menu_text(scene: Scene) -> str:
 
 
 def _lost_a_race(news: list[Event], seat: int) -> bool:
+    """Whether the seat claimed a Speed Play, and another seat's claim came first."""
     claimed = news[0].kind == "answer" and news[0].value in CARD_NAMES
     return claimed and not any(event.kind in ("speed-play", "wrong-claim") and event.seat == seat for event in news)
 
 
 class Terminal:
     def __init__(self, session: Session, seat: int, coach: Callable[[], Policy], names: Sequence[str] = ()) -> None:
-        self._session, self._game, self._seat, self._coach = session, session.game, seat, coach
-        self._spectator, self._table_is_stale = Spectator(self._game, seat, names), True
+        self._session = session
+        self._game = session.game
+        self._seat = seat
+        self._load_coach = coach
+        self._spectator = Spectator(self._game, seat, names)
+        self._table_is_stale = True
         if actions_of(self._game):  # A resumed game is not told again.
             self._spectator.news(self._game)
 
     def play(self) -> None:
-        """Until the game is over, or the person leaves."""
+        """Ask for the person's moves until the game is over, or the person leaves."""
         with contextlib.suppress(ImportError):
             if sys.stdin is not None and sys.stdin.isatty():
                 import readline  # noqa: F401  Gives `input` line editing.
         while self._session.advance() is not None:
-            if (move := self._ask()) is None:
+            move = self._ask()
+            if move is None:
                 return
             self._session.play(move)
         self._tell_news()
@@ -76,7 +82,8 @@ class Terminal:
 
     def _tell_news(self) -> None:
         news = self._spectator.news(self._game)
-        self._table_is_stale |= any(event.seat not in (self._seat, None) for event in news)
+        if any(event.seat not in (self._seat, None) for event in news):
+            self._table_is_stale = True
         if sentences := self._spectator.words.tell(news):
             if _lost_a_race(news, self._seat):
                 sentences.insert(1, "Someone else is faster.")
@@ -87,9 +94,10 @@ class Terminal:
         self._table_is_stale = False
 
     def _ask(self) -> str | None:
-        """The person's move, or None if they leave."""
+        """Prompt until the person types a legal move, and return it. Returns None if they leave."""
         self._tell_news()
-        view = (scene := self._scene).view
+        scene = self._scene
+        view = scene.view
         if view.question in ("color", "guess") and not self._table_is_stale:
             say(hand_text(scene))
         elif self._table_is_stale and view.question not in ("drawn", "uno", "catch"):
@@ -102,18 +110,20 @@ class Terminal:
             except (EOFError, KeyboardInterrupt):
                 print()
                 return None
-            if squeezed(line) in ("quit", "q", "exit"):
+            command = squeezed(line)
+            if command in ("quit", "q", "exit"):
                 return None
             try:
-                if not self._obey(squeezed(line)):
+                if not self._run_command(command):
                     return move_typed(line, view, scene.words)
             except InputError as error:
                 say(wrapped(str(error)))
 
-    def _obey(self, command: str) -> bool:
-        """Says whether it was a command."""
+    def _run_command(self, command: str) -> bool:
+        """Carry out `hint`, `help` or `table`. Returns whether it was one of them."""
         if command in ("hint", "h"):
-            say(wrapped(f"Hint: {opinion_of(self._coach(), self._game).text(self._scene)}"))
+            hint = hint_from(self._load_coach(), self._game)
+            say(wrapped(f"Hint: {hint.text(self._scene)}"))
         elif command in ("help", "?"):
             print(_HELP)
         elif command in ("table", "t"):

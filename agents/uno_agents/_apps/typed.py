@@ -13,16 +13,16 @@ from uno_env.encoding import CARD_NAMES
 
 
 def menu_of(view: TableView) -> dict[str, str]:
-    """The legal moves by the number to type. A seat goes by its own number."""
+    """Return the legal moves by the number to type. A seat goes by its own number."""
     if view.legal_moves[0].startswith("seat:"):
-        return {
-            seat: f"seat:{seat}" for seat in sorted((move.removeprefix("seat:") for move in view.legal_moves), key=int)
-        }
+        seats = [move.removeprefix("seat:") for move in view.legal_moves]
+        return {seat: f"seat:{seat}" for seat in sorted(seats, key=int)}
     moves = sorted(view.legal_moves, key=lambda move: move == "pass")  # So that a hasty 1 never misses an UNO.
     return {str(number): move for number, move in enumerate(moves, 1)}
 
 
 def _why_not(line: str, typed: str, view: TableView) -> str:
+    """Explain why a line names no legal move. `typed` is the line after `squeezed`."""
     cards = [card for card in CARD_NAMES if typed in spellings(card)]
     held = [card for card in cards if card in view.hand]
     if held:
@@ -36,17 +36,19 @@ def _why_not(line: str, typed: str, view: TableView) -> str:
 
 
 def move_typed(line: str, view: TableView, words: Words) -> str:
-    """The legal move that a line means. An empty line means the only one. Raises `InputError` with the reason."""
-    typed, menu = squeezed(line), menu_of(view)
+    """Return the legal move that a line means, or raise `InputError`. An empty line means the only legal move."""
+    typed = squeezed(line)
+    menu = menu_of(view)
     if typed in menu:
         return menu[typed]
     labels = {move: words.label(move, view) for move in view.legal_moves}
     meant = [move for move, label in labels.items() if typed in ("", squeezed(label))]
-    meant = meant or [move for move in labels if typed in spellings(move)]
+    if not meant:
+        meant = [move for move in labels if typed in spellings(move)]
     if len(meant) == 1:
         return meant[0]
     if not typed:
         raise InputError("Type a move, or its number.")
-    raise InputError(
-        f"Which one: {' or '.join(labels[move] for move in meant)}?" if meant else _why_not(line, typed, view)
-    )
+    if meant:
+        raise InputError(f"Which one: {' or '.join(labels[move] for move in meant)}?")
+    raise InputError(_why_not(line, typed, view))

@@ -16,8 +16,17 @@ from uno_agents._evaluation.progress import Interrupted
 from uno_env import InputError
 
 _COMMANDS = {
-    module.__name__.rpartition(".")[2]: module
-    for module in (train, evaluate, tournament, exploit, solve, llm, openenv, dataset, play, replay, speed)
+    "train": train,
+    "evaluate": evaluate,
+    "tournament": tournament,
+    "exploit": exploit,
+    "solve": solve,
+    "llm": llm,
+    "openenv": openenv,
+    "dataset": dataset,
+    "play": play,
+    "replay": replay,
+    "speed": speed,
 }
 _ERROR_NUMBER = r"^\[Errno \w+\] "
 
@@ -26,20 +35,23 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="uno-party", description="Train, measure and play UNO Party agents.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, module in _COMMANDS.items():
-        module.add_arguments(commands.add_parser(name, help=module.__doc__, description=module.__doc__))
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
     return parser
 
 
 @contextlib.contextmanager
 def _kill_as_interrupt() -> Iterator[None]:
-    """So that a plain `kill` saves whatever Ctrl-C does."""
+    """Treat SIGTERM as Ctrl-C, so that a plain `kill` saves whatever Ctrl-C does."""
     with contextlib.ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
-            stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler))
+            previous_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGTERM, previous_handler)
         yield
 
 
 def _run(words: Sequence[str] | None, output: Stream) -> int:
+    """Run a subcommand and print its report. Returns the exit status."""
     arguments = _parser().parse_args(words)
     as_json = getattr(arguments, "json", False)
     try:

@@ -9,7 +9,10 @@ from uno_env._checks import plain_name
 from uno_env._files import check_path
 from uno_env._game.small_games import SMALL_GAMES
 
-REFUSED, INTERRUPTED = 2, 130
+# Exit statuses.
+REFUSED = 2
+INTERRUPTED = 130
+
 SEED_HELP = "default: a new one, which is reported"
 
 
@@ -49,18 +52,19 @@ def add_json_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
-    """Those of these flags that have a value, as keywords."""
-    return {name: value for name in names if (value := getattr(arguments, name)) is not None and value is not False}
+    """Return those of these flags that have a value, as keyword arguments."""
+    values = {name: getattr(arguments, name) for name in names}
+    return {name: value for name, value in values.items() if value is not None and value is not False}
 
 
 def rule_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    """The options of the rules that have flags of their own, where those were given."""
+    """Return the options of the rules that have flags of their own, where those were given."""
     flags = {"edition": arguments.edition, "num_players": arguments.players}
     return {name: value for name, value in flags.items() if value is not None}
 
 
 def rules_of(arguments: argparse.Namespace) -> Rules | None:
-    """The rules that the flags give, or None if they give none."""
+    """Return the rules that the flags give, or None if they give none."""
     options = rule_options(arguments)
     if arguments.rules is None:
         return Rules(**options) if options else None

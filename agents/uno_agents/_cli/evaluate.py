@@ -13,7 +13,7 @@ from uno_agents._cli.common import (
 )
 from uno_agents._evaluation.evaluate import DEFAULT_GAMES, DEFAULT_RECORDS, DEFAULT_SCORED, evaluate
 from uno_agents._evaluation.recording import records_in
-from uno_agents._evaluation.scoring import METHODS, check_playouts
+from uno_agents._evaluation.scoring import check_playouts
 from uno_agents._loading.names import AGENT_HELP
 from uno_agents._policies.text import usage_line
 from uno_env import Rules
@@ -43,7 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Report:
-    rules, against = rules_of(arguments) or Rules(), arguments.against or ["heuristic"]
+    rules = rules_of(arguments) or Rules()
+    against = arguments.against or ["heuristic"]
     flags = given(
         arguments,
         "games",
@@ -59,19 +60,23 @@ def run(arguments: argparse.Namespace) -> Report:
     )
     lift = evaluate(arguments.agent, against, rules, **flags)
     playouts = check_playouts(arguments.method, arguments.playouts)
-    data = vars(lift) | {"agent": arguments.agent, "against": ", ".join(against), "team": arguments.team}
-    data |= {
+    data = vars(lift) | {
+        "agent": arguments.agent,
+        "against": ", ".join(against),
+        "team": arguments.team,
         "partner": arguments.partner,
-        "method": METHODS[playouts > 0],
+        "method": "playouts" if playouts > 0 else "wins",
         "playouts": playouts,
         "players": rules.num_players,
         "rules": rules.options(),
     }
     who = arguments.agent if arguments.team == 1 else f"a team of {arguments.team} {arguments.agent}"
-    who += f" beside {arguments.partner}" * (arguments.partner is not None)
+    if arguments.partner is not None:
+        who += f" beside {arguments.partner}"
     lines = [f"Lift of {who} among {data['against']}, {rules.num_players} players, {rules.edition}: {lift}"]
-    lines += [usage_line(lift.usage)] if lift.usage else []
+    if lift.usage:
+        lines.append(usage_line(lift.usage))
     if arguments.records is not None:
-        data["records"] = sorted(map(str, records_in(check_path(arguments.records))))
+        data["records"] = sorted(str(path) for path in records_in(check_path(arguments.records)))
         lines.append(f"Saved {len(data['records']):,} of the games in {arguments.records}.")
     return Report(data, "\n".join(lines))

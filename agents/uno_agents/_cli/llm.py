@@ -2,8 +2,11 @@
 
 import argparse
 
-from uno_agents._apps.llm.rating import has_score, llm, text_of
+from uno_agents._apps.llm.rating import llm
+from uno_agents._apps.llm.report import has_score, text_of
 from uno_agents._cli.common import SEED_HELP, Report, add_json_argument, add_rules_arguments, given, rules_of
+
+_NO_SCORE = 1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,4 +36,5 @@ def run(arguments: argparse.Namespace) -> Report:
     flags = given(
         arguments, "model", "method", "positions", "out", "max_tokens", "connections", "games", "seed", "tries"
     )
-    return Report(data := llm(rules=rules_of(arguments), **flags), text_of(data), int(not has_score(data)))
+    data = llm(rules=rules_of(arguments), **flags)
+    return Report(data, text_of(data), 0 if has_score(data) else _NO_SCORE)

@@ -51,11 +51,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     terminal_only = ("seat", "coach", "save", "overwrite", "resume")
     web_only = ("out", "host", "hostname", "port", "window", "no_browser")
-    if unused := given(arguments, *(terminal_only if arguments.web else web_only)):
+    other_mode = terminal_only if arguments.web else web_only
+    if unused := given(arguments, *other_mode):
         flags = ", ".join(f"--{name.replace('_', '-')}" for name in unused)
         raise InputError(
             f"{'With' if arguments.web else 'Without'} --web, {flags} would have no effect. Leave that out."
         )
     rules = rules_of(arguments)
-    rules = rules if arguments.match is None else (rules or Rules()).replace(target_score=arguments.match)
-    (web if arguments.web else terminal)(rules, **given(arguments, "against", "seed", *terminal_only, *web_only))
+    if arguments.match is not None:
+        rules = (rules or Rules()).replace(target_score=arguments.match)
+    if arguments.web:
+        web(rules, **given(arguments, "against", "seed", *web_only))
+    else:
+        terminal(rules, **given(arguments, "against", "seed", *terminal_only))

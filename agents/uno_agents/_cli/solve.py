@@ -1,7 +1,6 @@
 """Solve a small game, or find an agent's exact exploitability in it."""
 
 import argparse
-from typing import Any
 
 from uno_agents._cli.common import Report, add_json_argument, given
 from uno_agents._loading.names import AGENT_HELP
@@ -20,6 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Report:
-    out: dict[str, Any] = {} if arguments.agent else {"out": "runs/solve-{}"}
-    solution = solve(**out | given(arguments, "rules", "target", "iterations", "out", "agent", "against"))
+    flags = given(arguments, "rules", "target", "iterations", "out", "agent", "against")
+    if not arguments.agent:
+        flags.setdefault("out", "runs/solve-{}")
+    solution = solve(**flags)
     return Report(solution.data, str(solution))

@@ -8,13 +8,14 @@ from typing import Any, TextIO
 
 
 class Stream:
-    """After its first failure, which it remembers, it discards what it is given.
+    """Wraps a text stream. It remembers the first failure to write, and discards what it is given after that.
 
     Only a `vital` one raises that failure. Progress messages are not worth stopping any work for.
     """
 
     def __init__(self, stream: TextIO | None, vital: bool) -> None:
-        self._stream, self._vital = stream or io.StringIO(), vital
+        self._stream = stream or io.StringIO()
+        self._vital = vital
         self.failure: OSError | None = None
         if isinstance(stream, io.TextIOWrapper) and stream.errors in ("strict", "surrogateescape"):
             stream.reconfigure(errors="backslashreplace")

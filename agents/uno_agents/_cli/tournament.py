@@ -37,11 +37,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Report:
-    agents, names, out = arguments.agents, arguments.names, arguments.out
+    agents = arguments.agents
+    names = arguments.names
+    out = arguments.out
     if names and (len(names) != len(agents) or len(set(names)) < len(names)):
         raise InputError(f"--names needs {len(agents)} different names, one for each agent.")
     flags = given(arguments, "suite", "games", "seed", "out", "workers", "ray", "timeout", "method", "playouts")
-    results = tournament(dict(zip(names, agents, strict=True)) if names else agents, **flags)
+    if names:
+        agents = dict(zip(names, agents, strict=True))
+    results = tournament(agents, **flags)
     lines = wording.summary(results)
     for fault in results["faults"]:
         lines += [wording.fault_line(fault), f"To see its game: uno-party replay {out / fault['record']}"]

@@ -46,7 +46,9 @@ def difference(one, other):
 def test_the_text_tells_every_card_played_in_order(game, capsys):
     assert command("replay", "game.json", *AGENT) == 0
     printed = capsys.readouterr().out
-    plays = [f"Seat {own.seat} plays {card_words(own.cards[0])}." for own in game.history(0) if own.kind == "play"]
+    plays = [
+        f"Seat {event.seat} plays {card_words(event.cards[0])}." for event in game.history(0) if event.kind == "play"
+    ]
     assert [line[7:] for line in printed.splitlines() if " plays " in line] == plays
     assert "[support.scenes:Assessor for Seat 0: draw a card" in printed
     assert f"Seat {game.winner} wins the game." in printed[-200:]
@@ -80,8 +82,8 @@ def test_the_gif_has_a_frame_a_position(game):
         frames = [(frame.convert("RGB"), frame.info["duration"]) for frame in ImageSequence.Iterator(gif)]
     assert [duration for _, duration in frames] == [500, 500, 500, 500, 3000]
     pictures = [image_of(scene_of(after(game, moves), None), 400) for moves in range(3, 8)]
-    for (frame, _), own in zip(frames, pictures, strict=True):
-        assert min(pictures, key=lambda picture: difference(frame, picture)) is own
+    for (frame, _), expected in zip(frames, pictures, strict=True):
+        assert min(pictures, key=lambda picture: difference(frame, picture)) is expected
 
 
 def test_rules_that_match_the_record_are_accepted():
@@ -165,7 +167,7 @@ def test_each_view_shows_the_cards_that_it_knows(visit, game):
     page, past = visit("game.json", "--moves", "12:14", *AGENT), after(game, 12)
 
     def shown(selector):
-        return sorted(own.get_attribute("href").removeprefix("#small-") for own in page.locator(selector).all())
+        return sorted(card.get_attribute("href").removeprefix("#small-") for card in page.locator(selector).all())
 
     for key, viewer in [("ArrowDown", 0), ("ArrowDown", 1), ("t", None), ("ArrowUp", 3)]:
         page.keyboard.press(key)

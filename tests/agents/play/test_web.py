@@ -13,7 +13,7 @@ from support.games import FILLER, FIXTURES, play, position
 from support.tables import serving
 from uno_agents._apps.web import rooms
 from uno_agents._apps.web.feed import Feed
-from uno_agents._apps.web.lobby import Company
+from uno_agents._apps.web.lobby import Lobby
 from uno_agents._apps.web.table import Table
 from uno_agents._evaluation.notes import Notes
 from uno_env import Game, InputError
@@ -46,7 +46,7 @@ def server(tmp_path_factory):
 def test_each_mechanic_is_called_out(hands, moves, callout, tmp_path):
     table = Table.create(tmp_path, position(hands, rules={"turn_player_speed": 0}), "casual", ["Ann", ""])
     table.started = True
-    feed = Feed(Company(table), 1)
+    feed = Feed(Lobby(table), 1)
     play(table.game, *moves)
     feed.watch()
     assert feed._frames[-1]["callout"] == callout
@@ -104,8 +104,8 @@ def test_names_may_be_in_any_script(server):
 def test_a_dropped_request_prints_no_traceback(tmp_path):
     """`serving` checks what was printed."""
     with serving(tmp_path) as server:
-        with socket.create_connection(("127.0.0.1", server.port)) as own:
-            own.sendall(b"POST /tables HTTP/1.1\r\nHost: localhost\r\nContent-Length: 90\r\n\r\n{")
+        with socket.create_connection(("127.0.0.1", server.port)) as connection:
+            connection.sendall(b"POST /tables HTTP/1.1\r\nHost: localhost\r\nContent-Length: 90\r\n\r\n{")
         assert server.ask("POST", "/tables", json.dumps(WANTED))[0] == 200
 
 

@@ -15,7 +15,7 @@ from support.tables import MARKUP, OPEN, PHONE, Relay, deal, eventually, serving
 from uno_agents._apps.board.frames import frame_of
 from uno_agents._apps.web import lobby, rooms
 from uno_agents._apps.web.feed import Feed
-from uno_agents._apps.web.lobby import Company
+from uno_agents._apps.web.lobby import Lobby
 from uno_agents._apps.web.table import Table
 from uno_agents._evaluation.notes import Notes
 from uno_env import Game
@@ -54,7 +54,7 @@ def pointing():
 def seated(folder, game, people, **options):
     table = Table.create(folder, game, "casual", [""] * people, **options)
     table.start()
-    return Company(table)
+    return Lobby(table)
 
 
 def test_a_lobby_holds_the_game_until_everyone_has_their_link(server, open_page):
@@ -264,15 +264,15 @@ def test_stalled_connections_do_not_keep_a_person_out(server):
 
 
 def test_other_links_do_not_replace_the_way_back_to_ones_own_table(server, open_page):
-    _, (own, others) = server.planted(reds(), 2)
-    page = open_page(f"{server.address}#seat={own}")
+    _, (token, other_token) = server.planted(reds(), 2)
+    page = open_page(f"{server.address}#seat={token}")
     expect(page.locator(OPEN).first).to_be_visible()
-    page.goto(f"{server.address}#seat={others}")
+    page.goto(f"{server.address}#seat={other_token}")
     expect(page.locator("#question")).to_contain_text("Waiting for Player 1")
-    page.goto(f"{server.address}#seat={own[:-1]}")
+    page.goto(f"{server.address}#seat={token[:-1]}")
     expect(page.locator("#notice")).to_contain_text("does not belong to a seat")
     page.get_by_text("Go to the start page").click()
-    number = own.partition(".")[0]
+    number = token.partition(".")[0]
     expect(page.locator("#tables a")).to_have_text([f"Back to table {number}, as Player {one}" for one in (2, 1)])
     page.locator("#tables a").last.click()
     expect(page.locator("#question")).to_contain_text("Your turn")
@@ -326,7 +326,7 @@ def test_nobody_is_sent_a_sign_of_a_twin_and_a_planted_leak_would_show(people, w
         for seat in away:
             table.hand_over(seat, True)
         table.start()
-        return re.sub(r"\d+\.[\w-]{22}", "", str(Feed(Company(table), ONLOOKER if watching else 1).message()))
+        return re.sub(r"\d+\.[\w-]{22}", "", str(Feed(Lobby(table), ONLOOKER if watching else 1).message()))
 
     assert sent("wild") == sent("red-5")
     monkeypatch.setattr("uno_agents._apps.session.Session.in_window", property(lambda self: self.game.phase == "speed"))

@@ -87,7 +87,7 @@ def test_the_checks_of_a_page_notice_what_is_planted(sit):
     assert not out_of_view(page, *ESSENTIALS)
     page.locator("#hand").evaluate("hand => hand.style.maxHeight = '30px'")
     page.locator("#direction").evaluate("own => Object.assign(own.style, {position: 'absolute', inset: 0})")
-    assert [own.partition(": ")[0] for own in out_of_view(page, *ESSENTIALS)] == ["#top", OPEN, OPEN]
+    assert [problem.partition(": ")[0] for problem in out_of_view(page, *ESSENTIALS)] == ["#top", OPEN, OPEN]
 
 
 def test_the_start_page_keeps_the_seats_and_offers_every_variant(server, open_page):
@@ -139,7 +139,9 @@ def test_a_small_phone_fits_a_hand_of_forty_and_shows_known_cards(sit):
     page, _ = sit(with_big_hand(16, 40), screen(375, 553))
     expect(page.locator("#hand button")).to_have_count(40)
     assert 5 < page.locator(OPEN).count() < 40 and not out_of_view(page, "#question", "#top", ".seat", OPEN)
-    assert all(min(own.bounding_box()[side] for side in ("width", "height")) >= 40 for own in page.locator(OPEN).all())
+    assert all(
+        min(button.bounding_box()[side] for side in ("width", "height")) >= 40 for button in page.locator(OPEN).all()
+    )
     hands = [
         *["red-1 red-2", "red-3 red-4", "red-6 red-7", "red-8 red-9", "blue-1 blue-2"] * 3,
         "wild-draw-four blue-7 green-9",
@@ -150,7 +152,7 @@ def test_a_small_phone_fits_a_hand_of_forty_and_shows_known_cards(sit):
     )
     page.get_by_role("button", name="Challenge Owl").tap()
     expect(page.locator("#log")).to_contain_text("Owl shows you a hand of green 9 and blue 7.")
-    assert [own.get_attribute("href") for own in page.locator(".seat:last-child use").all()] == [
+    assert [card.get_attribute("href") for card in page.locator(".seat:last-child use").all()] == [
         "#small-green-9",
         "#small-blue-7",
     ]
@@ -241,6 +243,6 @@ def test_a_card_flies_from_the_hand_to_the_pile_unless_motion_is_reduced(motion,
 def test_a_tournaments_verdicts_fit_a_phone(browser):
     page = browser.new_page(**screen(375, 553))
     page.set_content(report_of(json.loads((ROOT / "experiments/results/standard/results.json").read_text())))
-    boxes = [own.bounding_box() for own in page.locator("li:visible").all()]
+    boxes = [item.bounding_box() for item in page.locator("li:visible").all()]
     assert len(boxes) > 5 and all(box["x"] + box["width"] <= 375 for box in boxes)
     page.close()

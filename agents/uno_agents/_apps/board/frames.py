@@ -27,37 +27,63 @@ _ROUTES = {
 }
 
 
+def _tags(scene: Scene, seat: int) -> list[str]:
+    """Return the labels that are shown beside a seat."""
+    view = scene.view
+    tags = []
+    fingers = sum(arrow.end == seat and not arrow.sealed for arrow in scene.arrows)
+    if fingers and view.target is None:
+        tags.append(counted(fingers, "finger"))
+    if view.seats[seat].linked:
+        tags.append("linked")
+    tags += scene.words.company(view, seat)
+    if view.rules.target_score:
+        tags.append(counted(view.seats[seat].score, "point"))
+    return tags
+
+
+def _is_lit(scene: Scene, seat: int) -> bool:
+    """Whether a seat is highlighted: as a winner, as the seat asked, or else as the seat whose turn it is."""
+    if scene.view.phase == "over":
+        return seat in scene.view.winners
+    if scene.asked is not None:
+        return seat == scene.asked
+    return seat == scene.view.turn
+
+
 def _seat(scene: Scene, seat: int) -> dict[str, Any]:
-    view, own = scene.view, scene.view.seats[seat]
-    fingers = sum(arrow.end == seat and not arrow.sealed for arrow in scene.arrows if view.target is None)
-    tags = [*[counted(fingers, "finger")] * bool(fingers), *["linked"] * own.linked, *scene.words.company(view, seat)]
     return {
         "name": scene.words.name(seat, "You"),
-        "count": own.hand_size,
+        "count": scene.view.seats[seat].hand_size,
         "known": [card for card in scene.hands[seat] if card and seat != scene.viewer],
-        "tags": tags + [counted(own.score, "point")] * bool(view.rules.target_score),
-        "lit": seat in view.winners
-        if view.phase == "over"
-        else seat == (view.turn if scene.asked is None else scene.asked),
+        "tags": _tags(scene, seat),
+        "lit": _is_lit(scene, seat),
     }
 
 
 def _flights(events: list[Event]) -> Iterator[list[Any]]:
+    """Yield the start, the end and the card of each movement that the page animates."""
     for event in events:
         if route := _ROUTES.get(event.kind):
             start, end = (getattr(event, place, place) for place in route)
-            yield from ([start, end, card] for card in event.cards[-_MOST_IN_FLIGHT:])
+            for card in event.cards[-_MOST_IN_FLIGHT:]:
+                yield [start, end, card]
 
 
 def _scores(scene: Scene) -> list[str]:
-    scores = sorted(enumerate(seat.score for seat in scene.view.seats), key=lambda pair: -pair[1])
+    """Return a line for each seat's score in a match, highest first."""
     target = scene.view.rules.target_score
-    return [f"{scene.words.name(seat, 'You')}: {score:,} of {target:,}" for seat, score in scores if target]
+    if not target:
+        return []
+    scores = [seat.score for seat in scene.view.seats]
+    ranking = sorted(range(len(scores)), key=lambda seat: -scores[seat])
+    return [f"{scene.words.name(seat, 'You')}: {scores[seat]:,} of {target:,}" for seat in ranking]
 
 
 def frame_of(moment: Moment) -> Frame:
     events, scene = moment
-    view, words = scene.view, scene.words
+    view = scene.view
+    words = scene.words
     return {
         "seats": [_seat(scene, seat) for seat in range(len(view.seats))],
         "viewer": scene.viewer,
@@ -68,7 +94,7 @@ def frame_of(moment: Moment) -> Frame:
         "clockwise": view.direction == 1,
         "mini": view.mini_pile,
         "arrows": scene.arrows,
-        "link": [seat for seat, own in enumerate(view.seats) if own.linked],
+        "link": [seat for seat, seat_view in enumerate(view.seats) if seat_view.linked],
         "hand": view.hand,
         "status": scene.status,
         "asks": view.question is not None,
@@ -79,11 +105,16 @@ def frame_of(moment: Moment) -> Frame:
     }
 
 
+def _source(name: str) -> str:
+    return Path(__file__).with_name(name).read_text("utf-8")
+
+
 def page_parts(purpose: str) -> dict[str, str]:
-    """The `board`, and the `style` and `script` that it needs."""
+    """Return the markup of the `board`, and the `style` and `script` that it needs."""
     svg = painter("svg", purpose)
-    markup, style, script = (
-        Path(__file__).with_name(f"board.{kind}").read_text("utf-8") for kind in ("html", "css", "js")
-    )
     font = f"@font-face {{ font-family: Aileron; src: url({svg.font_address()}); }}\n"
-    return {"board": markup.replace("$cards", svg.card_definitions()), "style": font + style, "script": script}
+    return {
+        "board": _source("board.html").replace("$cards", svg.card_definitions()),
+        "style": font + _source("board.css"),
+        "script": _source("board.js"),
+    }

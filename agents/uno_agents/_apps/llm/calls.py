@@ -3,7 +3,6 @@
 Inspect's own cache would keep a failure that comes back as a reply, and it cannot tell that weights have changed.
 """
 
-import contextlib
 import hashlib
 import ipaddress
 import json
@@ -47,11 +46,12 @@ class FailedCallError(RuntimeError):
 
 
 def chat_of(messages: Messages) -> list[Any]:
+    """Convert our messages to Inspect's."""
     return [_ROLES[message["role"]](content=message["content"]) for message in messages]
 
 
 def _address_of(model: Model) -> str:
-    """Where its calls go, or "" if nothing says.
+    """Return the address that a model's calls go to, or "" if nothing says.
 
     A provider's client has the address even if it came from the environment. Some providers have no client, and vLLM's
     knows no address until its first call, so the rest are the places where those will look.
@@ -78,18 +78,21 @@ def _is_on_this_machine(address: str) -> bool:
 
 
 def _identity(model: Model) -> str:
-    """Of all that decides its replies, with the contents of any file or folder that it names."""
+    """Return a hash of all that decides a model's replies, with the contents of any file or folder that it names."""
     settings = model.model_args | model.config.model_dump(mode="json", exclude_none=True)
     settings = {name: value for name, value in settings.items() if name not in _CHANGE_NO_REPLY}
     named = json.dumps([_VERSION, str(model), _address_of(model), settings], sort_keys=True, default=repr)
-    return hashlib.sha256(b"".join([named.encode(), *files_named([model.name, *settings.values()])])).hexdigest()
+    files = files_named([model.name, *settings.values()])
+    return hashlib.sha256(b"".join([named.encode(), *files])).hexdigest()
 
 
 def _call_of(output: ModelOutput, model: Model) -> Call:
+    """Return what is kept of a call. Raises `FailedCallError` if it gave no reply of the model's."""
     if output.empty or output.error or output.stop_reason in _FAILURES:
         cause = "The provider gave no reply" if output.empty else _FAILURES.get(output.stop_reason, "The call failed")
         raise FailedCallError(f"{cause}: {output.error or output.completion or 'it says no more'}")
-    usage, stop_reason = output.usage or ModelUsage(), output.stop_reason
+    usage = output.usage or ModelUsage()
+    stop_reason = output.stop_reason
     limit = model.config.max_tokens or model.api.max_tokens_for_config(model.config) or model.api.max_tokens()
     if stop_reason == "unknown" and limit and usage.output_tokens >= limit:  # Local models give no reason.
         stop_reason = "max_tokens"
@@ -99,29 +102,43 @@ def _call_of(output: ModelOutput, model: Model) -> Call:
     return {"text": output.completion[-MAX_REPLY:], "stop_reason": stop_reason, "tokens": tokens, "is_local": is_local}
 
 
+def _read_cached(path: Path | None) -> Call | None:
+    """Return the call that is kept at this path, or None if none can be read."""
+    if path is None:
+        return None
+    try:
+        call: Call = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return None
+    return call
+
+
 class Caller:
     """Makes a task's calls, and lists them in each sample's metadata. With no `cache` it keeps nothing."""
 
     def __init__(self, cache: str | None) -> None:
-        self._cache, self._identities, self._failures = cache, dict[Model, str](), 0
+        self._cache = cache
+        self._identities: dict[Model, str] = {}
+        self._failures = 0  # In a row.
 
     async def reply(self, state: TaskState, messages: Messages) -> str:
-        model, calls = get_model(), state.metadata.setdefault("calls", [])
-        path, call = self._path(model, [state.sample_id, state.epoch, len(calls), messages]), None
-        with contextlib.suppress(OSError, ValueError):
-            call = json.loads(path.read_bytes()) if path else None
-        if not (is_cached := call is not None):
+        """Return the model's reply, from the cache if it is there, and record the call in the sample's state."""
+        model = get_model()
+        calls = state.metadata.setdefault("calls", [])
+        path = self._cache_path(model, [state.sample_id, state.epoch, len(calls), messages])
+        call = _read_cached(path)
+        is_cached = call is not None
+        if call is None:
             call = await self._call(model, messages)
             if path:
                 write_text(path, json.dumps(call), private=True)
-        assert call is not None
         text = call.pop("text")
-        calls.append(call | {"cached": is_cached, "path": path and str(path)})
+        calls.append(call | {"cached": is_cached, "path": str(path) if path else None})
         state.output = ModelOutput.from_content(str(model), text, call["stop_reason"])
         state.messages = [*chat_of(messages), state.output.message]
         return CutOff(text) if call["stop_reason"] == "max_tokens" else str(text)
 
-    def _path(self, model: Model, asked: Any) -> Path | None:
+    def _cache_path(self, model: Model, asked: Any) -> Path | None:
         if self._cache is None:
             return None
         if model not in self._identities:
@@ -133,7 +150,7 @@ class Caller:
         if self._failures >= _MOST_FAILURES_IN_A_ROW:
             raise FailedCallError(f"No call was made, as {_MOST_FAILURES_IN_A_ROW} in a row had failed")
         try:
-            call = _call_of(await _generated(model, messages), model)
+            call = _call_of(await _generate(model, messages), model)
         except LimitExceededError:
             raise
         except Exception:
@@ -143,8 +160,11 @@ class Caller:
         return call
 
 
-async def _generated(model: Model, messages: Messages) -> ModelOutput:
-    """A reply that goes over one of Inspect's limits has been paid for, so it is used. The next call is refused."""
+async def _generate(model: Model, messages: Messages) -> ModelOutput:
+    """Call the model.
+
+    A reply that goes over one of Inspect's limits has been paid for, so it is used. The next call is refused.
+    """
     before = len(transcript().events)
     try:
         return await model.generate(chat_of(messages), cache=False)

@@ -53,18 +53,19 @@ class TextEnv:
         rules: Rules | None = None,
         **options: Any,
     ) -> None:
-        self.rules, self._plays_all = check_rules(rules, options), opponents is None
+        self.rules = check_rules(rules, options)
+        self._plays_all = opponents is None
         self._pays_moves = check_choice("reward", reward, ("win", "moves")) == "moves"
         self._tries = check_integer("tries", tries, 1, MAX_TRIES)
         self._playouts = check_integer("playouts", playouts, 1, MAX_PLAYOUTS)
         if self._plays_all and seat is not None:
             raise InputError("With opponents=None you play every seat. Leave out seat, or name the opponents.")
         settings: dict[str, Any] = {"rules": self.rules, "illegal_action": "lose"}
-        self._env: Any = (
-            uno_env.env(**settings)
-            if self._plays_all
-            else gymnasium.make("UnoParty-v0", opponents=opponents, seat=seat, **settings).unwrapped
-        )
+        self._env: Any
+        if self._plays_all:
+            self._env = uno_env.env(**settings)
+        else:
+            self._env = gymnasium.make("UnoParty-v0", opponents=opponents, seat=seat, **settings).unwrapped
         self._question: Question | None = None
         self._seat = 0
         self._bookmarks: dict[int, int] = {}  # By seat, at its last choice.
@@ -102,7 +103,7 @@ class TextEnv:
             self._skip_forced()
             self._ask()
             if self._question is not None:
-                return self._seen()
+                return self._observation()
         raise InputError(f"Nobody had a choice to make in {_MAX_DEALS:,} games. Raise max_turns.")
 
     def step(self, reply: str) -> tuple[Messages, float, bool, bool, dict[str, Any]]:
@@ -131,8 +132,10 @@ class TextEnv:
         rewards = [0.0] * self.rules.num_players if answer is None else self._settle(answer)
         if not usable:
             rewards[seat] = _UNUSABLE
-        messages, info = self._seen()
-        info |= {"usable": usable} | ({"rewards": rewards} if self._plays_all else {})
+        messages, info = self._observation()
+        info["usable"] = usable
+        if self._plays_all:
+            info["rewards"] = rewards
         terminated = self.game.seat is None and not self.game.cut_off
         return messages, rewards[seat], terminated, self.game.cut_off, info
 
@@ -146,7 +149,7 @@ class TextEnv:
         if self._pays_moves:
             rewards = [0.0] * self.rules.num_players
             if not answer.fell_back:
-                rewards[self._seat] = self._worth_of(answer.move)
+                rewards[self._seat] = self._move_reward(answer.move)
             self._play(self.game.action_of(answer.move))
         elif answer.fell_back:
             # A forfeit, because any move that we made for the seat might do better than one of its own.
@@ -159,14 +162,17 @@ class TextEnv:
     def _illegal_action(self) -> int:
         return int(self.game.observe(self._seat)["action_mask"].argmin())
 
-    def _worth_of(self, move: str) -> float:
-        """The luck is fixed, so that this depends only on the move and on what its seat knows."""
+    def _move_reward(self, move: str) -> float:
+        """Return the move's chance of winning minus that of the best move.
+
+        The playouts have a fixed seed, so this depends only on the move and on what its seat knows.
+        """
         moves = self.game.legal_moves()
         wins = wins_by_move(self.game, moves, self._playouts, seed=0).mean(axis=0)
         return float(wins[moves.index(move)] - wins.max())
 
     def _play(self, action: int) -> list[float]:
-        """On to the next choice or the end. Returns the "win" reward of each seat that the caller plays."""
+        """Play an action, and on to the next choice or the end. Returns the "win" rewards of the caller's seats."""
         if not self._plays_all:
             reward = self._env.step(action)[1]
             return [reward if seat == self._seat else 0.0 for seat in range(self.rules.num_players)]
@@ -175,16 +181,23 @@ class TextEnv:
         return list(self._env.rewards.values())
 
     def _skip_forced(self) -> None:
-        while len(moves := self.game.legal_moves()) == 1:
+        """Make every move that is the only legal one."""
+        moves = self.game.legal_moves()
+        while len(moves) == 1:
             self._env.step(self.game.action_of(moves[0]))
+            moves = self.game.legal_moves()
 
     def _ask(self) -> None:
+        """Open a question for the seat asked, unless the game is over."""
         if self.game.seat is not None:
             self._seat = seat_asked(self.game)
             self._question = Question(self.game, self._bookmarks.get(self._seat, 0), self._tries)
 
-    def _seen(self) -> tuple[Messages, dict[str, Any]]:
-        """At the end, the seat that replied last is told how the game ended."""
-        seat, question = self._seat, self._question
-        messages = question.messages() if question else prompt_since(self.game, self._bookmarks[seat], seat)
+    def _observation(self) -> tuple[Messages, dict[str, Any]]:
+        """Return the messages and the info. At the end, the seat that replied last is told how the game ended."""
+        seat = self._seat
+        if self._question is None:
+            messages = prompt_since(self.game, self._bookmarks[seat], seat)
+        else:
+            messages = self._question.messages()
         return messages, {"seat": seat, "legal_moves": self.game.legal_moves()}

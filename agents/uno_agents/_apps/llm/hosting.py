@@ -38,18 +38,21 @@ def openenv(
     Raises:
         InputError: If an argument cannot be used.
     """
-    names, sessions = check_list("against", against, 100), check_integer("--sessions", sessions, 1, 4096)
+    names = check_list("against", against, 100)
+    sessions = check_integer("--sessions", sessions, 1, 4096)
     if not all(isinstance(name, str) for name in names):
         raise InputError("Each client gets opponents of its own, so give their names, such as 'module:Class'.")
-    opponents = None if [*names] == [SELF] else [*names]
-    make = functools.partial(TextEnv, opponents, reward, tries=tries, playouts=playouts, rules=rules)
-    trial = make()
+    opponents = None if names == [SELF] else names
+    make_env = functools.partial(TextEnv, opponents, reward, tries=tries, playouts=playouts, rules=rules)
+    trial = make_env()
     try:
         from uno_agents._apps.llm.server import serve
     except ImportError as error:
         raise InputError(f"Serving through OpenEnv {needs_extra('openenv')} ({error})") from None
     with listening_on(host, port) as listening:
-        trial.step(trial.reset()[1]["legal_moves"][0])  # So that no client waits for the compiler.
+        # One step now, so that no client waits for the compiler.
+        _, info = trial.reset()
+        trial.step(info["legal_moves"][0])
         name = f"[{host}]" if ":" in host else host
         print(f"OpenEnv is at http://{name}:{listening.getsockname()[1]}\nCtrl-C stops the server.", flush=True)
-        serve(make, sessions, listening)
+        serve(make_env, sessions, listening)

@@ -20,22 +20,25 @@ class Position(NamedTuple):
     """Each legal move's chance of winning."""
 
     def loss(self, move: str) -> float:
+        """Return the chance of winning that a move gives up, compared with the best move."""
         return max(self.values.values()) - self.values[move]
 
-    def expected_loss(self, player: Policy) -> float:
-        odds = player.distribution(player.observe(self.game))[0]
-        return float(sum(odds[self.game.action_of(move)] * self.loss(move) for move in self.values))
+    def expected_loss(self, policy: Policy) -> float:
+        """Return the mean loss of the moves, weighted by the policy's probabilities."""
+        probabilities = policy.distribution(policy.observe(self.game))[0]
+        return float(sum(probabilities[self.game.action_of(move)] * self.loss(move) for move in self.values))
 
 
 @functools.cache
 def positions() -> list[Position]:
-    """The phases take turns, so that the first few are a fair sample."""
-    stored, found = json.loads(PATH.read_bytes()), []
+    """Load the positions. Their phases alternate, so that the first few are a fair sample."""
+    stored = json.loads(PATH.read_bytes())
     check_header(stored, FORMAT, VERSION)
     setups = [Rules(**options) for options in stored["setups"]]
-    for own in stored["positions"]:
-        game = Game(setups[own["setup"]], own["seed"])
-        for action in bytes.fromhex(own["actions"]):
+    found = []
+    for entry in stored["positions"]:
+        game = Game(setups[entry["setup"]], entry["seed"])
+        for action in bytes.fromhex(entry["actions"]):
             game.play(game.move_of(action))
-        found.append(Position(game, own["values"]))
+        found.append(Position(game, entry["values"]))
     return found

@@ -1,4 +1,4 @@
-"""Running the tasks, and summing up their scores."""
+"""Rating a language model: running the Inspect tasks, and summing up their scores."""
 
 import collections
 import contextlib
@@ -7,30 +7,31 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tabulate import tabulate
 
 from uno_agents._apps.llm import positions as fixed
 from uno_agents._apps.llm.positions import VERSION
+from uno_agents._apps.llm.report import SCORE_FIELDS, Data, has_score
 from uno_agents._evaluation.evaluate import evaluate
-from uno_agents._evaluation.statistics import Lift, Tally, mean_of
+from uno_agents._evaluation.statistics import Tally, mean_of
 from uno_agents._evaluation.store import resumable
 from uno_agents._loading.agents import policy_of
 from uno_agents._loading.names import split_settings
-from uno_agents._policies.text import MAX_TRIES, usage_line
+from uno_agents._policies.text import MAX_TRIES
 from uno_env import InputError, Rules
-from uno_env._checks import brief, check_choice, check_integer, needs_extra, unknown
+from uno_env._checks import brief, check_choice, check_integer, check_known, needs_extra
 from uno_env._engine.table import NOBODY
 from uno_env._files import PathLike, check_destination, first_free, write_text
 from uno_env._game.rules import check_rules
 
 _FOR_SCALE = ("random", "heuristic", "ppo")
-_SCORE = ("loss", "lift", "interval", "wins")
 _RETRIES = 6  # Of one call, which is a few minutes. Inspect would try for ever.
-Data = dict[str, Any]
 
 
-def _arguments_for(model: str, flags: Data) -> Data:
-    """For Inspect's `eval`. A setting is one of its options for generating, `base_url`, or else the provider's."""
+def _eval_arguments(model: str, flags: Data) -> Data:
+    """Return the arguments of Inspect's `eval` for a model's name and settings.
+
+    A setting is one of Inspect's options for generating, or `base_url`, or else the provider's.
+    """
     from inspect_ai.model import GenerateConfig
     from pydantic import ValidationError
 
@@ -41,15 +42,16 @@ def _arguments_for(model: str, flags: Data) -> Data:
     try:
         GenerateConfig(**config)
     except ValidationError as error:
-        key, problem = error.errors()[0]["loc"][0], error.errors()[0]["msg"]
-        raise InputError(f"The setting {key} cannot be {brief(config[str(key)])}. {problem}.") from None
+        first_error = error.errors()[0]
+        key = str(first_error["loc"][0])
+        raise InputError(f"The setting {key} cannot be {brief(config[key])}. {first_error['msg']}.") from None
     base_url = settings.pop("base_url", None)
     # Not memoized, or a second run in this process would have the weights that the first one loaded.
     return {"model": name, "model_base_url": base_url, "model_args": settings | {"memoize": False}, **config}
 
 
-def _log_of(task: Any, out: Path, arguments: Data) -> Any:
-    """Inspect's log of a run in which every sample has a score."""
+def _run_task(task: Any, out: Path, arguments: Data) -> Any:
+    """Run a task, and return Inspect's log. Raises `InputError` unless every sample has a score."""
     import inspect_ai
     from inspect_ai.model import Model, get_model
 
@@ -71,17 +73,21 @@ def _log_of(task: Any, out: Path, arguments: Data) -> Any:
                 model.api.close()
     if not logs or logs[0].status == "cancelled":
         raise KeyboardInterrupt
-    errors = [part.error.message for part in (*(logs[0].samples or ()), logs[0]) if part.error is not None]
+    log = logs[0]
+    samples = log.samples or []
+    errors = [sample.error.message for sample in samples if sample.error is not None]
+    if log.error is not None:
+        errors.append(log.error.message)
     if errors:
         raise InputError(
             f"The run is not complete, so it has no score. The first of {len(errors):,} errors: {errors[0][-500:]}\n"
             "Every reply so far is kept, and the same command goes on from them."
         )
-    return logs[0]
+    return log
 
 
-def _on_calls(calls: list[Data], log: Any) -> Data:
-    """The settings are those in the log, which has no credentials."""
+def _summarise_calls(calls: list[Data], log: Any) -> Data:
+    """Return the settings and the totals of the calls. The settings come from the log, which has no credentials."""
     logged = log.eval.model_dump(mode="json", exclude_none=True)
     base_url = {"base_url": logged["model_base_url"]} if "model_base_url" in logged else {}
     return {
@@ -92,62 +98,38 @@ def _on_calls(calls: list[Data], log: Any) -> Data:
     }
 
 
-def _on_positions(scores: list[Any]) -> Data:
-    def figure(losses: list[float]) -> Data:
-        return {"value": (mean := mean_of(losses)).value, "interval": [*mean.interval]}
+def _mean_with_interval(losses: list[float]) -> Data:
+    mean = mean_of(losses)
+    return {"value": mean.value, "interval": list(mean.interval)}
 
-    asked, players = fixed.positions()[: len(scores)], map(policy_of, _FOR_SCALE)
-    for_scale = {str(player): figure([one.expected_loss(player) for one in asked]) for player in players}
-    loss = figure([score.value for score in scores])
+
+def _summarise_positions(scores: list[Any]) -> Data:
+    """Return the model's mean loss, beside those of the built-in agents on the same positions."""
+    asked = fixed.positions()[: len(scores)]
+    for_scale = {}
+    for name in _FOR_SCALE:
+        policy = policy_of(name)
+        for_scale[str(policy)] = _mean_with_interval([position.expected_loss(policy) for position in asked])
+    loss = _mean_with_interval([score.value for score in scores])
     return {"positions": len(scores), "positions_version": VERSION, "loss": loss, "for_scale": for_scale}
 
 
-def _on_games(scores: list[Any], rules: Rules, seed: int) -> Data:
-    winners, seats, lifts = np.transpose(
-        [[one.metadata[name] for name in ("winner", "seat", "lift")] for one in scores]
-    )
+def _summarise_games(scores: list[Any], rules: Rules, seed: int) -> Data:
+    """Return the model's lift, beside those of the built-in agents on the same deals."""
+    outcomes = [[score.metadata[name] for name in ("winner", "seat", "lift")] for score in scores]
+    winners, seats, lifts = np.transpose(outcomes)
     lost = (winners - seats) % rules.num_teams != 0
     tally = Tally.of(np.where(winners == NOBODY, NOBODY, lost), 2, lifts / rules.num_teams)
     for_scale = {
-        own: vars(evaluate(own, "heuristic", rules, len(scores), seed, method="playouts")) for own in _FOR_SCALE
+        name: vars(evaluate(name, "heuristic", rules, len(scores), seed, method="playouts")) for name in _FOR_SCALE
     }
-    return vars(tally.lift(rules.num_teams, seed, is_scored=True)) | {"rules": rules.options(), "for_scale": for_scale}
+    lift = tally.lift(rules.num_teams, seed, is_scored=True)
+    return vars(lift) | {"rules": rules.options(), "for_scale": for_scale}
 
 
-def has_score(data: Data) -> bool:
-    return any(data.get(name) is not None for name in _SCORE)
-
-
-def _score_lines(data: Data) -> list[str]:
-    if not has_score(data):
-        advice = "Raise --max-tokens." if "max_tokens" in data["stop_reasons"] else f"The replies are in {data['log']}"
-        return [f"{data['model']} has no score, as most of its moves were fallbacks. {advice}"]
-    if data["method"] == "games":
-        lifts = {data["model"]: {name: data[name] for name in data["for_scale"]["ppo"]}} | data["for_scale"]
-        heading = "Lift among heuristic by playout scoring, {num_players} players, {edition}:".format(**data["rules"])
-        return [heading, *(f"{own}: {Lift(**lift)}" for own, lift in lifts.items())]
-    figures = {data["model"]: data["loss"]} | data["for_scale"]
-    rows = [[own, *(f"{100 * end:.2f}" for end in (one["value"], *one["interval"]))] for own, one in figures.items()]
-    return [
-        f"Wins in 100 that a move gives up, over {data['positions']} positions (version {VERSION}). Lower is better.",
-        tabulate(rows, ["Agent", "Given up", "95% from", "to"], "plain", disable_numparse=True),
-    ]
-
-
-def text_of(data: Data) -> str:
-    def listed(counts: dict[str, int]) -> str:
-        return ", ".join(f"{name} {count:,}" for name, count in counts.items()) or "none"
-
-    made = data["usage"]["calls"] - data["cached"]
-    return "\n".join(
-        [
-            *_score_lines(data),
-            usage_line(data["usage"]),
-            f"{made:,} of the calls were made now, and {data['cached']:,} came from the cache.",
-            f"Stop reasons: {listed(data['stop_reasons'])}. Tokens: {listed(data['tokens'])}.",
-            f"Results: {data['out']}",
-        ]
-    )
+def _check_count(flag: str, value: Any, least: int, most: int) -> None:
+    if value is not None:
+        check_integer(flag, value, least, most)
 
 
 def llm(
@@ -178,41 +160,45 @@ def llm(
     Raises:
         InputError: If an argument cannot be used, or a call to the model failed.
     """
-    method, out = check_choice("method", method, ("positions", "games")), check_destination(out, is_folder=True)
+    method = check_choice("method", method, ("positions", "games"))
+    out = check_destination(out, is_folder=True)
     try:
         from uno_agents._apps.llm import calls, tasks
     except ImportError as error:
         raise InputError(f"Rating a language model {needs_extra('llm')} ({error})") from None
-    for flag, value, least, most in (
-        ("--max-tokens", max_tokens, 1, 10**6),
-        ("--connections", connections, 1, 10**6),
-        ("--positions", positions, 2, len(fixed.positions())),
-        ("--games", playing.get("games"), 1, tasks.MAX_GAMES),
-        ("--tries", playing.get("tries"), 1, MAX_TRIES),
-    ):
-        check_integer(flag, least if value is None else value, least, most)
-    for name in playing.keys() - (names := ("games", "seed", "tries")):
-        raise unknown("argument", name, names)
+    _check_count("--max-tokens", max_tokens, 1, 10**6)
+    _check_count("--connections", connections, 1, 10**6)
+    _check_count("--positions", positions, 2, len(fixed.positions()))
+    _check_count("--games", playing.get("games"), 1, tasks.MAX_GAMES)
+    _check_count("--tries", playing.get("tries"), 1, MAX_TRIES)
+    check_known("argument", playing, ("games", "seed", "tries"))
     if method == "positions" and (rules or playing):
         raise InputError("The positions have their own rules. Leave out the options of games, or add --method games.")
     if method == "games" and positions is not None:
         raise InputError("--positions has no effect on games. Leave it out, or give --games.")
-    arguments = _arguments_for(model, {"max_tokens": max_tokens, "max_connections": connections})
-    rules, seed, cache = check_rules(rules), playing.pop("seed", None), str(out.resolve() / "cache")
+    arguments = _eval_arguments(model, {"max_tokens": max_tokens, "max_connections": connections})
+    rules = check_rules(rules)
+    seed = playing.pop("seed", None)
+    cache = str(out.resolve() / "cache")
     with resumable(out, [arguments["model"], method, rules.options()], seed) as store:
         folder = first_free(out / f"{method}-{{}}", is_folder=True)
         if method == "games":
             task = tasks.games(**playing, rules=rules.options(), seed=store.seed, records=str(folder), cache=cache)
         else:
             task = tasks.positions(cache)
-        log = _log_of(task, out, arguments | {"limit": positions})
+        log = _run_task(task, out, arguments | {"limit": positions})
         scores = [sample.scores["outcome"] for sample in log.samples]
         made = [call for score in scores for call in score.metadata.get("calls", ())]
         data: Data = {"model": arguments["model"], "method": method}
-        data |= _on_positions(scores) if method == "positions" else _on_games(scores, rules, store.seed)
-        data |= {"usage": tasks.usage_in(scores), **_on_calls(made, log), "log": log.location, "out": str(folder)}
+        data |= _summarise_positions(scores) if method == "positions" else _summarise_games(scores, rules, store.seed)
+        data |= {
+            "usage": tasks.usage_in(scores),
+            **_summarise_calls(made, log),
+            "log": log.location,
+            "out": str(folder),
+        }
         if not tasks.earns_a_score(data["usage"]):
-            data |= dict.fromkeys(data.keys() & _SCORE)
+            data |= dict.fromkeys(data.keys() & SCORE_FIELDS)
         write_text(folder / "result.json", json.dumps(data, indent=1) + "\n")
         calls.forget(made, has_score(data))
     return data

@@ -15,7 +15,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from uno_agents._apps.llm.env import TextEnv
 from uno_env import InputError
-from uno_env._checks import unknown
+from uno_env._checks import check_known
 from uno_env._render.prompt import Messages
 
 MAX_MESSAGE = 4_000_000  # Room for the longest reply, with every character escaped.
@@ -42,15 +42,16 @@ class Prompt(Observation):  # type: ignore[misc]
 class Uno(Environment):  # type: ignore[misc]
     SUPPORTS_CONCURRENT_SESSIONS = True
 
-    def __init__(self, make: Callable[[], TextEnv]) -> None:
+    def __init__(self, make_env: Callable[[], TextEnv]) -> None:
         super().__init__()
-        self._env, self._state = make(), State()
+        self._env = make_env()
+        self._state = State()
 
     def reset(self, seed: int | None = None, episode_id: str | None = None, **others: Any) -> Prompt:
-        for name in others:
-            raise unknown("argument of reset", name, ("seed", "episode_id"))
+        check_known("argument of reset", others, ("seed", "episode_id"))
         state = State(episode_id=episode_id)
-        (messages, info), self._state = self._env.reset(seed=seed), state
+        messages, info = self._env.reset(seed=seed)
+        self._state = state
         return Prompt(messages=messages, **info)
 
     def step(self, action: Reply) -> Prompt:
@@ -66,38 +67,44 @@ class Uno(Environment):  # type: ignore[misc]
 
 
 def _problem_in(text: str | None) -> str | None:
+    """Return why a WebSocket message is refused, or None if it is not."""
     if text is not None and len(text) > MAX_MESSAGE:
         return f"A message may have at most {MAX_MESSAGE:,} characters, not {len(text):,}."
     try:
-        return None if isinstance(json.loads(text or ""), dict) else "A message must be a JSON object."
+        message = json.loads(text or "")
     except (ValueError, RecursionError):
         return "A message must be a JSON object, sent as text."
+    return None if isinstance(message, dict) else "A message must be a JSON object."
 
 
 def _guarded(app: ASGIApp) -> ASGIApp:
-    """OpenEnv would let any web page connect, and would end a game at some bad messages."""
+    """Wrap OpenEnv's app, which would let any web page connect, and would end a game at some bad messages."""
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        async def next_good() -> Message:
-            while (message := await receive())["type"] == "websocket.receive":
-                if (problem := _problem_in(message.get("text"))) is None:
-                    break
+        async def receive_valid() -> Message:
+            """Return the next valid message, and answer each bad one with an error."""
+            while True:
+                message = await receive()
+                if message["type"] != "websocket.receive":
+                    return message
+                problem = _problem_in(message.get("text"))
+                if problem is None:
+                    return message
                 error = WSErrorResponse(data={"message": problem, "code": WSErrorCode.VALIDATION_ERROR})
                 await send({"type": "websocket.send", "text": error.model_dump_json()})
-            return message
 
         if scope["type"] != "lifespan" and "origin" in Headers(scope=scope):
             return await JSONResponse({"detail": "Requests from web pages are refused."}, 403)(scope, receive, send)
         if scope.get("path") in ("/reset", "/step"):  # OpenEnv gives each such request a new environment.
             detail = "A game lasts as long as its connection. Use OpenEnv's client, or the WebSocket at /ws."
             return await JSONResponse({"detail": detail}, 400)(scope, receive, send)
-        return await app(scope, next_good, send)
+        return await app(scope, receive_valid, send)
 
     return guarded
 
 
-def serve(make: Callable[[], TextEnv], sessions: int, listening: socket.socket) -> None:
-    app = _guarded(create_fastapi_app(functools.partial(Uno, make), Reply, Prompt, sessions))
+def serve(make_env: Callable[[], TextEnv], sessions: int, listening: socket.socket) -> None:
+    app = _guarded(create_fastapi_app(functools.partial(Uno, make_env), Reply, Prompt, sessions))
     # A trainer may be busy for minutes between steps, and answer no ping.
     config = uvicorn.Config(app, log_level="warning", ws_max_size=_MAX_FRAME, ws_ping_interval=None)
     uvicorn.Server(config).run([listening])

@@ -29,20 +29,23 @@ MAX_GAMES = 100_000
 
 
 def usage_in(scores: list[Score]) -> dict[str, int]:
+    """Sum the usage counts of the samples."""
     return {name: sum((score.metadata or {})["usage"][name] for score in scores) for name in USAGE}
 
 
 def earns_a_score(usage: dict[str, int]) -> bool:
-    """With more fallbacks than moves of its own, the score would not be the model's."""
+    """Whether at most half of the moves were fallbacks. With more, the score would not be the model's."""
     return 2 * usage["fallbacks"] <= usage["choices"]
 
 
 @metric
 def mean_if_earned() -> Metric:
+    """The mean score and its standard error, or NaN if the model has earned no score."""
+
     def measure(scores: list[SampleScore]) -> dict[str, float]:
-        if len(scores) < 2 or not earns_a_score(usage_in([own.score for own in scores])):
+        if len(scores) < 2 or not earns_a_score(usage_in([sample.score for sample in scores])):
             return {"mean": math.nan, "stderr": math.nan}
-        mean = mean_of([own.score.as_float() for own in scores])
+        mean = mean_of([sample.score.as_float() for sample in scores])
         return {"mean": mean.value, "stderr": mean.error}
 
     return measure
@@ -50,7 +53,7 @@ def mean_if_earned() -> Metric:
 
 @scorer(metrics=[mean_if_earned()])
 def outcome(name: str) -> Scorer:
-    """The figure that the solver has left in the metadata under this name."""
+    """Score a sample by the figure that the solver has left in the metadata under this name."""
 
     async def score(state: TaskState, target: Target) -> Score:
         if name not in state.metadata:
@@ -69,8 +72,9 @@ def choose_a_move(cache: str | None) -> Solver:
         question = Question(position.game, bookmark=0, tries=1)
         answer = question.hear(await caller.reply(state, question.messages()))
         assert answer is not None
-        # An unusable reply counts as the worst move, since the fallback may be a good one.
-        loss = max(map(position.loss, position.values)) if answer.fell_back else position.loss(answer.move)
+        # An unusable reply counts as the worst move, since the fallback may be a good position.
+        worst_loss = max(position.loss(move) for move in position.values)
+        loss = worst_loss if answer.fell_back else position.loss(answer.move)
         state.metadata |= {"loss": loss, "move": answer.move, "usage": answer.usage}
         return state
 
@@ -82,12 +86,12 @@ def positions(cache: str | None = None) -> Task:
     """One call for each fixed position. The score is the chance of winning that the move gives up."""
     samples = [
         Sample(
-            chat_of(prompt_of(one.game)),
+            chat_of(prompt_of(position.game)),
             id=number,
-            target=min(one.values, key=one.loss),
-            metadata={"phase": one.game.phase},
+            target=min(position.values, key=position.loss),
+            metadata={"phase": position.game.phase},
         )
-        for number, one in enumerate(fixed.positions())
+        for number, position in enumerate(fixed.positions())
     ]
     return Task(samples, solver=choose_a_move(cache), scorer=outcome("loss"), continue_on_fail=True, version=3)
 
@@ -96,20 +100,24 @@ def positions(cache: str | None = None) -> Task:
 def play_a_game(
     options: dict[str, Any], against: str, seed: int, tries: int, records: str | None, cache: str | None
 ) -> Solver:
-    rules, reference, caller = Rules(**options), check_reference(policy_of(against)), Caller(cache)
+    rules = Rules(**options)
+    reference = check_reference(policy_of(against))
+    caller = Caller(cache)
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        model, number = get_model(), int(state.sample_id)
+        model = get_model()
+        number = int(state.sample_id)
 
         def reply(messages: Messages) -> str:
             return anyio.from_thread.run(caller.reply, state, messages)
 
         def play() -> dict[str, Any]:
             agent = TextAgent(reply, tries)
-            players, seat = [adapt(agent, str(model)), reference], number % rules.num_players
-            lineup = Lineup(rules, players, [0] + [1] * (rules.num_players - 1), seed)
+            policy = adapt(agent, str(model))
+            seat = number % rules.num_players
+            lineup = Lineup(rules, [policy, reference], [0] + [1] * (rules.num_players - 1), seed)
             played = play_and_record(lineup, range(number, number + 1), Path(records) if records else None, MAX_GAMES)
-            lift = rules.num_teams * score_of(played.game(0), {seat: players[0]}, reference, PLAYOUTS)
+            lift = rules.num_teams * score_of(played.game(0), {seat: policy}, reference, PLAYOUTS)
             return {"lift": lift, "seat": seat, "winner": int(played.winners[0]), "usage": dict(agent.usage)}
 
         # Inspect limits the games at once. The limiter that all threads share by default would allow only 40.
@@ -132,9 +140,12 @@ def games(
 ) -> Task:
     """The games of `uno-party evaluate --method playouts`, scored as it does, so that the mean is a lift."""
     setup = Rules(**rules or {})
-    games, seed = whole_laps(check_integer("games", games, 1, MAX_GAMES), setup.num_players), check_seed(seed)
+    games = check_integer("games", games, 1, MAX_GAMES)
+    games = whole_laps(games, setup.num_players)
+    seed = check_seed(seed)
+    tries = check_integer("tries", tries, 1, MAX_TRIES)
     samples = [Sample(f"Game {number}", id=number) for number in range(games)]
-    playing = play_a_game(setup.options(), against, seed, check_integer("tries", tries, 1, MAX_TRIES), records, cache)
+    playing = play_a_game(setup.options(), against, seed, tries, records, cache)
     return Task(
         samples, solver=playing, scorer=outcome("lift"), continue_on_fail=True, version=4, metadata={"seed": seed}
     )

@@ -17,13 +17,18 @@ _GROUPS = {
 
 
 def _groups_of(events: Sequence[Event]) -> list[str]:
+    """Return the filters under which a step with these events is listed."""
     kinds = {event.kind for event in events}
     if any(event.kind == "play" and str(event.cards[0]).endswith(_PARTY_CARDS) for event in events):
         kinds.add("point")
-    return [group for group, own in _GROUPS.items() if kinds.intersection(own)]
+    return [group for group, members in _GROUPS.items() if kinds.intersection(members)]
 
 
 def entry_of(events: Sequence[Event], words: Words) -> dict[str, Any] | None:
-    """What every seat saw of one step. So the list gives nothing away, whichever view it is shown in."""
-    sentences = words.tell(public := in_public(events))
+    """Return the list's entry for one step, if it has one.
+
+    It tells only what every seat saw, so the list gives nothing away, whichever view it is shown in.
+    """
+    public = in_public(events)
+    sentences = words.tell(public)
     return {"groups": _groups_of(public), "text": " ".join(sentences)} if sentences else None

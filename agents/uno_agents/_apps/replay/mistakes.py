@@ -1,6 +1,6 @@
 """The costliest moves of a game, in words."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from uno_agents._apps.replay.steps import positions
@@ -18,13 +18,14 @@ _SENTENCE = (
 
 class Mistake(NamedTuple):
     number: int
-    """The moves before it."""
+    """How many moves came before it."""
     text: str
 
 
-def _told(cost: Cost, record: Game, words: Words) -> Mistake:
+def _describe(cost: Cost, record: Game, words: Words) -> Mistake:
     _, game, _ = next(positions(record, range(cost.number, cost.number + 1)))
-    view, position = view_of(game, cost.seat), game.position()
+    view = view_of(game, cost.seat)
+    position = game.position()
     turn = f"turn {max(position['turns'], 1)}"
     text = words.say(
         _SENTENCE,
@@ -43,7 +44,15 @@ def _told(cost: Cost, record: Game, words: Words) -> Mistake:
 def mistakes_in(
     record: Game, span: range, viewer: int | None, names: Sequence[str], most: int, but_for: Collection[int] = ()
 ) -> list[Mistake]:
-    """The viewer's own, or for None everyone's, with the worst first. The moves numbered in `but_for` are left out."""
-    moves = ((number, game, move) for number, game, move in positions(record, span[:-1]) if move is not None)
-    costs = costliest((one for one in moves if viewer in (None, one[1].seat) and one[0] not in but_for), most)
-    return [_told(cost, record, Words.of(record.rules, viewer, names)) for cost in costs]
+    """Return the viewer's costliest moves, or for None everyone's, with the worst first.
+
+    The moves whose numbers are in `but_for` are left out.
+    """
+
+    def moves_to_score() -> Iterator[tuple[int, Game, str]]:
+        for number, game, move in positions(record, span[:-1]):
+            if move is not None and viewer in (None, game.seat) and number not in but_for:
+                yield number, game, move
+
+    words = Words.of(record.rules, viewer, names)
+    return [_describe(cost, record, words) for cost in costliest(moves_to_score(), most)]

@@ -10,6 +10,7 @@ from string import Template
 from typing import Any
 
 from uno_agents._apps.board.frames import frame_of, page_parts
+from uno_agents._apps.hints import Hint
 from uno_agents._apps.replay.listing import entry_of
 from uno_agents._apps.replay.mistakes import Mistake
 from uno_agents._apps.replay.steps import Decision, steps_of
@@ -22,7 +23,7 @@ from uno_env._seats.policy import Policy
 
 
 class _Parts:
-    """Most of a frame is the same in the next step and in the next view, so each part is kept once, by number."""
+    """Stores each part of a frame once, by number, as most are the same in the next step and in the next view."""
 
     def __init__(self) -> None:
         self.numbers: dict[str, int] = {}
@@ -31,31 +32,48 @@ class _Parts:
         return self.numbers.setdefault(json.dumps(part), len(self.numbers))
 
     def add(self, moment: Moment) -> list[int]:
-        """What the viewer sees of the table, the news, and then each seat."""
+        """Store a moment's frame. Returns the numbers of its parts: the table, the news, and then each seat."""
         frame = frame_of(moment)
-        seats, news = frame.pop("seats"), {name: frame.pop(name) for name in ("lines", "callout", "flights")}
-        return [*map(self._number, [frame, news, *seats])]
+        seats = frame.pop("seats")
+        news = {name: frame.pop(name) for name in ("lines", "callout", "flights")}
+        return [self._number(part) for part in (frame, news, *seats)]
 
 
-def _plain(decision: Decision, scene: Scene, notes: Notes | None) -> dict[str, Any]:
-    odds, value = decision.opinion or ([], None)
-    words, view = scene.words, scene.view
+def _decision_data(decision: Decision, scene: Scene, notes: Notes | None) -> dict[str, Any]:
+    """Describe a decision for the page's script, with the agent's hint and any replies in the notes."""
+    hint = decision.hint or Hint([], None)
+    words = scene.words
+    view = scene.view
+    probabilities = [
+        (capital(words.deed(move, view)), round(probability, 4), move == decision.move)
+        for move, probability in hint.probabilities
+    ]
     return {
         "seat": decision.seat,
         "move": f"{words.name(decision.seat, 'You')}: {words.deed(decision.move, view)}",
-        "odds": [(capital(words.deed(move, view)), round(share, 4), move == decision.move) for move, share in odds],
-        "value": value and round(value, 3),
+        "odds": probabilities,
+        "value": None if hint.value is None else round(hint.value, 3),
         "replies": notes.told(decision.number) if notes else [],
     }
 
 
 def _packed(data: dict[str, Any]) -> str:
-    """Compressed, and in an alphabet that cannot end the script that holds it."""
-    return base64.b64encode(gzip.compress(json.dumps(data, separators=(",", ":")).encode(), 6, mtime=0)).decode()
+    """Return the data as gzipped JSON in Base64, an alphabet that cannot end the script that holds it."""
+    text = json.dumps(data, separators=(",", ":"))
+    compressed = gzip.compress(text.encode(), compresslevel=6, mtime=0)
+    return base64.b64encode(compressed).decode()
+
+
+def _source(suffix: str) -> str:
+    return Path(__file__).with_suffix(suffix).read_text("utf-8")
 
 
 def _view_name(words: Words, viewer: int | None) -> str:
-    return "The whole truth" if viewer is None else "An onlooker" if viewer == ONLOOKER else words.names[viewer]
+    if viewer is None:
+        return "The whole truth"
+    if viewer == ONLOOKER:
+        return "An onlooker"
+    return words.names[viewer]
 
 
 def page_of(
@@ -69,30 +87,36 @@ def page_of(
     agent: Policy | None = None,
     notes: Notes | None = None,
 ) -> str:
-    """With a seat, the page holds that seat's view and nothing else."""
+    """Return the replay's HTML. With a seat, the page holds that seat's view and nothing else."""
     viewers: list[int | None] = [None, *range(record.rules.num_players)] if seat is None else [seat]
-    shared, parts, words = page_parts("Writing a page"), _Parts(), Words.of(record.rules, seat, names)
+    shared = page_parts("Writing a page")
+    parts = _Parts()
+    words = Words.of(record.rules, seat, names)
     ranked = {number: {"rank": rank, "text": text} for rank, (number, text) in enumerate(mistakes or [], 1)}
     steps = [
         {
             "number": place if number is None else number,
-            "frames": [*map(parts.add, moments)],
-            "decision": decision and _plain(decision, moments[0].scene, notes),
+            "frames": [parts.add(moment) for moment in moments],
+            "decision": _decision_data(decision, moments[0].scene, notes) if decision else None,
             "entry": entry_of(moments[0].events, words),
-            "cost": decision and ranked.get(decision.number),
+            "cost": ranked.get(decision.number) if decision else None,
         }
         for place, (number, moments, decision) in enumerate(steps_of(record, span, viewers, names, agent))
     ]
     views = [{"seat": viewer, "name": _view_name(words, viewer)} for viewer in viewers]
-    settings = {"agent": agent and str(agent), "pause": 1000 * pause, "scored": mistakes is not None}
-    template, style, script = (
-        Path(__file__).with_suffix(suffix).read_text("utf-8") for suffix in (".html", ".css", ".js")
-    )
-    return Template(template).substitute(
+    data = {
+        "views": views,
+        "steps": steps,
+        "parts": list(parts.numbers),
+        "agent": None if agent is None else str(agent),
+        "pause": 1000 * pause,
+        "scored": mistakes is not None,
+    }
+    return Template(_source(".html")).substitute(
         title=html.escape(title.encode(errors="replace").decode()),
         about=f"{EDITION_TITLES[record.rules.edition]}, {record.rules.num_players} players",
         board=shared["board"],
-        style=shared["style"] + style,
-        script=shared["script"] + script,
-        data=_packed({"views": views, "steps": steps, "parts": [*parts.numbers]} | settings),
+        style=shared["style"] + _source(".css"),
+        script=shared["script"] + _source(".js"),
+        data=_packed(data),
     )

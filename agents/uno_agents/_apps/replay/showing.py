@@ -26,22 +26,30 @@ MOST_MOVES = {".txt": 50_000, ".gif": 600, ".html": 5_000, ".png": 50_000}
 
 
 def _check_rules(record: Game, path: PathLike) -> None:
-    """A file that leaves the edition or the number of players open, as for a command's flags, fits any."""
-    played, given = record.rules.options(), read_toml(path, "rules file")
-    wanted = Rules.from_file(path, **{name: played[name] for name in ("edition", "num_players") if name not in given})
-    others = [
+    """Refuse a record that was played under other rules than a file's.
+
+    A file that leaves the edition or the number of players open, as for a command's flags, fits any.
+    """
+    played = record.rules.options()
+    given = read_toml(path, "rules file")
+    left_open = {name: played[name] for name in ("edition", "num_players") if name not in given}
+    wanted = Rules.from_file(path, **left_open)
+    differences = [
         f"{name} is {played[name]}, not {value}" for name, value in wanted.options().items() if value != played[name]
     ]
-    if others:
-        raise InputError(f"The record has other rules than {path}: {'; '.join(others)}. Leave out --rules to see it.")
+    if differences:
+        raise InputError(
+            f"The record has other rules than {path}: {'; '.join(differences)}. Leave out --rules to see it."
+        )
 
 
 def _span(text: str, moves: int, suffix: str) -> range:
-    """The positions to show, by the number of moves before them."""
+    """Parse --moves, and return the positions to show, by the number of moves before them."""
     found = re.fullmatch(r"\s*([0-9]{0,9})\s*:\s*([0-9]{0,9})\s*", text)
     if found is None:
         raise InputError(f"--moves must look like 20:60, 20: or :60, not {brief(text)}.")
-    first, last = int(found[1] or 0), min(int(found[2] or moves), moves)
+    first = int(found[1] or 0)
+    last = min(int(found[2] or moves), moves)
     if first > last:
         raise InputError(f"--moves {text} is empty: the record has {moves:,} moves, and A may not be more than B.")
     if last - first > MOST_MOVES[suffix]:
@@ -56,9 +64,19 @@ def _write_image(path: Path, game: Game, span: range, seat: int | None, width: i
     raster = painter("raster", f"Writing a {path.suffix} file")
     with replacing(path) as partial:
         if path.suffix.lower() == ".gif":
-            raster.write_gif(partial, (step.moments[0].scene for step in steps_of(game, span, [seat])), width, pause)
+            scenes = (step.moments[0].scene for step in steps_of(game, span, [seat]))
+            raster.write_gif(partial, scenes, width, pause)
         else:
-            raster.image_of(scene_of(next(positions(game, span[-1:]))[1], seat), width).save(partial, "PNG")
+            _, last_position, _ = next(positions(game, span[-1:]))
+            raster.image_of(scene_of(last_position, seat), width).save(partial, "PNG")
+
+
+def _agent_to_show(agent: AgentLike | None, suffix: str) -> AgentLike | None:
+    if agent is None and suffix == ".html":
+        return "ppo"
+    if isinstance(agent, str) and plain_name(agent) == "none":
+        return None
+    return agent
 
 
 def replay(
@@ -86,34 +104,49 @@ def replay(
         pause: The seconds for a move.
         rules: Refuse a game that was not played under this rules file.
     """
-    if (suffix := ".txt" if out is None else check_path(out).suffix.lower()) not in MOST_MOVES:
+    suffix = ".txt" if out is None else check_path(out).suffix.lower()
+    if suffix not in MOST_MOVES:
         raise InputError(f"--out must end in one of {', '.join(MOST_MOVES)}, not {brief(out)}.")
-    agent = "ppo" if agent is None and suffix == ".html" else agent
-    agent = None if isinstance(agent, str) and plain_name(agent) == "none" else agent
+    agent = _agent_to_show(agent, suffix)
     for flag, value in (("--agent", agent), ("--costliest", costliest)):
         if value is not None and suffix in (".gif", ".png"):
             raise InputError(f"A {suffix} file has no room for that. Leave out {flag}, or write a .html page.")
-    width, pause = check_integer("--width", width, 300, 2400), check_number("--pause", pause, 0.02, 10)
-    costliest = None if costliest is None else check_integer("--costliest", costliest, 1, MAX_COSTLIEST)
-    game, source = (record.copy(), None) if isinstance(record, Game) else (Game.load(record), check_path(record))
+    width = check_integer("--width", width, 300, 2400)
+    pause = check_number("--pause", pause, 0.02, 10)
+    if costliest is not None:
+        costliest = check_integer("--costliest", costliest, 1, MAX_COSTLIEST)
+
+    if isinstance(record, Game):
+        game = record.copy()
+        source = None
+    else:
+        game = Game.load(record)
+        source = check_path(record)
     if rules is not None:
         _check_rules(game, rules)
-    seat = None if seat is None else check_integer("--seat", seat, 0, game.rules.num_players - 1)
-    span, path = _span(moves, len(actions_of(game)), suffix), None if out is None else check_destination(out)
+    if seat is not None:
+        seat = check_integer("--seat", seat, 0, game.rules.num_players - 1)
+    span = _span(moves, len(actions_of(game)), suffix)
+    path = None if out is None else check_destination(out)
     if source and path and path.is_file() and path.samefile(source):
         raise InputError(f"{out} is the record itself. Give --out another name.")
+
     if path and suffix in (".gif", ".png"):
         _write_image(path, game, span, seat, width, pause)
         return
-    player, notes = None if agent is None else policy_of(agent), Notes.beside(source, game) if source else None
+    policy = None if agent is None else policy_of(agent)
+    notes = Notes.beside(source, game) if source else None
     names = names_of(notes.seats, notes.people) if notes and notes.people else ()
     mistakes = None if costliest is None else mistakes_in(game, span, seat, names, costliest)
-    story = story_of(steps_of(game, span, [seat], names, player), str(player), notes)
-    lines = itertools.chain(story, () if mistakes is None else mistakes_told(mistakes, seat))
+    if path and suffix == ".html":
+        title = (source or path).name
+        write_text(path, page_of(game, span, seat, names, title, pause, mistakes, policy, notes))
+        return
+    lines = story_of(steps_of(game, span, [seat], names, policy), str(policy), notes)
+    if mistakes is not None:
+        lines = itertools.chain(lines, mistakes_told(mistakes, seat))
     if path is None:
         for line in lines:
             say(line)
-    elif suffix == ".html":
-        write_text(path, page_of(game, span, seat, names, (source or path).name, pause, mistakes, player, notes))
     else:
         write_text(path, "\n".join(lines) + "\n")

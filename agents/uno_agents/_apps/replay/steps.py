@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from uno_agents._apps.hints import Opinion, opinion_of
+from uno_agents._apps.hints import Hint, hint_from
 from uno_env import Game
 from uno_env._game.internals import replayed
 from uno_env._render.spectator import Moment, Spectator
@@ -13,10 +13,10 @@ from uno_env._seats.policy import Policy
 
 class Decision(NamedTuple):
     number: int
-    """The moves before it, which no seat is to be shown."""
+    """How many moves came before it, which no seat is to be shown."""
     seat: int
     move: str
-    opinion: Opinion | None
+    hint: Hint | None
 
 
 class Step(NamedTuple):
@@ -29,9 +29,13 @@ class Step(NamedTuple):
 
 
 def positions(record: Game, span: range) -> Iterator[tuple[int, Game, str | None]]:
-    """The game after each number of moves in `span`, and its next move. The game is one object, moving on."""
+    """Yield each number in `span`, the game after that many moves, and its next move or None.
+
+    The game is one object, which moves on between yields.
+    """
     moving = ((game, game.move_of(action)) for game, action in replayed(record))
-    for number, (game, move) in enumerate(itertools.islice(itertools.chain(moving, [(record, None)]), span.stop)):
+    with_the_end = itertools.chain(moving, [(record, None)])
+    for number, (game, move) in enumerate(itertools.islice(with_the_end, span.stop)):
         if number in span:
             yield number, game, move
 
@@ -39,30 +43,37 @@ def positions(record: Game, span: range) -> Iterator[tuple[int, Game, str | None
 def _decision(number: int, game: Game, move: str | None, agent: Policy | None) -> Decision | None:
     if move is None or game.seat is None:
         return None
-    return Decision(number, game.seat, move, opinion_of(agent, game) if agent and len(game.legal_moves()) > 1 else None)
+    hint = None
+    if agent is not None and len(game.legal_moves()) > 1:
+        hint = hint_from(agent, game)
+    return Decision(number, game.seat, move, hint)
 
 
 def _every_step(record: Game, span: range, spectators: list[Spectator], agent: Policy | None) -> Iterator[Step]:
-    """The last position of a round is a step of its own, before the next deal."""
+    """Yield a step for each position. The last position of a round is a step of its own, before the next deal."""
     viewer = spectators[0].words.viewer
     for number, game, move in positions(record, span):
-        news = [spectator.news(game) for spectator in spectators]
-        seen = [
-            one.moments(game, [] if number == span.start > 0 else own)
-            for one, own in zip(spectators, news, strict=True)
-        ]
-        *endings, now = map(list, zip(*seen, strict=True))
-        shown = number if viewer is None else None
-        yield from (Step(shown, moments, None) for moments in endings)
-        yield Step(shown, now, _decision(number, game, move, agent) if viewer in (None, game.seat) else None)
+        moments_by_viewer = []
+        for spectator in spectators:
+            news = spectator.news(game)
+            if number == span.start and number > 0:
+                news = []  # What came before the span is not told.
+            moments_by_viewer.append(spectator.moments(game, news))
+        *round_endings, now = zip(*moments_by_viewer, strict=True)
+        shown_number = number if viewer is None else None
+        for moments in round_endings:
+            yield Step(shown_number, list(moments), None)
+        decision = _decision(number, game, move, agent) if viewer in (None, game.seat) else None
+        yield Step(shown_number, list(now), decision)
 
 
 def steps_of(
     record: Game, span: range, viewers: Sequence[int | None], names: Sequence[str] = (), agent: Policy | None = None
 ) -> Iterator[Step]:
-    """Positions that the first viewer cannot tell apart are one step."""
+    """Yield the steps of a replay. Positions that the first viewer cannot tell apart are one step."""
     held: Step | None = None
-    for step in _every_step(record, span, [Spectator(record, viewer, names) for viewer in viewers], agent):
+    spectators = [Spectator(record, viewer, names) for viewer in viewers]
+    for step in _every_step(record, span, spectators, agent):
         events, scene = step.moments[0]
         if held is not None and not events and held.decision is None and held.moments[0].scene == scene:
             step = step._replace(moments=held.moments)

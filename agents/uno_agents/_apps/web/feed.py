@@ -3,7 +3,7 @@
 from typing import Any
 
 from uno_agents._apps.board.frames import Frame, frame_of
-from uno_agents._apps.web.lobby import Company
+from uno_agents._apps.web.lobby import Lobby
 from uno_agents._apps.web.storage import Person
 from uno_env._render.scene import Scene
 from uno_env._render.spectator import Moment, Spectator
@@ -14,32 +14,45 @@ _RECALLED = 60  # Events to tell again after a reload.
 
 
 class Feed:
-    """A frame is the table after something that the seat saw happen. The page shows the frames at its own pace."""
+    """Makes the messages for one browser: changes of state, and frames.
 
-    def __init__(self, company: Company, seat: int) -> None:
-        self._company, self._table, self.seat = company, company.table, seat
+    A frame is the table after something that the seat saw happen. The page shows the frames at its own pace.
+    """
+
+    def __init__(self, lobby: Lobby, seat: int) -> None:
+        self.seat = seat
+        self._lobby = lobby
+        self._table = lobby.table
         self._spectator = Spectator(self._table.game, seat, self._table.names)
         self._scene: Scene | None = None
         self._frames: list[Frame] = []
-        self._last: Message = {}
+        self._last_state: Message = {}
         self.watch()
 
     def watch(self) -> None:
+        """Add frames for whatever the seat has seen since the last call."""
         if not self._table.started:
             return
-        events = self._spectator.news(game := self._table.game)
+        game = self._table.game
+        events = self._spectator.news(game)
         if self._scene is None:
             self._scene = self._spectator.scene(game)
-            self._frames.append(frame_of(Moment(events[-_RECALLED:], self._scene)) | {"callout": None, "flights": []})
+            first_frame = frame_of(Moment(events[-_RECALLED:], self._scene))
+            self._frames.append(first_frame | {"callout": None, "flights": []})
         elif events:
             moments = self._spectator.moments(game, events)
-            self._frames += map(frame_of, moments)
+            self._frames += [frame_of(moment) for moment in moments]
             self._scene = moments[-1].scene
 
     def _question(self) -> Message | None:
-        if self._scene is None or not (moves := self._table.moves_of(self.seat)):
+        """Describe the seat's open question, if it has one."""
+        if self._scene is None:
             return None
-        words, view = self._scene.words, self._scene.view
+        moves = self._table.moves_of(self.seat)
+        if not moves:
+            return None
+        words = self._scene.words
+        view = self._scene.view
         return {
             "id": self._table.question_of(self.seat),
             "text": words.question(view),
@@ -48,45 +61,71 @@ class Feed:
             "window": self._table.window if self._table.session.in_window else None,
         }
 
+    def _waiting_to_start(self) -> str:
+        if missing := self._lobby.missing():
+            return f"Waiting for {self._spectator.words.together(missing)}. Send the links, or hand a seat to a bot."
+        if self._lobby.may_start(self.seat):
+            return "Everyone is here."
+        return "Everyone is here. Waiting for the host to start."
+
+    def _awaited_name(self, seat: int) -> str:
+        name = self._spectator.words.name(seat)
+        return name if seat in self._lobby.present else f"{name} (not here)"
+
     def _waiting(self) -> str:
-        table, company, words = self._table, self._company, self._spectator.words
+        """Return the line that says what the table is waiting for, which may be empty."""
+        table = self._table
         if not table.started:
-            if missing := company.missing():
-                return f"Waiting for {words.together(missing)}. Send the links, or hand a seat to a bot."
-            return "Everyone is here." + " Waiting for the host to start." * (not company.may_start(self.seat))
-        start = "Your answer is in. " * (self.seat in table.session.answers)
+            return self._waiting_to_start()
+        receipt = "Your answer is in. " if self.seat in table.session.answers else ""
         if table.session.in_window:
-            return f"{start}Speed Play: whoever holds the top card's twin may jump in now."
-        if awaited := company.awaited():
-            names = [words.name(seat) + " (not here)" * (seat not in company.present) for seat in awaited]
-            return f"{start}Waiting for {listed(names)}."
-        is_sealed = self._scene is not None and self._scene.view.phase == "speed"
-        return "Speed Play: waiting for everyone to answer." * is_sealed
+            return f"{receipt}Speed Play: whoever holds the top card's twin may jump in now."
+        if awaited := self._lobby.awaited():
+            names = [self._awaited_name(seat) for seat in awaited]
+            return f"{receipt}Waiting for {listed(names)}."
+        if self._scene is not None and self._scene.view.phase == "speed":
+            return "Speed Play: waiting for everyone to answer."
+        return ""
 
     def _person(self, person: Person) -> Message:
-        table, company, seat = self._table, self._company, person.seat
+        table = self._table
+        lobby = self._lobby
+        seat = person.seat
         return {
             "seat": seat,
             "name": person.name if seat == ONLOOKER else table.names[seat],
             "host": seat == table.host,
-            "here": seat in company.present,
+            "here": seat in lobby.present,
             "away": person.away,
-            "may_change": company.may_hand_over(self.seat, seat, not person.away),
+            "may_change": lobby.may_hand_over(self.seat, seat, not person.away),
             "token": person.token if self.seat in (seat, table.host) else None,
         }
 
+    def _state(self) -> Message:
+        return {
+            "seat": self.seat,
+            "people": [self._person(person) for person in self._table.people.values()],
+            "started": self._table.started,
+            "may_start": self._lobby.may_start(self.seat),
+            "over": self._table.game.seat is None,
+            "question": self._question(),
+            "waiting": self._waiting(),
+            "awaited": self._lobby.awaited(),
+        }
+
     def message(self) -> Message | None:
-        """What has changed since the last one, if anything has."""
-        table, company = self._table, self._company
-        now: Message = {"seat": self.seat, "people": [*map(self._person, table.people.values())]}
-        now |= {"started": table.started, "may_start": company.may_start(self.seat), "over": table.game.seat is None}
-        now |= {"question": self._question(), "waiting": self._waiting(), "awaited": company.awaited()}
-        changed = {name: value for name, value in now.items() if name not in self._last or value != self._last[name]}
-        if not self._last:
+        """Return what has changed since the last message, or None if nothing has."""
+        table = self._table
+        state = self._state()
+        last = self._last_state
+        changed = {name: value for name, value in state.items() if name not in last or value != last[name]}
+        if not last:
             changed["rules"] = self._spectator.words.rules(table.game.rules)
         if changed.get("question"):
             changed["seconds_left"] = table.seconds_left()
         if not changed and not self._frames:
             return None
-        frames, self._frames, self._last = self._frames, [], now
+        frames = self._frames
+        self._frames = []
+        self._last_state = state
         return {"state": changed, "frames": frames}

@@ -24,20 +24,22 @@ from uno_env._render.scene import scene_of
 
 
 def _address(given: str, port: int) -> tuple[str, str]:
-    """The name in an address, and the address of the start page. A name alone has the server's own port."""
+    """Return the host name in an address, and the URL of the start page. A name alone gets the server's port."""
     text = given.strip()
     with contextlib.suppress(ValueError):
         text = f"[{ipaddress.IPv6Address(text)}]"
     with contextlib.suppress(ValueError):
         parts = urllib.parse.urlsplit(text if "://" in text else f"http://{text}")
-        place = parts.netloc.lower() + f":{port}" * (parts.port is None and "://" not in text)
+        place = parts.netloc.lower()
+        if parts.port is None and "://" not in text:
+            place += f":{port}"
         if parts.hostname and parts.scheme in ("http", "https") and " " not in text:
             return parts.hostname, f"{parts.scheme}://{place}{parts.path.rstrip('/')}/"
     raise InputError(f"--hostname must look like uno.local, uno.local:8443 or https://uno.local, not {brief(given)}.")
 
 
 def _warm_up() -> None:
-    """Compiling holds up every table, so all that a table needs is compiled first."""
+    """Compile all that a table needs, since compiling later would hold up every table."""
     for name in ("ppo", "casual"):
         game = Game(Rules(num_players=3, max_turns=10), 0)
         Session(game, dict.fromkeys(range(3), policy_of(name))).advance()
@@ -76,18 +78,23 @@ def web(
         from uno_agents._apps.web.server import server_of
     except ImportError as error:
         raise InputError(f"The table in the browser {needs_extra('web')} ({error})") from None
-    out, window = check_destination(out, is_folder=True), check_number("--window", window, 0.01, 60)
-    rules, seed = check_rules(rules), None if seed is None else check_seed(seed)
-    opponents = list(
-        dict.fromkeys([*(str(policy_of(name)) for name in check_list("against", against, 100)), *OPPONENTS])
-    )
+    out = check_destination(out, is_folder=True)
+    window = check_number("--window", window, 0.01, 60)
+    rules = check_rules(rules)
+    if seed is not None:
+        seed = check_seed(seed)
+    added = [str(policy_of(name)) for name in check_list("against", against, 100)]
+    opponents = list(dict.fromkeys([*added, *OPPONENTS]))
     with listening_on(host, port) as listening:
         address, port = listening.getsockname()[:2]
         bound = ipaddress.ip_address(address)
-        name, link = _address(hostname or (socket.gethostname() if bound.is_unspecified else host), port)
-        key = "" if bound.is_loopback and not hostname else secrets.token_urlsafe(16)
-        link += f"#start={key}" * bool(key)
-        server = server_of(Offer(out, rules, opponents, seed, window, key), name, bool(hostname))
+        default_name = socket.gethostname() if bound.is_unspecified else host
+        name, link = _address(hostname or default_name, port)
+        key = ""
+        if hostname or not bound.is_loopback:
+            key = secrets.token_urlsafe(16)
+            link += f"#start={key}"
+        server = server_of(Offer(out, rules, opponents, seed, window, key), name, is_public=bool(hostname))
         with claimed(out):
             _warm_up()
             print(f"The table is at {link}\nGames are saved in {out}. Ctrl-C stops the server.", flush=True)

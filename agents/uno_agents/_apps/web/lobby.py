@@ -8,43 +8,55 @@ from uno_env._render.words import ONLOOKER
 PATIENCE = 60.0  # The seconds for which a person may keep the table waiting before anyone may go on without them.
 
 
-class Company:
-    """A request that is not allowed is ignored, as the page that sent it may only have been a moment behind."""
+class Lobby:
+    """Tracks which seats are `present`, and decides on requests to start the table or to hand a seat over.
+
+    A request that is not allowed is ignored, as the page that sent it may only have been a moment behind.
+    """
 
     def __init__(self, table: Table) -> None:
-        self.table, self.present = table, set[int]()
+        self.table = table
+        self.present: set[int] = set()
 
     def _waits(self) -> dict[int, float]:
-        """By seat, the seconds for which the table has waited. Who is asked in a window is a secret."""
+        """Return the seconds for which the table has waited for each seat. Who is asked in a window is a secret."""
         table = self.table
-        seats = () if table.session.in_window else filter(table.moves_of, table.people)
-        return {seat: table.stopwatch.waited(seat) for seat in seats}
+        if table.session.in_window:
+            return {}
+        return {seat: table.stopwatch.waited(seat) for seat in table.people if table.moves_of(seat)}
 
     def awaited(self) -> list[int]:
-        """Even where everyone is asked for a Speed Play, to be slow over it hints at a twin."""
+        """Return the seats that everyone may be told the table is waiting for.
+
+        Even where everyone is asked for a Speed Play, to be slow over it hints at a twin. So then a seat is named
+        only if it is absent or has used up the `PATIENCE`.
+        """
         is_public = self.table.game.phase != "speed"
         waits = self._waits().items()
         return [seat for seat, waited in waits if is_public or waited >= PATIENCE or seat not in self.present]
 
     def next_change(self) -> float | None:
-        """The seconds until the clock alone changes anything."""
-        if (left := self.table.seconds_left()) is not None:
-            return left
-        waits = self._waits().values() if len(self.table.people) > 1 else ()
-        return min((PATIENCE - waited for waited in waits if waited < PATIENCE), default=None)
+        """Return the seconds until the clock alone changes anything, or None if it will not."""
+        seconds_left = self.table.seconds_left()
+        if seconds_left is not None:
+            return seconds_left
+        if len(self.table.people) == 1:
+            return None
+        return min((PATIENCE - waited for waited in self._waits().values() if waited < PATIENCE), default=None)
 
     def _is_in_charge(self, seat: int) -> bool:
         return seat == self.table.host or self.table.host not in self.present
 
     def missing(self) -> list[int]:
-        """The seats that have neither their person nor an agent."""
-        people = self.table.people.values()
-        return [own.seat for own in people if own.seat not in (ONLOOKER, *self.present) and not own.away]
+        """Return the seats that have neither their person nor an agent."""
+        people = self.table.people.items()
+        return [seat for seat, person in people if seat != ONLOOKER and seat not in self.present and not person.away]
 
     def may_start(self, seat: int) -> bool:
         return not self.table.started and self._is_in_charge(seat) and not self.missing()
 
     def may_hand_over(self, by: int, seat: int, away: bool) -> bool:
+        """Whether the person in seat `by` may give a seat to the agent, or take it back if `away` is false."""
         table = self.table
         if seat == ONLOOKER or table.people[seat].away == away or table.game.seat is None or len(table.people) == 1:
             return False

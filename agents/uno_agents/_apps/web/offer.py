@@ -35,6 +35,7 @@ class Offer(NamedTuple):
     """Needed to make a table, unless it is empty."""
 
     def choices(self) -> dict[str, Any]:
+        """Return the options and defaults of the start page's form."""
         return {
             "editions": {
                 name: {"title": EDITION_TITLES[name], "most": box.max_players} for name, box in EDITIONS.items()
@@ -49,8 +50,11 @@ class Offer(NamedTuple):
         }
 
     def table(self, wanted: dict[str, Any]) -> Table:
+        """Check a submitted form, and create the table that it asks for."""
         edition = check_choice("edition", wanted.get("edition"), list(EDITIONS))
-        target = (self.rules.target_score or PRINTED_MATCH) if check_flag("match", wanted.get("match")) else None
+        target = None
+        if check_flag("match", wanted.get("match")):
+            target = self.rules.target_score or PRINTED_MATCH
         house = wanted.get("house", {})
         if not isinstance(house, dict) or house.keys() - OFFERED:
             raise InputError(f"house must be a JSON object with some of {', '.join(OFFERED)}.")

@@ -11,27 +11,34 @@ from typing import Any
 from uno_agents._apps.replay.mistakes import Mistake, mistakes_in
 from uno_agents._apps.replay.page import page_of
 from uno_agents._apps.web.feed import Feed, Message
-from uno_agents._apps.web.lobby import Company
+from uno_agents._apps.web.lobby import Lobby
 from uno_agents._apps.web.storage import record_of
 from uno_agents._apps.web.table import Table
 from uno_env import InputError
 from uno_env._game.internals import actions_of
 
-MAX_OPEN_TABLES, MAX_TABS = 100, 4
-_COSTLIEST, _MOST_REPLAYED = 3, 5000
+MAX_OPEN_TABLES = 100
+MAX_TABS = 4  # For one seat.
+_COSTLIEST = 3  # The mistakes that a person is shown after a game.
+_MOST_REPLAYED = 5000  # Positions, counted back from the end.
 _NO_SEAT = "This link does not belong to a seat. Ask the host for yours."
 Outbox = asyncio.Queue[Message]
 
 
 class Room:
-    """Whatever touches the table runs in a thread, one thing at a time, so a slow agent holds up no other table."""
+    """An open table, and the browsers that are connected to it.
+
+    Whatever touches the table runs in a thread, one thing at a time, so a slow agent holds up no other table.
+    """
 
     def __init__(self, table: Table) -> None:
-        self.table, self.company, self.users = table, Company(table), 0
+        self.table = table
+        self.lobby = Lobby(table)
+        self.users = 0
         self._feeds: dict[Outbox, Feed] = {}  # One for each browser, with the oldest first.
         self._lock = asyncio.Lock()
         self._alarm: asyncio.Task[None] | None = None
-        self._afterwards: dict[tuple[str, int], asyncio.Future[Any]] = {}
+        self._analyses: dict[tuple[str, int], asyncio.Future[Any]] = {}
         table.watchers.append(self._watch)
 
     def _watch(self) -> None:
@@ -39,79 +46,87 @@ class Room:
             feed.watch()
 
     async def do(self, change: Callable[[], object]) -> None:
+        """Make a change, send each browser its news, and set the alarm for the next change that the clock makes."""
         async with self._lock:
-            for outbox, message in await asyncio.to_thread(self._changed, change):
+            for outbox, message in await asyncio.to_thread(self._apply, change):
                 outbox.put_nowait(message)
             if self._alarm is not None and self._alarm is not asyncio.current_task():
                 self._alarm.cancel()  # It cannot be in the middle of a change, as that needs the lock.
-            seconds = self.company.next_change() if self._feeds else None
+            seconds = self.lobby.next_change() if self._feeds else None
             self._alarm = None if seconds is None else asyncio.create_task(self._wake(seconds))
 
-    def _changed(self, change: Callable[[], object]) -> list[tuple[Outbox, Message]]:
+    def _apply(self, change: Callable[[], object]) -> list[tuple[Outbox, Message]]:
         change()
-        self.company.present = {feed.seat for feed in self._feeds.values()}
-        return [(outbox, message) for outbox, feed in self._feeds.items() if (message := feed.message())]
+        self.lobby.present = {feed.seat for feed in self._feeds.values()}
+        messages = [(outbox, feed.message()) for outbox, feed in self._feeds.items()]
+        return [(outbox, message) for outbox, message in messages if message]
 
     async def _wake(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
         try:
             await self.do(self.table.advance)
         except Exception as error:
-            for outbox in [*self._feeds]:
+            for outbox in list(self._feeds):
                 outbox.put_nowait({"error": explained(error)})
 
     async def join(self, seat: int, outbox: Outbox) -> None:
-        """A seat's oldest connection makes way if need be, since it may be one that has stalled."""
-        table, replaced = self.table, list[Outbox]()
+        """Connect a browser. A seat's oldest connection makes way if need be, since it may have stalled."""
+        table = self.table
+        replaced: list[Outbox] = []
 
         def add() -> None:
             if table.started:
                 table.advance()
                 table.stopwatch.interrupt(seat)
-            self._feeds[outbox] = Feed(self.company, seat)
-            replaced.extend([own for own, feed in self._feeds.items() if feed.seat == seat][:-MAX_TABS])
-            for own in replaced:
-                del self._feeds[own]
+            self._feeds[outbox] = Feed(self.lobby, seat)
+            tabs = [tab for tab, feed in self._feeds.items() if feed.seat == seat]
+            replaced.extend(tabs[:-MAX_TABS])
+            for tab in replaced:
+                del self._feeds[tab]
             if not table.started and len(table.people) == 1:
                 table.start()
 
         await self.do(add)
-        for own in replaced:
-            own.put_nowait({"error": f"This seat is open in {MAX_TABS} newer tabs. Reload to play here."})
+        for tab in replaced:
+            tab.put_nowait({"error": f"This seat is open in {MAX_TABS} newer tabs. Reload to play here."})
 
     async def leave(self, outbox: Outbox) -> None:
         await self.do(lambda: self._feeds.pop(outbox, None))
 
-    def _once(self, name: str, seat: int, work: Callable[[], Any]) -> "asyncio.Future[Any]":
+    def _analyse_once(self, name: str, seat: int, work: Callable[[], Any]) -> "asyncio.Future[Any]":
+        """Run an analysis of the finished game in a thread. Later requests for it share the result."""
         if self.table.game.seat is not None:
             raise InputError("The game is not over yet.")
-        if (name, seat) not in self._afterwards:
-            self._afterwards[name, seat] = asyncio.ensure_future(asyncio.to_thread(work))
-        return asyncio.shield(self._afterwards[name, seat])
+        if (name, seat) not in self._analyses:
+            self._analyses[name, seat] = asyncio.ensure_future(asyncio.to_thread(work))
+        return asyncio.shield(self._analyses[name, seat])
 
     def _span(self) -> range:
+        """Return the positions to analyse, by the number of moves before them."""
         return range(len(actions_of(self.table.game)) + 1)[-_MOST_REPLAYED:]
 
     async def mistakes(self, seat: int) -> list[Mistake]:
-        """Among the moves that the person made themself."""
+        """Return the costliest of the moves that the person made themself."""
         table = self.table
 
         def find() -> list[Mistake]:
             return mistakes_in(table.game.copy(), self._span(), seat, table.names, _COSTLIEST, table.made_for_people())
 
-        return list(await self._once("mistakes", seat, find))
+        return list(await self._analyse_once("mistakes", seat, find))
 
     async def replay(self, seat: int) -> str:
-        mistakes, table = await self.mistakes(seat), self.table
+        """Return the replay page from a seat's view."""
+        mistakes = await self.mistakes(seat)
+        table = self.table
 
         def write() -> str:
             return page_of(table.game.copy(), self._span(), seat, table.names, table.record.stem, mistakes=mistakes)
 
-        return str(await self._once("replay", seat, write))
+        return str(await self._analyse_once("replay", seat, write))
 
 
 def explained(error: Exception) -> str:
-    """For a browser. Only our own refusals are known to hold no secret."""
+    """Return an error's text for a browser. Only our own refusals are known to hold no secret."""
     if isinstance(error, InputError):
         return str(error)
     traceback.print_exception(error, file=sys.stderr)
@@ -120,13 +135,16 @@ def explained(error: Exception) -> str:
 
 class Rooms:
     def __init__(self, folder: Path, window: float, offered: Collection[str]) -> None:
-        self._folder, self._window, self._offered = folder, window, offered
+        self._folder = folder
+        self._window = window
+        self._offered = offered
         self._open: dict[Path, Room] = {}
 
     @contextlib.contextmanager
     def seat(self, token: Any) -> Iterator[tuple[Room, int]]:
-        """The room and the seat that a token opens. The room stays in memory while anyone uses it."""
-        if not isinstance(token, str) or (record := record_of(self._folder, token)) is None:
+        """Yield the room and the seat that a token opens. The room stays in memory while anyone uses it."""
+        record = record_of(self._folder, token) if isinstance(token, str) else None
+        if record is None:
             raise InputError(_NO_SEAT)
         if record not in self._open and len(self._open) >= MAX_OPEN_TABLES:
             raise InputError(f"The server has {MAX_OPEN_TABLES} tables open, which is its limit. Try again later.")
@@ -134,9 +152,11 @@ class Rooms:
             room = self._open.get(record) or Room(Table.load(record, self._offered, self._window))
         except InputError as error:  # Its text can list a seat's cards.
             raise RuntimeError(str(error)) from None
-        if (seat := room.table.seat_of(token)) is None:
+        seat = room.table.seat_of(token)
+        if seat is None:
             raise InputError(_NO_SEAT)
-        self._open[record], room.users = room, room.users + 1
+        self._open[record] = room
+        room.users += 1
         try:
             yield room, seat
         finally:

@@ -27,15 +27,17 @@ from uno_env._checks import check_flag
 
 MAX_TABLES = 10_000
 HEARTBEAT = 2  # Seconds. A page that hears nothing for three of them knows that its connection has stalled.
-_SECONDS_TO_GREET, _SECONDS_TO_PONG = 10, 8
+_SECONDS_TO_GREET = 10
+_SECONDS_TO_PONG = 8
 _SCRIPTS = ("connection.js", "people.js", "table.js", "start.js")
-_POLICY = "default-src 'self'; img-src data:; font-src data:; frame-ancestors 'none'; base-uri 'none'"
+_CONTENT_POLICY = "default-src 'self'; img-src data:; font-src data:; frame-ancestors 'none'; base-uri 'none'"
 _HEADERS = {"Referrer-Policy": "no-referrer", "X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
 
 
-def _object(text: Any) -> dict[str, Any]:
+def _json_object(text: Any) -> dict[str, Any]:
     with contextlib.suppress(ValueError, TypeError, RecursionError):
-        if isinstance(found := json.loads(text), dict):
+        found = json.loads(text)
+        if isinstance(found, dict):
             return found
     raise InputError("A message must be a JSON object.")
 
@@ -44,48 +46,53 @@ def _source(name: str) -> str:
     return Path(__file__).with_name(name).read_text("utf-8")
 
 
-def _file(address: str, kind: str, text: str) -> Route:
+def _static_route(address: str, kind: str, text: str) -> Route:
     async def send(request: Request) -> Response:
-        return Response(text, media_type=kind, headers=_HEADERS | {"Content-Security-Policy": _POLICY})
+        return Response(text, media_type=kind, headers=_HEADERS | {"Content-Security-Policy": _CONTENT_POLICY})
 
     return Route(address, send)
 
 
 class Site:
     def __init__(self, offer: Offer) -> None:
-        self._offer, self._rooms = offer, Rooms(offer.folder, offer.window, offer.opponents)
-        self._tables = len(list(offer.folder.glob(f"*{SUFFIX}")))
+        self._offer = offer
+        self._rooms = Rooms(offer.folder, offer.window, offer.opponents)
+        self._table_count = len(list(offer.folder.glob(f"*{SUFFIX}")))
 
     def app(self) -> Starlette:
         shared = page_parts("The table in the browser")
         settings = f"const [choices, HEARTBEAT] = {json.dumps([self._offer.choices(), HEARTBEAT])};\n"
+        scripts = [settings, shared["script"]] + [_source(name) for name in _SCRIPTS]
         routes = [
-            _file("/", "text/html", Template(_source("page.html")).substitute(board=shared["board"])),
-            _file("/page.css", "text/css", shared["style"] + _source("page.css")),
-            _file("/page.js", "text/javascript", "\n".join([settings, shared["script"], *map(_source, _SCRIPTS)])),
+            _static_route("/", "text/html", Template(_source("page.html")).substitute(board=shared["board"])),
+            _static_route("/page.css", "text/css", shared["style"] + _source("page.css")),
+            _static_route("/page.js", "text/javascript", "\n".join(scripts)),
             Route("/tables", self._create, methods=["POST"]),
             Route("/replay/{token}", self._replay),
             WebSocketRoute("/socket", self._connect),
         ]
-        return Starlette(routes=routes, exception_handlers=dict.fromkeys((InputError, OSError), self._refuse))
+        return Starlette(routes=routes, exception_handlers={InputError: self._refuse, OSError: self._refuse})
 
     @staticmethod
     async def _refuse(request: Request, error: Exception) -> Response:
         return PlainTextResponse(explained(error), 400, _HEADERS)
 
     async def _create(self, request: Request) -> Response:
+        """Create a table from the start page's form, and reply with the host's token."""
+        offer = self._offer
         try:
-            offer, wanted = self._offer, _object(await request.body())
+            wanted = _json_object(await request.body())
         except ClientDisconnect:
             raise InputError("The request was cut short.") from None
-        if not secrets.compare_digest(ascii(wanted.get("key") or ""), ascii(offer.key)) and offer.key:
+        given_key = wanted.get("key") or ""
+        if offer.key and not secrets.compare_digest(ascii(given_key), ascii(offer.key)):
             raise InputError("Only the link that the server printed can start a table.")
-        if self._tables >= MAX_TABLES:
+        if self._table_count >= MAX_TABLES:
             raise InputError(
                 f"The server's folder has {MAX_TABLES:,} tables, which is its limit. Give it another --out."
             )
         table = await asyncio.to_thread(offer.table, wanted)
-        self._tables += 1
+        self._table_count += 1
         return JSONResponse({"token": table.people[table.host].token}, headers=_HEADERS)
 
     async def _replay(self, request: Request) -> Response:
@@ -93,9 +100,10 @@ class Site:
             return HTMLResponse(await room.replay(seat), headers=_HEADERS)
 
     async def _connect(self, connection: WebSocket) -> None:
-        """The first message has the token, which so stays out of addresses and logs."""
+        """Serve one browser's socket. The token is in its first message, to stay out of addresses and logs."""
         await connection.accept()
-        sending = asyncio.create_task(_send(connection, outbox := Outbox()))
+        outbox = Outbox()
+        sending = asyncio.create_task(_send(connection, outbox))
         try:
             greeting = await asyncio.wait_for(_receive(connection), _SECONDS_TO_GREET)
             with self._rooms.seat(greeting.get("token")) as (room, seat):
@@ -115,6 +123,7 @@ class Site:
 
 
 async def _send(connection: WebSocket, outbox: Outbox) -> None:
+    """Send each message from the outbox, and an empty one as a heartbeat when there is none."""
     with contextlib.suppress(WebSocketDisconnect, RuntimeError):
         while True:
             message = {}
@@ -125,37 +134,45 @@ async def _send(connection: WebSocket, outbox: Outbox) -> None:
 
 
 async def _receive(connection: WebSocket) -> dict[str, Any]:
-    if (received := await connection.receive())["type"] == "websocket.disconnect":
+    received = await connection.receive()
+    if received["type"] == "websocket.disconnect":
         raise WebSocketDisconnect
-    return _object(received.get("text"))
+    return _json_object(received.get("text"))
 
 
 async def _listen(connection: WebSocket, room: Room, seat: int, outbox: Outbox) -> None:
+    """Act on each message from a browser, until it disconnects or sends a bad one."""
     allowance = Allowance(MESSAGES_PER_SECOND)
     while True:
         message = await _receive(connection)
         if not allowance.spend():
             raise InputError("Too many messages. Wait a moment, and reload.")
         if "move" in message:
-            await room.do(
-                functools.partial(room.table.answer, seat, *map(message.get, ("question", "move", "seconds")))
-            )
+            question = message.get("question")
+            await room.do(functools.partial(room.table.answer, seat, question, message["move"], message.get("seconds")))
         elif "costs" in message:
             outbox.put_nowait({"costs": [mistake.text for mistake in await room.mistakes(seat)]})
         elif "start" in message:
-            await room.do(functools.partial(room.company.start, seat))
+            await room.do(functools.partial(room.lobby.start, seat))
         elif "away" in message:
             away = check_flag("away", message["away"])
-            await room.do(functools.partial(room.company.hand_over, seat, message.get("seat"), away))
+            await room.do(functools.partial(room.lobby.hand_over, seat, message.get("seat"), away))
         else:
             raise InputError("That is not a message that a page can send.")
 
 
 def server_of(offer: Offer, name: str, is_public: bool) -> uvicorn.Server:
-    limits: dict[str, Any] = {"ws_max_size": MAX_BYTES, "limit_concurrency": 2000, "timeout_graceful_shutdown": 2}
-    limits |= {"ws_ping_interval": _SECONDS_TO_PONG, "ws_ping_timeout": _SECONDS_TO_PONG}
     app = Guard(Site(offer).app(), name, is_public)
     config = uvicorn.Config(
-        app, lifespan="off", log_level="warning", proxy_headers=False, ws_per_message_deflate=False, **limits
+        app,
+        lifespan="off",
+        log_level="warning",
+        proxy_headers=False,
+        limit_concurrency=2000,
+        timeout_graceful_shutdown=2,
+        ws_max_size=MAX_BYTES,
+        ws_per_message_deflate=False,
+        ws_ping_interval=_SECONDS_TO_PONG,
+        ws_ping_timeout=_SECONDS_TO_PONG,
     )
     return uvicorn.Server(config)

@@ -16,21 +16,26 @@ class Stopwatch:
         self._asked: dict[int, _Asked] = {}
 
     def follow(self, questions: Mapping[int, str]) -> None:
-        """Start on each seat's open question, unless it is the same as before."""
+        """Start timing each seat's open question, unless it is the same as before."""
         for seat, question in questions.items():
             if seat not in self._asked or self._asked[seat].question != question:
                 self._asked[seat] = _Asked(question, time.monotonic())
 
     def interrupt(self, seat: int) -> None:
-        """No page will have shown this seat's question from start to finish, so its time cannot be known."""
+        """Mark the seat's time as unknown, because no page will have shown its question from start to finish."""
         if seat in self._asked:
             self._asked[seat] = self._asked[seat]._replace(interrupted=True)
 
     def waited(self, seat: int) -> float:
+        """Return the seconds since the seat was asked."""
         return time.monotonic() - self._asked[seat].since
 
     def note(self, seat: int, shown_for: Any) -> dict[str, Any]:
-        """The page knows when it showed the question, after the others' moves. It cannot have been any sooner."""
+        """Return the note on how long an answer took.
+
+        The page reports `shown_for`, as it shows the question only after the others' moves. That figure is used
+        unless it is longer than the server has waited.
+        """
         if self._asked[seat].interrupted:
             return {"interrupted": True}
         longest = self.waited(seat)

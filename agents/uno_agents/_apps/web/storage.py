@@ -47,25 +47,35 @@ class Stored(NamedTuple):
 
 
 def record_of(folder: Path, token: str) -> Path | None:
+    """Return the path of the record of the table that a token names, or None if there is no such table."""
     number = token.partition(".")[0]
+    if not number.isdecimal() or len(number) >= 10:
+        return None
     path = folder / f"game-{number}.json"
-    return path if number.isdecimal() and len(number) < 10 and path.with_suffix(SUFFIX).is_file() else None
+    return path if path.with_suffix(SUFFIX).is_file() else None
 
 
 def _from_version_1(data: dict[str, Any]) -> dict[str, Any]:
-    people = [[int(seat), *own] for seat, own in data["people"].items()]
+    people = [[int(seat), *fields] for seat, fields in data["people"].items()]
     answers = [[*answer, {"seconds": seconds}] for *answer, seconds in data["answers"]]
     return data | {"people": people, "answers": answers, "started": True, "window": None}
 
 
 def read_table(record: Path, offered: Collection[str]) -> Stored:
-    data = read_json(path := record.with_suffix(SUFFIX), "table", _MAX_BYTES)
+    """Read the table's file beside a record. An agent that runs code is refused unless it is `offered`."""
+    path = record.with_suffix(SUFFIX)
+    data = read_json(path, "table", _MAX_BYTES)
     try:
         check_header(data, FORMAT, VERSION)
         if runs_code(data["against"]) and data["against"] not in offered:
             raise InputError(f"it would import {data['against']}. To allow that, name it with --against.")
     except InputError as error:
         raise InputError(f"Cannot open the table {path}: {error}") from None
-    data = _from_version_1(data) if data["version"] == 1 else data
-    window = data["window"] and Window(tuple(data["window"][0]), data["window"][1])
-    return Stored(data["against"], [Person(*own) for own in data["people"]], data["started"], window, data["answers"])
+    if data["version"] == 1:
+        data = _from_version_1(data)
+    window = None
+    if data["window"]:
+        turn, closes = data["window"]
+        window = Window(tuple(turn), closes)
+    people = [Person(*fields) for fields in data["people"]]
+    return Stored(data["against"], people, data["started"], window, data["answers"])

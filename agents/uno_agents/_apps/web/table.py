@@ -30,12 +30,20 @@ def _check_name(name: Any) -> str:
 
 
 class Table:
-    """`window` is the seconds for a Speed Play. Nobody is asked anything until the table is started."""
+    """A game with its people, its agent and its files. Nobody is asked anything until it is started.
+
+    `window` is the seconds for a Speed Play. The `watchers` are called at the start and after every move.
+    """
 
     def __init__(self, record: Path, game: Game, stored: Stored, window: float) -> None:
-        self.record, self.game, self.against, self.window = record, game, stored.against, window
-        self.people, self.host = {own.seat: own for own in stored.people}, stored.people[0].seat
-        self.started, self._opened = stored.started, stored.window
+        self.record = record
+        self.game = game
+        self.against = stored.against
+        self.window = window
+        self.people = {person.seat: person for person in stored.people}
+        self.host = stored.people[0].seat
+        self.started = stored.started
+        self._last_window = stored.window
         self.watchers: list[Callable[[], None]] = []
         self.stopwatch = Stopwatch()
         self._agent = policy_of(self.against)
@@ -44,54 +52,65 @@ class Table:
         seats = [self.people[seat].name if seat in self.people else self.against for seat in self._seats()]
         self._notes = Notes(seats, {}, [seat for seat in self.people if seat != ONLOOKER])
         self.names = names_of(seats, self._notes.people)
-        self._pending: dict[int, dict[str, Any]] = {}  # The notes of the answers that the session holds.
-        self._saved: dict[str, object] = {}
+        self._pending_notes: dict[int, dict[str, Any]] = {}  # The notes of the answers that the session holds.
+        self._saved_moves: int | None = None
+        self._saved_text: str | None = None
         for seat, question, move, note in stored.answers:
             if question == self.question_of(seat):
-                self.session.answers[seat], self._pending[seat] = move, note
+                self.session.answers[seat] = move
+                self._pending_notes[seat] = note
 
     @classmethod
     def create(
         cls, folder: Path, game: Game, against: str, names: Sequence[Any], window: float = 3, watching: bool = False
     ) -> "Table":
-        """The people are spread round the table. The first of them is the host, unless the host is only `watching`."""
+        """Create and save a table, with the people spread evenly round it.
+
+        The first of them is the host, unless the host is only `watching`.
+        """
         seated = {ONLOOKER: "The host"} if watching else {}
         for place, name in enumerate(names):
-            seated[place * game.rules.num_players // len(names)] = _check_name(name) or f"Player {place + 1}"
+            seat = place * game.rules.num_players // len(names)
+            seated[seat] = _check_name(name) or f"Player {place + 1}"
         record = first_free(folder / "game-{}.json")
         number = record.stem.removeprefix("game-")
         people = [Person(seat, name, f"{number}.{secrets.token_urlsafe(16)}") for seat, name in seated.items()]
-        table = cls(record, game, Stored(against, people, False, None, []), window)
+        table = cls(record, game, Stored(against, people, started=False, window=None, answers=[]), window)
         table._save()
         return table
 
     @classmethod
     def load(cls, record: Path, offered: Collection[str] = (), window: float = 3) -> "Table":
-        table = cls(record, game := Game.load(record), read_table(record, offered), window)
+        game = Game.load(record)
+        table = cls(record, game, read_table(record, offered), window)
         if notes := Notes.beside(record, game):
-            table._notes.moves.update((key, own) for key, own in notes.moves.items() if key < len(actions_of(game)))
+            moves_made = len(actions_of(game))
+            table._notes.moves.update({number: note for number, note in notes.moves.items() if number < moves_made})
         return table
 
     def seat_of(self, token: str) -> int | None:
         given = token.encode(errors="replace")
-        return next(
-            (own.seat for own in self.people.values() if secrets.compare_digest(own.token.encode(), given)), None
-        )
+        for person in self.people.values():
+            if secrets.compare_digest(person.token.encode(), given):
+                return person.seat
+        return None
 
     def moves_of(self, seat: int) -> list[str]:
         return self.session.moves_of(seat) if self.started and seat != ONLOOKER else []
 
     def question_of(self, seat: int) -> str:
-        """Names a seat's present question. It is a hash of what that seat knows, so it tells nothing else."""
+        """Return an ID for a seat's present question. It is a hash of what that seat knows, so it leaks nothing."""
         return str(extend_key(seat, entries_of(self.game), seat, False))
 
     def seconds_left(self) -> float | None:
-        """Of the window, if one is open."""
-        is_open = self._opened and self._opened.turn == secret_turn(self.game) and self.session.in_window
-        return self._opened.closes - time.time() if self._opened and is_open else None
+        """Return the seconds until the open window closes, or None if none is open."""
+        window = self._last_window
+        if window is None or window.turn != secret_turn(self.game) or not self.session.in_window:
+            return None
+        return window.closes - time.time()
 
     def made_for_people(self) -> set[int]:
-        """The numbers of the moves that an agent or the clock made in a person's seat."""
+        """Return the numbers of the moves that an agent or the clock made in a person's seat."""
         return {number for number, note in self._notes.moves.items() if note.keys() & {"agent", "clock"}}
 
     def start(self) -> None:
@@ -101,14 +120,17 @@ class Table:
         self.advance()
 
     def answer(self, seat: int, question: Any, move: Any, seconds: Any) -> None:
-        """An answer to any other question than the present one, as from a second click or a stale tab, is ignored."""
+        """Take a person's answer and play on. One to an old question, as from a second click or tab, is ignored."""
         if self.moves_of(seat) and question == self.question_of(seat):
             self.session.answer(seat, move)
-            self._pending[seat] = self.stopwatch.note(seat, seconds)
+            self._pending_notes[seat] = self.stopwatch.note(seat, seconds)
             self.advance()
 
     def hand_over(self, seat: int, away: bool) -> None:
-        """An open window stays open. The agent answers, if at all, when it closes."""
+        """Give a person's seat to the agent, or give it back.
+
+        An open window stays open. The agent answers, if at all, when it closes.
+        """
         self.stopwatch.interrupt(seat)
         self.people[seat] = self.people[seat]._replace(away=away)
         self.session.agents = self._agents()
@@ -120,17 +142,25 @@ class Table:
             if self.started:
                 self._play_on()
         finally:
-            self.stopwatch.follow({seat: self.question_of(seat) for seat in filter(self.moves_of, self.people)})
+            self.stopwatch.follow({seat: self.question_of(seat) for seat in self.people if self.moves_of(seat)})
             self._save()
 
     def _play_on(self) -> None:
-        if (left := self.seconds_left()) is not None and left <= 0:
-            self._pending |= {seat: {"clock": True} for seat in self.session.close_window()}
+        seconds_left = self.seconds_left()
+        if seconds_left is not None and seconds_left <= 0:
+            for seat in self.session.close_window():
+                self._pending_notes[seat] = {"clock": True}
         self.session.advance()
-        if self.session.in_window and self.seconds_left() is None and (turn := secret_turn(self.game)):
-            rounds, turns = turn
-            windows = _WINDOWS_AFTER_A_ROUND if rounds and turns == 1 else 1
-            self._opened = Window(turn, time.time() + windows * self.window)
+        if self.session.in_window and self.seconds_left() is None:
+            self._open_window()
+
+    def _open_window(self) -> None:
+        turn = secret_turn(self.game)
+        assert turn is not None
+        rounds, turns = turn
+        follows_a_round = rounds > 0 and turns == 1
+        seconds = _WINDOWS_AFTER_A_ROUND * self.window if follows_a_round else self.window
+        self._last_window = Window(turn, time.time() + seconds)
 
     def _seats(self) -> range:
         return range(self.game.rules.num_players)
@@ -139,21 +169,27 @@ class Table:
         return {seat: self._agent for seat in self._seats() if seat not in self.people or self.people[seat].away}
 
     def _moved(self, seat: int) -> None:
+        """Store the note on the move just made, and tell the watchers."""
         number = len(actions_of(self.game)) - 1
-        if seat in self._pending:
-            self._notes.moves[number] = self._pending.pop(seat)
+        if seat in self._pending_notes:
+            self._notes.moves[number] = self._pending_notes.pop(seat)
         elif seat in self.people and self.people[seat].away:
             self._notes.moves[number] = {"agent": self.against}
         for watcher in self.watchers:
             watcher()
 
     def _save(self) -> None:
-        """The record comes before the answers that it has taken in are dropped, so a kill between them loses none."""
-        if self._saved.get("moves") != len(actions_of(self.game)):
+        """Write whichever of the record and the table's file has changed.
+
+        The record is written before the answers that it has taken in are dropped, so a kill in between loses none.
+        """
+        moves_made = len(actions_of(self.game))
+        if moves_made != self._saved_moves:
             self._notes.save(self.record, self.game)
         held = self.session.answers.items()
-        answers = [(seat, self.question_of(seat), move, self._pending[seat]) for seat, move in held]
-        text = Stored(self.against, [*self.people.values()], self.started, self._opened, answers).text()
-        if self._saved.get("table") != text:
+        answers = [(seat, self.question_of(seat), move, self._pending_notes[seat]) for seat, move in held]
+        text = Stored(self.against, list(self.people.values()), self.started, self._last_window, answers).text()
+        if text != self._saved_text:
             write_text(self.record.with_suffix(SUFFIX), text, private=True)
-        self._saved = {"moves": len(actions_of(self.game)), "table": text}
+        self._saved_moves = moves_made
+        self._saved_text = text
