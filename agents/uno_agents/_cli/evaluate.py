@@ -77,6 +77,7 @@ def run(arguments: argparse.Namespace) -> Report:
     if lift.usage:
         lines.append(usage_line(lift.usage))
     if arguments.records is not None:
-        data["records"] = sorted(str(path) for path in records_in(check_path(arguments.records)))
-        lines.append(f"Saved {len(data['records']):,} of the games in {arguments.records}.")
+        records = sorted(str(path) for path in records_in(check_path(arguments.records)))
+        data["records"] = records
+        lines.append(f"Saved {len(records):,} of the games in {arguments.records}.")
     return Report(data, "\n".join(lines))
