@@ -1,1 +1,4 @@
-"""Many tables at once, and the driver that lets agents play them."""
+"""Many tables at once, in arrays that compiled code plays. Start at `tables.py`.
+
+The loop in which agents play them is in `_seats/driver.py`.
+"""

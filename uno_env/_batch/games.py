@@ -12,12 +12,14 @@ from uno_env._engine.rng import game_seeds
 from uno_env._engine.table import NOBODY
 from uno_env._game.game import Game
 
-_RESAMPLING_STREAM = -11
+_RESAMPLING_STREAM = -11  # In place of a table's number, so that no deal from the same seed has these seeds.
 
 
 def resampling_of(seats: NDArray[np.int64], seed: int | None) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The seats, and a seed for each."""
-    return seats, game_seeds(check_seed(seed), np.full_like(seats, _RESAMPLING_STREAM), np.arange(len(seats)))
+    """Return the `resampling` that `TableBatch.copy` takes: the seats, and an independent seed for each."""
+    streams = np.full_like(seats, _RESAMPLING_STREAM)
+    seeds = game_seeds(check_seed(seed), streams, np.arange(len(seats)))
+    return seats, seeds
 
 
 class GameBatch:
@@ -46,7 +48,7 @@ class GameBatch:
         return self._batch.game(check_position_in(self, index))
 
     def __iter__(self) -> Iterator[Game]:
-        return map(self._batch.game, range(len(self)))
+        return (self._batch.game(row) for row in range(len(self)))
 
     @property
     def seat(self) -> NDArray[np.int64]:
@@ -67,7 +69,8 @@ class GameBatch:
         Raises:
             InputError: If one is out of range, or the copies would not fit in memory.
         """
-        return games_in(self._batch.copy(check_indices("indices", indices, len(self))))
+        rows = check_indices("indices", indices, len(self))
+        return games_in(self._batch.copy(rows))
 
     def observe(self, seats: Any = None) -> tuple[NDArray[np.uint8], NDArray[np.int8]]:
         """What one seat of each game knows.
@@ -113,7 +116,9 @@ class GameBatch:
         """
         batch = self._batch
         rows = np.flatnonzero(batch.asked != NOBODY)
-        batch.play(rows, batch.check(rows, as_actions(actions, len(self))[rows]), False, batch.no_rewards())
+        given = as_actions(actions, len(self))
+        checked = batch.check(rows, given[rows])
+        batch.play(rows, checked, skip_forced=False, rewards=batch.no_rewards())
 
     def resample(self, seats: Any, seed: int | None = 0) -> "GameBatch":
         """A new batch, in which row i is a random game that `seats[i]` cannot tell from game i.
@@ -126,10 +131,11 @@ class GameBatch:
             InputError: If a seat or the seed is out of range.
         """
         batch = self._batch
-        return games_in(batch.copy(batch.rows, resampling_of(check_indices("seats", seats, batch.num_players), seed)))
+        seats = check_indices("seats", seats, batch.num_players)
+        return games_in(batch.copy(batch.rows, resampling_of(seats, seed)))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """As its games, so that a resampled batch takes nothing of its source along."""
+        """Pickle it as its games, so that a resampled batch takes nothing of its source along."""
         return GameBatch, (list(self),)
 
     def __repr__(self) -> str:
@@ -137,12 +143,12 @@ class GameBatch:
 
 
 def batch_of(games: GameBatch) -> TableBatch:
-    """The tables inside a `GameBatch`."""
+    """Return the tables inside a `GameBatch`."""
     return games._batch
 
 
 def games_in(batch: TableBatch) -> GameBatch:
-    """A `GameBatch` of these very tables."""
+    """Return a `GameBatch` that wraps these tables, without copying them."""
     games = GameBatch.__new__(GameBatch)
     games._batch = batch
     return games

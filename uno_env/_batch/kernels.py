@@ -1,10 +1,20 @@
 """The compiled calls behind many tables. Those that take `start` and `stop` run on any device.
 
-`pending` has one short row per table, which caches its current question. So checking and sampling actions need
-not fetch the tables themselves from memory.
+Beside the tables, these calls keep two arrays up to date.
 
-`answers` logs at least every choice of each current game, from which the game can be played again. It is a ring with
-one column per table, so that tables that step together write side by side. A row per table costs 8% of a step.
+`pending` has one short row of integers per table, with the columns that are listed below. It caches the question that
+the table is waiting at: who is asked, and which actions are legal. So checking and sampling actions need not fetch the
+tables themselves from memory. Every call that deals or plays refreshes it. A function that takes one `table` takes
+that table's row as `pending`.
+
+`answers` logs the actions from which each table's current game can be played again (see `provenance.py`). Every choice
+is logged. A forced move may be left out, and otherwise has the flag FORCED, so that a replay can skip it. The array is
+a ring with one column per table: a table's answer number `n`, counted over all of its games, is at
+`answers[n % len(answers), table]`, and its length is a power of two. Only earlier games' answers are written over,
+since `TableBatch.for_play` grows the ring in time. With columns, tables that step together write side by side. A row
+per table costs 8% of a step.
+
+`scheme` is the reward scheme and `potential` the dense scheme's memory, as in `_encoding/rewards.py`.
 """
 
 from uno_env._encoding.layout import OBSERVATION_SIZE
@@ -49,27 +59,38 @@ from uno_env._jit.decorators import (
 )
 from uno_env._jit.intrinsics import bit, count, lowest, prefetch, widen, without_lowest
 
+# The columns of `pending`.
+LEGAL_CARDS = 0  # The legal actions that play a card, as a set of bits.
+LEGAL_OTHERS = 1  # The other legal actions, as a set of bits.
+ASKED = 2  # The seat that must answer, or NOBODY if the game is over.
+_NOTED = 3  # The asked seat's `table.noted`. Only `step_tables` keeps it, to tell what to prefetch.
+_DRAW_SIZE = 4  # The size of the draw pile, for the same purpose.
+MOVES = 5  # The moves, forced ones too, since the game was dealt or came into this batch.
+FIRST_LOGGED = 6  # What LOGGED was then: the number of the current game's first answer.
+LOGGED = 7  # The answers logged at this table in all of its games: the number of the next one.
+SEED = 8  # The seed that the current game was dealt from.
+GAMES_DEALT = 9  # The games dealt at this table since the batch was last seeded.
 PENDING_COLUMNS = 10
-# The asked seat's `noted` and the draw pile's size are there only to tell what to fetch ahead.
-LEGAL_CARDS, LEGAL_OTHERS, ASKED, _NOTED, _DRAW_SIZE, MOVES, FIRST_LOGGED, LOGGED, SEED, GAMES_DEALT = range(
-    PENDING_COLUMNS
-)
-NO_AGENT = -1
+
+NO_AGENT = -1  # In a lineup, a seat that the driver's caller plays.
 _TABLES_AT_ONCE = 64  # A set of them is the bits of one integer.
 _ROWS_AHEAD = 4
-_HALF = MAX_PLAYERS // 2  # The seats whose rows share a cache line.
+_SEATS_PER_LINE = MAX_PLAYERS // 2  # The seats whose rows share a cache line.
 
 
 @inline
 def _note_question(table: Table, pending: Integers) -> None:
+    """Cache who is asked and what is legal."""
     pending[LEGAL_CARDS], pending[LEGAL_OTHERS] = legal_actions(table, table.asked)
     pending[ASKED] = table.asked
 
 
 @jit
 def _begin(table: Table, pending: Integers) -> None:
+    """Cache the table's question, and count its moves and answers from here."""
     _note_question(table, pending)
-    pending[MOVES], pending[FIRST_LOGGED] = 0, pending[LOGGED]
+    pending[MOVES] = 0
+    pending[FIRST_LOGGED] = pending[LOGGED]
 
 
 @jit
@@ -84,9 +105,10 @@ def _deal(table: Table, pending: Integers, seed: int, potential: Doubles) -> Non
 
 @inline
 def log_answer(pending: Integers, answers: ByteRows, row: int, action: int) -> None:
-    """Call before playing an action that may be a choice."""
-    forced = count(pending[LEGAL_CARDS]) + count(pending[LEGAL_OTHERS]) == 1
-    answers[pending[LOGGED] & (len(answers) - 1), row] = action | forced * FORCED
+    """Append an action to a table's column of `answers`. Call it before playing any action that may be a choice."""
+    is_forced = count(pending[LEGAL_CARDS]) + count(pending[LEGAL_OTHERS]) == 1
+    position = pending[LOGGED] & (len(answers) - 1)
+    answers[position, row] = action | is_forced * FORCED
     pending[LOGGED] += 1
 
 
@@ -106,6 +128,7 @@ def play(table: Table, pending: Integers, potential: Doubles, scheme: int, actio
 
 @jit
 def forced_action(pending: Integers) -> int:
+    """Return the only legal action, or NO_ACTION if there is a choice or the game is over."""
     return only_action(pending[LEGAL_CARDS], pending[LEGAL_OTHERS])
 
 
@@ -123,7 +146,10 @@ def _play_on(
 def _deal_next(
     table: Table, pending: Integers, potential: Doubles, scheme: int, seed: int, skip_forced: bool, owed: Doubles
 ) -> None:
-    """Skipping plays a game to its first choice. One that has none is dealt again, so that a step can end it."""
+    """Deal a table's next game. With `skip_forced`, play it to its first choice, and put what that pays in `owed`.
+
+    A game that ends without any choice is dealt a second time and left at its start, so that a step can end it.
+    """
     pending[GAMES_DEALT] += 1
     for skipping in (skip_forced, False):
         _deal(table, pending, seed, potential)
@@ -137,18 +163,23 @@ def _deal_next(
 
 @entry
 def find_movers(pending: IntegerRows, lineups: IntegerRows, rows: Integers, movers: Integers) -> int:
-    """Move to the front the rows at which an agent is asked, write down that agent, and return how many there are."""
-    size = 0
+    """Find which of `rows` are waiting for an agent, and return how many are.
+
+    Those rows are moved to the front of `rows`, in order, and the same places of `movers` get their agents' numbers.
+    """
+    found = 0
     for row in rows:
-        if pending[row, ASKED] != NOBODY and lineups[row, pending[row, ASKED]] != NO_AGENT:
-            rows[size], movers[size] = row, lineups[row, pending[row, ASKED]]
-            size += 1
-    return size
+        seat = pending[row, ASKED]
+        if seat != NOBODY and lineups[row, seat] != NO_AGENT:
+            movers[found] = lineups[row, seat]
+            rows[found] = row
+            found += 1
+    return found
 
 
 @entry
 def most_answers(pending: IntegerRows) -> int:
-    """That any current game has logged."""
+    """Return the most answers that any table has logged in its current game."""
     most = 0
     for row in range(len(pending)):
         most = max(most, pending[row, LOGGED] - pending[row, FIRST_LOGGED])
@@ -157,14 +188,17 @@ def most_answers(pending: IntegerRows) -> int:
 
 @entry
 def first_refused(pending: IntegerRows, rows: Integers, actions: Integers) -> int:
+    """Return the index of the first action that is illegal at its table, or -1."""
     for index in range(len(rows)):
-        if not allows(pending[rows[index], LEGAL_CARDS], pending[rows[index], LEGAL_OTHERS], actions[index]):
+        row = rows[index]
+        if not allows(pending[row, LEGAL_CARDS], pending[row, LEGAL_OTHERS], actions[index]):
             return index
     return -1
 
 
 @entry
 def find_refused(start: int, stop: int, pending: IntegerRows, actions: Integers, lenient: bool, found: Flags) -> None:
+    """Set `found[0]` if any action is illegal or, in the lenient mode, outside the action space."""
     for row in range(start, stop):
         is_legal = allows(pending[row, LEGAL_CARDS], pending[row, LEGAL_OTHERS], actions[row])
         if not is_legal and not (lenient and 0 <= actions[row] < NUM_ACTIONS):
@@ -173,12 +207,14 @@ def find_refused(start: int, stop: int, pending: IntegerRows, actions: Integers,
 
 @entry
 def sample_actions(start: int, stop: int, pending: IntegerRows, rng: int, actions: Integers) -> None:
+    """Write a uniformly random legal action for each table."""
     for row in range(start, stop):
         actions[row] = any_action(advanced(rng, row + 1), pending[row, LEGAL_CARDS], pending[row, LEGAL_OTHERS])
 
 
 @entry
 def deal_rows(tables: Tables, pending: IntegerRows, potential: DoubleRows, rows: Integers, seeds: Integers) -> None:
+    """Deal a game at each of `rows` from its seed."""
     for index in range(len(rows)):
         row = rows[index]
         _deal(tables[row], pending[row], seeds[index], potential[row])
@@ -187,6 +223,7 @@ def deal_rows(tables: Tables, pending: IntegerRows, potential: DoubleRows, rows:
 
 @entry
 def begin_rows(tables: Tables, pending: IntegerRows) -> None:
+    """Fill in `pending` for tables whose games were copied in, not dealt."""
     for row in range(len(tables)):
         _begin(tables[row], pending[row])
 
@@ -203,7 +240,10 @@ def play_rows(
     skip_forced: bool,
     rewards: DoubleRows,
 ) -> None:
-    """Play any actions given, one at each of some tables, and then, if asked to, every question with one answer."""
+    """Play one action at each of `rows`, and then, with `skip_forced`, every question with one answer.
+
+    If `actions` is empty, each table starts with its forced move, if it has one.
+    """
     for index in range(len(rows)):
         row = rows[index]
         action = actions[index] if len(actions) else forced_action(pending[row])
@@ -216,22 +256,28 @@ def play_rows(
 def observe_rows(
     tables: Tables, pending: IntegerRows, rows: Integers, seats: Integers, observations: ByteRows, masks: Masks
 ) -> None:
+    """Write an observation and a mask for one seat at each of `rows`. The mask is empty unless that seat is asked."""
     for index in range(len(rows)):
         row = rows[index]
         write_observation(tables[row], seats[index], observations[index])
-        asked = seats[index] == pending[row, ASKED]
-        write_mask(pending[row, LEGAL_CARDS] * asked, pending[row, LEGAL_OTHERS] * asked, masks[index])
+        is_asked = seats[index] == pending[row, ASKED]
+        write_mask(pending[row, LEGAL_CARDS] * is_asked, pending[row, LEGAL_OTHERS] * is_asked, masks[index])
 
 
 @inline
-def _fetch_for_play(table: Table, pending: Integers, action: int, alike: Table) -> None:
-    """Only what this action will read, as large batches are short of memory bandwidth. `alike` is a table at hand."""
-    seat, card, is_card = pending[ASKED], min(action, FIRST_COLOR - 1), action < FIRST_COLOR
+def _fetch_for_play(table: Table, pending: Integers, action: int, cached_table: Table) -> None:
+    """Prefetch only what this action will read, as large batches are short of memory bandwidth.
+
+    Reading `table` itself would wait for memory. So its rules are guessed from `cached_table`, which is at hand.
+    """
+    seat = pending[ASKED]
+    card = min(action, FIRST_COLOR - 1)
+    is_card = action < FIRST_COLOR
     prefetch(table.answers, 0, True)
     prefetch(table.seats[0], 0, True)
-    prefetch(table.seats[_HALF], 0, alike.num_players > _HALF)
+    prefetch(table.seats[_SEATS_PER_LINE], 0, cached_table.num_players > _SEATS_PER_LINE)
     prefetch(table.held, 0, True)
-    prefetch(table.held, _HALF, True)
+    prefetch(table.held, _SEATS_PER_LINE, True)
     prefetch(table.hands[seat], 0, action != PASS)
     prefetch(table.discards, 0, True)
     prefetch(table.noted, seat, True)
@@ -239,12 +285,12 @@ def _fetch_for_play(table: Table, pending: Integers, action: int, alike: Table) 
     prefetch(table.drawn_by, pending[_DRAW_SIZE] - 1, action == DRAW)
     noted = is_card & has(pending[_NOTED], card)
     prefetch(table.first_copy, card, noted)
-    prefetch(table.notes, alike.first_copy[card], noted)
+    prefetch(table.notes, cached_table.first_copy[card], noted)
     prefetch(table.known_cards[seat], 0, noted)
     prefetch(table.known_colors[seat, seat], 0, noted)
     prefetch(table.known_cards[PUBLIC], 0, True)
     prefetch(table.known_colors[PUBLIC, seat], 0, True)
-    if alike.logging:
+    if cached_table.logging:
         prefetch(table.last_signals, 0, True)  # `log_next` is beside it.
         prefetch(table.log, 0, True)
 
@@ -258,13 +304,18 @@ def _fetch_outputs(observation: Bytes, mask: Mask) -> None:
 
 
 @inline
-def _alike_moves(
+def _group_similar_moves(
     tables: Tables, actions: Integers, first: int, last: int
 ) -> tuple[int, int, int, int, int, int, int, int]:
-    """Sets of rows, counted from `first`, whose moves take much the same way through the rules. The last has all."""
+    """Return groups of rows whose moves take much the same way through the rules.
+
+    Each group is a set of bits, in which bit 0 is row `first`. They overlap, and the last has all the rows.
+    Multiplying by a condition avoids a branch that the processor could not predict.
+    """
     speed = point = pile = cards = draws = rows = 0
     for index in range(last - first):
-        phase, action = tables[first + index].phase, actions[first + index]
+        phase = tables[first + index].phase
+        action = actions[first + index]
         speed |= bit(index) * (phase == SPEED)
         point |= bit(index) * (phase == POINT)
         pile |= bit(index) * (phase == PILE)
@@ -287,6 +338,7 @@ def _fetch_for_observing(table: Table, seat: int) -> None:
 
 @inline
 def _observe_asked(table: Table, pending: Integers, observation: Bytes, mask: Mask) -> int:
+    """Write the observation and mask of the seat asked, and return that seat."""
     write_observation(table, pending[ASKED], observation)
     write_mask(pending[LEGAL_CARDS], pending[LEGAL_OTHERS], mask)
     return widen(pending[ASKED])
@@ -307,9 +359,10 @@ def reset_tables(
     masks: Masks,
     seats: Integers,
 ) -> None:
+    """Deal each table's next game of the run that `seed` names, and observe it."""
     for row in range(start, stop):
-        own_seed = game_seed(seed, row, pending[row, GAMES_DEALT])
-        _deal_next(tables[row], pending[row], potential[row], scheme, own_seed, skip_forced, owed[row])
+        deal_seed = game_seed(seed, row, pending[row, GAMES_DEALT])
+        _deal_next(tables[row], pending[row], potential[row], scheme, deal_seed, skip_forced, owed[row])
         seats[row] = _observe_asked(tables[row], pending[row], observations[row], masks[row])
 
 
@@ -336,40 +389,58 @@ def step_tables(
 ) -> None:
     """Play, deal again if that ended the game, and observe, a few tables at a time.
 
-    What a new game's forced moves pay goes to `owed`, as `rewards` are those of the game that ended.
+    What a new game's forced moves pay goes to `owed`, as `rewards` are those of the game that ended. The next step
+    pays it out.
 
-    Many tables do not fit in the processor's cache. Asking for each one's data a little before it is read
-    hides most of the wait. And when alike moves are played together, the processor guesses more branches right.
+    Many tables do not fit in the processor's cache. Prefetching each one's data a little before it is read hides most
+    of the wait. And when similar moves are played together, the processor predicts more branches.
     """
+    # Log the actions, and start each table's outputs.
     for row in range(start, stop):
         log_answer(pending[row], answers, row, actions[row])
         terminated[row] = truncated[row] = False
         for seat in range(rewards.shape[1]):
             rewards[row, seat] = 0
-        for seat in range(rewards.shape[1] if skip_forced else 0):
-            rewards[row, seat], owed[row, seat] = owed[row, seat], 0
+        if skip_forced:
+            for seat in range(rewards.shape[1]):
+                rewards[row, seat] = owed[row, seat]
+                owed[row, seat] = 0
+
     for first in range(start, stop, _TABLES_AT_ONCE):
         last = min(first + _TABLES_AT_ONCE, stop)
-        groups, group, members = _alike_moves(tables, actions, first, last), 0, 0
-        left = groups[-1]
+
+        # Play this block of tables, group by group. A row is played with the first group that has it.
+        groups = _group_similar_moves(tables, actions, first, last)
+        next_group = 0
+        members = 0  # The rows of the current group that have yet to be played.
+        remaining = groups[-1]  # The rows that no group has taken yet.
         for index in range(first, last):
             while not members:
-                members, left, group = groups[group] & left, left & ~groups[group], group + 1
-            row, members = first + lowest(members), without_lowest(members)
-            ahead = min(index + _TABLES_AT_ONCE, stop - 1)
+                members = groups[next_group] & remaining
+                remaining = remaining & ~groups[next_group]
+                next_group += 1
+            row = first + lowest(members)
+            members = without_lowest(members)
+
+            ahead = min(index + _TABLES_AT_ONCE, stop - 1)  # A table of the next block.
             prefetch(tables, ahead, True)
             _fetch_for_play(tables[ahead], pending[ahead], actions[ahead], tables[start])
+
             table = tables[row]
             play(table, pending[row], potential[row], scheme, actions[row], rewards[row])
             if skip_forced:
                 _play_on(table, pending[row], potential[row], scheme, forced_action(pending[row]), True, rewards[row])
             if table.phase == OVER:
                 truncated[row] = is_cut_off(table)
-                terminated[row], winners[row] = not truncated[row], table.winner
-                own_seed = game_seed(seed, row, pending[row, GAMES_DEALT])
-                _deal_next(table, pending[row], potential[row], scheme, own_seed, skip_forced, owed[row])
-            pending[row, _NOTED], pending[row, _DRAW_SIZE] = table.noted[table.asked], table.draw_size
+                terminated[row] = not truncated[row]
+                winners[row] = table.winner
+                deal_seed = game_seed(seed, row, pending[row, GAMES_DEALT])
+                _deal_next(table, pending[row], potential[row], scheme, deal_seed, skip_forced, owed[row])
+            pending[row, _NOTED] = table.noted[table.asked]
+            pending[row, _DRAW_SIZE] = table.draw_size
             _fetch_for_observing(table, table.asked)
+
+        # Observe the block while it is still in the cache.
         for row in range(first, last):
             ahead = min(row + _ROWS_AHEAD, stop - 1)
             _fetch_outputs(observations[ahead], masks[ahead])

@@ -21,20 +21,28 @@ class Moves(NamedTuple):
     """What was played in each row since it began."""
 
     answers: ByteRows
+    """A ring of logged actions, as `kernels.py` describes. It has a column for each row, or one that all share."""
     spans: IntegerRows
     """For each row: its number of moves, and where its answers start and stop."""
 
     def packed(self) -> "Moves":
-        """The same in less memory, with every row's answers in one column."""
-        moves, first, stop = self.spans.T
-        ends = (stop - first).cumsum()
-        rows = np.arange(len(moves)).repeat(stop - first)
-        answers = self.answers[(np.arange(len(rows)) + (stop - ends)[rows]) % len(self.answers), rows]
-        return Moves(np.append(answers, np.uint8(0))[:, None], np.stack([moves, ends - stop + first, ends], axis=1))
+        """Return the same moves in less memory, with every row's answers in one column."""
+        num_moves, starts, stops = self.spans.T
+        lengths = stops - starts
+        new_stops = lengths.cumsum()
+        new_starts = new_stops - lengths
+        # For each answer in the new column: whose it is, and its number in that row's old column.
+        rows = np.arange(len(lengths)).repeat(lengths)
+        numbers = np.arange(len(rows)) + (starts - new_starts)[rows]
+        answers = self.answers[numbers % len(self.answers), rows]
+        column = np.append(answers, np.uint8(0))[:, None]  # The extra entry keeps the ring from being empty.
+        return Moves(column, np.stack([num_moves, new_starts, new_stops], axis=1))
 
     def replay(self, row: int, game: Game) -> Game:
-        """Play a row's moves on a game that stands where the row began."""
-        game._follow(self.answers, row % self.answers.shape[1], *self.spans[row].tolist())
+        """Play a row's moves on a game that stands where the row began, and return that game."""
+        column = row % self.answers.shape[1]  # 0 if the moves are packed.
+        num_moves, start, stop = self.spans[row].tolist()
+        game._follow(self.answers, column, num_moves, start, stop)
         return game
 
 
@@ -42,33 +50,44 @@ class Copied(NamedTuple):
     """The origin of rows that were copied from another batch, and perhaps resampled."""
 
     source: "Origin"
+    """The origin of the other batch."""
     rows: Integers
+    """For each copy, its row in the other batch."""
     moves: Moves
+    """For each copy, what that row had played when it was copied."""
     resampling: tuple[Integers, Integers] | None = None
     """Each row's seat and seed."""
 
 
 Origin = Copied | Callable[[int], Game]
-"""A function gives a new `Game` that stands where a row began."""
+"""Where a batch's rows began: in another batch, or at the new `Game` that a function returns for each row."""
 
 
 def dealt(rules: RulesArray, seeds: Integers, row: int) -> Game:
+    """Return the start of a row that was dealt from a seed."""
     return Game(rules[row], unsigned(seeds[row]))
 
 
 def copied(games: Sequence[Game], row: int) -> Game:
+    """Return the start of a row that was copied from a `Game`."""
     games[row]._entries()  # Worked out once, and then shared by its copies.
     return games[row].copy()
 
 
 def game_from(origin: Origin, row: int) -> Game:
-    links = []
+    """Return a new `Game` that stands where a row began.
+
+    This follows the chain of copies back to the first game, and then repeats each batch's moves and resampling.
+    """
+    chain = []
     while isinstance(origin, Copied):
-        links.append((origin, row))
-        row, origin = int(origin.rows[row]), origin.source
+        chain.append((origin, row))
+        row = int(origin.rows[row])
+        origin = origin.source
     game = origin(row)
-    for link, row in reversed(links):
-        link.moves.replay(row, game)
+    for link, link_row in reversed(chain):
+        link.moves.replay(link_row, game)
         if link.resampling is not None:
-            game = game.resample(int(link.resampling[0][row]), unsigned(link.resampling[1][row]))
+            seats, seeds = link.resampling
+            game = game.resample(int(seats[link_row]), unsigned(seeds[link_row]))
     return game

@@ -28,19 +28,21 @@ from uno_env._jit.devices import CPU, Device
 from uno_env._jit.intrinsics import signed
 
 MAX_TABLES = 100_000_000
-_SPARE_ANSWERS = 64
-_ODD_LINES = 64  # Keeps a table's answers out of one set of the processor's cache.
+_SPARE_ANSWERS = 64  # Extra room in the ring of answers, so that most calls need not measure it.
+# This bit is set in the ring's width. Then a table's answers do not all fall in one set of the processor's cache.
+_ODD_CACHE_LINES = 64
 # A table, its answers in a long game, and the outputs of this step and of the one that the caller still holds.
 _BYTES_PER_TABLE = Table.dtype.itemsize + 10 * 1024
 
 
 def check_tables(size: int, fix: str) -> int:
+    """Return `size`, if that many tables fit in memory."""
     check_memory(size * _BYTES_PER_TABLE, f"{size:,} tables", fix)
     return size
 
 
 def as_actions(actions: Any, size: int, device: Device = CPU) -> Integers:
-    """One integer per table, as compiled code takes them."""
+    """Return the actions as compiled code takes them, one `int64` per table. They may still be illegal."""
     try:
         array = device.view(actions)
     except (ValueError, TypeError, RuntimeError, BufferError):
@@ -53,58 +55,103 @@ def as_actions(actions: Any, size: int, device: Device = CPU) -> Integers:
 
 
 class TableBatch:
-    """Rows and seats are the caller's to get right."""
+    """The state of many games, one table each, with methods that deal, play and observe any of them.
+
+    A *row* is a table's index. Most methods take an array of `rows`, and their other arrays and their results have one
+    entry for each of those. Rows and seats are not checked. The batch knows nothing of agents: a `Driver` asks them.
+
+    A row is not a `Game` and holds no list of moves. `game(row)` rebuilds one from where the row began and `answers`.
+
+    Args:
+        tables: The engine's tables, which are used in place.
+        rules: The `Rules` of each table.
+        origin: How to rebuild the games that the tables hold now. None if they have yet to be dealt.
+        scheme: The reward scheme, from `_encoding/rewards.py`.
+
+    Attributes:
+        size: The number of tables.
+        rows: Every row, in order.
+        num_players: By table.
+        pending: By table, the question that it is waiting at and its counters. `kernels.py` lists the columns.
+        answers: The ring that logs each current game's actions, which `kernels.py` describes.
+        potential: By table and seat, the memory of the dense reward scheme.
+        histories: The tables' latest events, or None until `keep_events` is called.
+        seed: Names the run of games that the kernels of `BatchEnv` deal.
+        device: Where the kernels run.
+    """
 
     def __init__(self, tables: Tables, rules: RulesArray, origin: Origin | None = None, scheme: int = WIN) -> None:
-        """Go on from these tables, which have one of `rules` each. With no origin, they wait for a deal."""
-        self.tables, self.size, self.scheme, self._origin = tables, len(tables), scheme, origin
+        self.tables = tables
+        self.rules = rules
+        self.scheme = scheme
+        self.size = len(tables)
         self.rows = np.arange(self.size, dtype=np.int64)
         self.num_players = self.tables["num_players"].astype(np.int64)
         self.pending = np.zeros((self.size, kernels.PENDING_COLUMNS), np.int64)
+        self.answers = np.zeros((1, self.size | _ODD_CACHE_LINES), np.uint8)
         self.potential = np.zeros((self.size, self.num_players.max(initial=0)))
-        self.answers, self._room = np.zeros((1, self.size | _ODD_LINES), np.uint8), 0
-        self.rules, self.device = rules, CPU
         self.histories: Histories | None = None
-        self._observations, self._masks, self.seed = Recycler(), Recycler(), 0
+        self.seed = 0
+        self.device = CPU
+        self._origin = origin
+        self._room = 0  # Every table can log at least this many more answers before the ring must grow.
+        self._observations = Recycler()
+        self._masks = Recycler()
         if origin is not None:
             kernels.begin_rows(self.tables, self.pending)
 
     @classmethod
     def undealt(cls, rules: Sequence[Rules], size: Any, scheme: int = WIN) -> "TableBatch":
-        """Table `i` plays by `rules[i % len(rules)]`."""
-        tables = empty_tables(check_tables(check_integer("num_envs", size, 1, MAX_TABLES), "Lower num_envs"))
-        for offset, own in enumerate(rules):
-            byte_rows(tables)[offset :: len(rules)] = memoryview(empty_table(own))
+        """Return a batch that waits for a deal, in which table `i` plays by `rules[i % len(rules)]`."""
+        num_tables = check_integer("num_envs", size, 1, MAX_TABLES)
+        check_tables(num_tables, "Lower num_envs")
+        tables = empty_tables(num_tables)
+        for offset, table_rules in enumerate(rules):
+            byte_rows(tables)[offset :: len(rules)] = memoryview(empty_table(table_rules))
         tables["deducing"] = False
-        return cls(tables, np.array(rules, object)[np.arange(size) % len(rules)], None, scheme)
+        rules_by_table = np.array(rules, object)[np.arange(num_tables) % len(rules)]
+        return cls(tables, rules_by_table, None, scheme)
 
     @classmethod
     def of_games(cls, games: Sequence[Game]) -> "TableBatch":
-        """Go on from games, which must not move afterwards."""
+        """Return a batch that goes on from these games, which must not move afterwards."""
         tables = empty_tables(len(games))
         for row, game in zip(byte_rows(tables), games, strict=True):
             row[:] = byte_rows(game._tables)
-        return cls(tables, np.array([game.rules for game in games], object), functools.partial(copied, games))
+        rules = np.array([game.rules for game in games], object)
+        return cls(tables, rules, origin=functools.partial(copied, games))
 
     def copy(self, rows: Integers, resampling: tuple[Integers, Integers] | None = None) -> "TableBatch":
-        """A new batch with copies of these rows, or with each resampled for a seat from a seed."""
+        """Return a new batch with copies of these rows. `resampling` is a seat and a seed to resample each with."""
         check_tables(len(rows), "Ask for fewer at a time")
-        histories = self.histories.taken(self.tables, rows) if self.histories and resampling is None else None
-        tables = taken(self.tables, rows) if resampling is None else self.resampled(rows, *resampling)
+        histories = None
+        if resampling is None:
+            if self.histories is not None:
+                histories = self.histories.taken(self.tables, rows)
+            tables = taken(self.tables, rows)
+        else:
+            seats, seeds = resampling
+            tables = self.resampled(rows, seats, seeds)
         tables["logging"] = histories is not None
-        moves = Moves(self.answers.take(rows, 1), self.moves().spans[rows])
-        copies = TableBatch(tables, self.rules[rows], Copied(self._origins(), rows, moves, resampling))
+        moves = Moves(self.answers.take(rows, axis=1), self.moves().spans[rows])
+        origin = Copied(self._origins(), rows, moves, resampling)
+        copies = TableBatch(tables, self.rules[rows], origin)
         copies.histories = histories
         return copies
 
     def keep_deductions(self, rows: Integers) -> None:
-        """Record them in these rows from now on. Where they were left out, the game is played again to find them."""
-        for row in np.unique(rows[~self.tables["deducing"][rows]]).tolist():
+        """Have these rows record what can be deduced about the hands, which resampling needs.
+
+        A dealt batch leaves that out for speed, so a row's game is played again the first time, to catch up.
+        """
+        rows_without = rows[~self.tables["deducing"][rows]]
+        for row in np.unique(rows_without).tolist():
             replayed = self.game(row)._tables
             for name in deductions.FIELDS:
                 self.tables[name][row] = replayed[name][0]
 
     def resampled(self, rows: Integers, seats: Integers, seeds: Integers) -> Tables:
+        """Return for each row a random table that its seat cannot tell from the true one."""
         self.keep_deductions(rows)
         return resampled(self.tables, rows, seats, seeds)
 
@@ -127,10 +174,12 @@ class TableBatch:
 
     @property
     def asked(self) -> Integers:
+        """The seat that each table is waiting for, or NOBODY if its game is over. It changes as the tables move."""
         return self.pending[:, kernels.ASKED]
 
     @property
     def seeds(self) -> NDArray[np.uint64]:
+        """The seed that each table's current game was dealt from."""
         return self.pending[:, kernels.SEED].astype(np.uint64)
 
     @property
@@ -139,54 +188,76 @@ class TableBatch:
         return self.tables["winner"].astype(np.int64)
 
     def num_teams(self, rows: Integers) -> Integers:
-        """As `Rules.num_teams`."""
+        """Return the number of teams at these tables. Without partners, each seat is a team."""
         teams = self.tables["teams"][rows]
         return np.where(teams > 0, teams, self.num_players[rows])
 
     def won(self, rows: Integers, seats: Integers | int) -> NDArray[np.bool_]:
-        """In which of these rows the team of a seat has won."""
+        """Return whether each seat's team has won at its table."""
         winners = self.tables["winner"][rows]
-        return np.asarray((winners != NOBODY) & ((winners - seats) % self.num_teams(rows) == 0))
+        is_same_team = (winners - seats) % self.num_teams(rows) == 0
+        return np.asarray((winners != NOBODY) & is_same_team)
 
     def cut_off(self, rows: Integers) -> NDArray[np.bool_]:
-        """Which of these finished games ended with neither a winner nor an offender."""
+        """Return whether each of these finished games ended with neither a winner nor an offender."""
         return np.asarray((self.tables["winner"][rows] == NOBODY) & (self.tables["offender"][rows] == NOBODY))
 
     def no_rewards(self) -> DoubleRows:
+        """Return zeros by table and seat, for `play` to add to."""
         return np.zeros(self.potential.shape)
 
     def deal(self, rows: Integers, seeds: Integers) -> None:
+        """Start a new game at each of these tables, from its seed."""
         kernels.deal_rows(self.tables, self.pending, self.potential, rows, seeds)
 
     def adopt(self, game: Game) -> None:
         """Have the only table go on from a game."""
-        byte_rows(self.tables)[:], self._origin = byte_rows(game._tables), functools.partial(copied, [game.copy()])
+        byte_rows(self.tables)[:] = byte_rows(game._tables)
+        self._origin = functools.partial(copied, [game.copy()])
         kernels.begin_rows(self.tables, self.pending)
         if self.histories is not None:
             self.histories.restart(self.tables)
 
     def for_play(self, answers: int = 1) -> tuple[Tables, IntegerRows, DoubleRows, ByteRows, int]:
-        """The first arguments of a compiled call that plays, with room for this many more answers at each table."""
+        """Reserve room to log this many answers at each table, and return the first arguments of a kernel that plays.
+
+        Call it before every such kernel, since the ring of answers may be replaced by a larger one.
+        """
         if self._room < answers:
-            used = kernels.most_answers(self.pending)
-            if (times := 1 << ((used + answers + _SPARE_ANSWERS) // len(self.answers)).bit_length()) > 1:
-                # Each entry is also where the larger ring has it.
-                self.answers = self.device.shared(np.tile(self.answers, (times, 1)))
-            self._room = len(self.answers) - used
+            self._make_room(answers)
         self._room -= answers
         return self.tables, self.pending, self.potential, self.answers, self.scheme
 
+    def _make_room(self, answers: int) -> None:
+        """Measure the room in the ring of answers, and grow the ring if the longest current game is near its end."""
+        used = kernels.most_answers(self.pending)
+        wanted = used + answers + _SPARE_ANSWERS
+        factor = 1 << (wanted // len(self.answers)).bit_length()  # The least power of two that gives more than that.
+        if factor > 1:
+            # Repeating the ring leaves answer `n` at `n % len(ring)` for the new length too.
+            self.answers = self.device.shared(np.tile(self.answers, (factor, 1)))
+        self._room = len(self.answers) - used
+
     def moves(self) -> Moves:
-        return Moves(self.answers, self.pending[:, kernels.MOVES : kernels.LOGGED + 1])
+        """Return what each row has played since it began. The arrays are the batch's, not copies."""
+        spans = self.pending[:, kernels.MOVES : kernels.LOGGED + 1]  # MOVES, FIRST_LOGGED and LOGGED.
+        return Moves(self.answers, spans)
 
     def _origins(self) -> Origin:
-        return self._origin or functools.partial(dealt, self.rules, self.pending[:, kernels.SEED].copy())
+        """Return where the rows' current games began, in a form that later deals do not change."""
+        if self._origin is not None:
+            return self._origin
+        return functools.partial(dealt, self.rules, self.pending[:, kernels.SEED].copy())
 
     def game(self, row: int) -> Game:
-        """A copy of a table's game, with its whole past."""
-        start = game_from(self._origin, row) if self._origin else dealt(self.rules, self.pending[:, kernels.SEED], row)
+        """Return a table's game as a new `Game` with its whole past, by playing it again from where the row began."""
+        if self._origin is None:
+            start = dealt(self.rules, self.pending[:, kernels.SEED], row)
+        else:
+            start = game_from(self._origin, row)
         game = self.moves().replay(row, start)
-        if (offender := int(self.tables["offender"][row])) != NOBODY:
+        offender = int(self.tables["offender"][row])
+        if offender != NOBODY:
             game._forfeit(offender)
         return game
 
@@ -198,19 +269,19 @@ class TableBatch:
         return self.histories
 
     def events(self, rows: Integers, seats: Integers | None, length: int) -> ByteRows:
-        """For these seats, or else the seats asked."""
+        """Return the last `length` rows of events that these seats have seen, or else the seats asked."""
         return self.keep_events().latest(self.tables, self.game, rows, seats, length)
 
     def context(self, rows: Integers, seats: Integers | None = None) -> ByteRows:
-        """For these seats, or else the seats asked."""
+        """Return the contexts of these seats, or else of the seats asked."""
         return contexts_of(self.tables, rows, seats, self.device)
 
     def first_refused(self, rows: Integers, actions: Integers) -> int:
-        """The index of the first illegal action, or -1."""
+        """Return the index of the first illegal action, or -1."""
         return kernels.first_refused(self.pending, rows, actions)
 
     def check(self, rows: Integers, actions: Any, lenient: bool = False) -> Integers:
-        """The actions, if all are legal. The lenient mode needs them only to be in the action space."""
+        """Return the actions, or raise if one is illegal. In the lenient mode they need only be in the action space."""
         checked = as_actions(actions, len(rows))
         index = self.first_refused(rows, checked)
         if index >= 0 and lenient:
@@ -222,18 +293,24 @@ class TableBatch:
         return checked
 
     def refusal(self, row: int, action: int) -> IllegalMoveError:
+        """Return the error that says why an action is illegal at a table."""
         cards, others, seat = self.pending[row, [kernels.LEGAL_CARDS, kernels.LEGAL_OTHERS, kernels.ASKED]]
         return refusal(self.tables[row], seat, action, listed(cards, others))
 
     def play(self, rows: Integers, checked: Integers, skip_forced: bool, rewards: DoubleRows) -> None:
-        """Play checked actions, and add what they pay to `rewards`, which has a row for every table."""
+        """Play checked actions, and with `skip_forced` the forced moves after them.
+
+        What they pay is added to `rewards`, which has a row for every table of the batch. No game is dealt again.
+        """
         kernels.play_rows(*self.for_play(), rows, checked, skip_forced, rewards)
 
     def skip_forced(self, rows: Integers, rewards: DoubleRows) -> None:
-        self.play(rows, rows[:0], True, rewards)
+        """Play these tables until each has a choice or is over, and add what that pays to `rewards`."""
+        no_actions = rows[:0]
+        self.play(rows, no_actions, True, rewards)
 
     def empty_outputs(self, size: int, width: int = OBSERVATION_SIZE) -> tuple[ByteRows, Masks]:
-        """Arrays for so many observations of this width, and their masks."""
+        """Return uninitialised arrays for so many observations of this width, and their masks."""
         arrays = self.device.arrays
         if arrays is not np:
             return arrays.empty((size, width), np.uint8), arrays.empty((size, NUM_ACTIONS), np.int8)
@@ -257,6 +334,7 @@ class TableBatch:
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Copied, because some unpicklers hand out arrays that cannot be written to.
         arrays = {name: value.copy() for name, value in state.items() if isinstance(value, np.ndarray)}
-        vars(self).update(state | arrays, tables=empty_tables(state["size"]))
+        vars(self).update(state | arrays)
+        self.tables = empty_tables(self.size)
         self.tables.view(np.uint8)[:] = unpack_tables(state["tables"]).view(np.uint8)
         self.move_to(self.device)

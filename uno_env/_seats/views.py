@@ -1,10 +1,17 @@
 """What an agent with `decide` is given.
 
-Views hold only what their seats know: a table resampled for each seat, and that seat's own events. They keep no
-reference to a true game, so they can be stored, copied and pickled without a leak.
+Views hold only what their seats know: a table resampled for each seat, and the events that the seat saw. That is a
+`Known`. They keep no reference to a true game, so they can be stored, copied and pickled without a leak.
 
-Most agents read only arrays, so those tables and events are made when they are first needed. Until then the views are
-*lent*: this module knows their games, which stand still for as long.
+Making a `Known` is slow, and most agents read only arrays. So the driver *lends* views, with `lend_views`:
+
+1. The views start with only their arrays. `_LENT` records which rows of the true batch they stand for.
+2. While the agent runs, those tables do not move. The context, the rules and recent events are read straight from them,
+   and the `Known` is made only if the agent asks for something that needs it.
+3. When the agent returns, the record is removed. If the agent has kept the views, their `Known` is made first, so
+   they go on showing the same decision after the game has moved on.
+
+Views that are made by `Known.views` are complete from the start, and are never lent.
 """
 
 import functools
@@ -31,6 +38,7 @@ from uno_env._jit.intrinsics import bit
 
 MAX_COPIES = 100_000_000
 _MOST_EVENTS_LENT = 512  # To read more from a batch would grow the rings of all its tables.
+# The true batch and rows of the views that are now lent. It is kept here so that no attribute of theirs leads to it.
 _LENT: "weakref.WeakKeyDictionary[Views, tuple[TableBatch, Integers]]" = weakref.WeakKeyDictionary()
 Result = TypeVar("Result")
 
@@ -45,19 +53,36 @@ class NoAnswerError(InputError):
 
 @entry
 def _write_events(tables: Tables, entries: Integers, spans: IntegerRows, out: IntegerRows) -> None:
+    """Write the last rows of events of the seat asked at each table."""
     for row in range(len(tables)):
-        players, seat = tables[row].num_players, tables[row].asked
+        players = tables[row].num_players
+        seat = tables[row].asked
         write_rows(entries, NO_WRAP, spans[row, 0], spans[row, 1], players, seat, bit(seat), out[row])
 
 
 @entry
 def _write_keys(tables: Tables, entries: Integers, spans: IntegerRows, keys: Integers) -> None:
+    """Write the key of the information state of the seat asked at each table."""
     for row in range(len(tables)):
-        keys[row] = extend_key(tables[row].asked, entries[spans[row, 0] : spans[row, 1]], tables[row].asked, False)
+        seat = tables[row].asked
+        keys[row] = extend_key(seat, entries[spans[row, 0] : spans[row, 1]], seat, False)
+
+
+def spans_from(ends: Integers) -> IntegerRows:
+    """Return the start and stop of each of some runs that lie end to end, given their stops."""
+    starts = np.append(0, ends[:-1])
+    return np.stack([starts, ends], axis=1)
 
 
 class Known(NamedTuple):
-    """For each view: a world that fits it, and the span of its seat's entries."""
+    """All that the seats of some views know, and nothing more.
+
+    Attributes:
+        tables: For each view, a world: a resampled table that its seat cannot tell from the true one.
+        rules: For each view, its rules.
+        entries: The events that the seats have seen, one view's after another's.
+        spans: For each view, where its entries start and stop.
+    """
 
     tables: Tables
     rules: RulesArray
@@ -66,22 +91,27 @@ class Known(NamedTuple):
 
     @classmethod
     def at(cls, batch: TableBatch, rows: Integers) -> "Known":
-        """Of the seats asked in some true games."""
+        """Return what the seats asked know in these rows of a true batch."""
         seats = batch.asked[rows]
         entries, ends = batch.keep_events().seen(batch.tables, batch.game, rows, seats)
-        spans = np.stack([np.append(0, ends[:-1]), ends], axis=1)
-        return cls(batch.resampled(rows, seats, np.zeros_like(rows)), batch.rules[rows], entries, spans)
+        worlds = batch.resampled(rows, seats, seeds=np.zeros_like(rows))
+        return cls(worlds, batch.rules[rows], entries, spans_from(ends))
 
     def game(self, row: int) -> Game:
-        """Only its own seat's side of this game means anything."""
-        return Game._world(self.rules[row], self.tables[row : row + 1], self.entries[slice(*self.spans[row])].copy())
+        """Return one view's world as a `Game`. Only that seat's side of it means anything."""
+        start, stop = self.spans[row]
+        return Game._world(self.rules[row], self.tables[row : row + 1], self.entries[start:stop].copy())
 
     def batch(self) -> TableBatch:
-        return TableBatch(self.tables, self.rules, self.game)
+        """Return the worlds as a batch."""
+        return TableBatch(self.tables, self.rules, origin=self.game)
 
     def views(self, slot: Integers, first: Flags) -> "Views":
-        views = Views(batch := self.batch(), batch.rows, slot, first)
-        views._known, views._batch = self, batch
+        """Return complete views, which need no true batch."""
+        batch = self.batch()
+        views = Views(batch, batch.rows, slot, first)
+        views._known = self
+        views._batch = batch
         return views
 
 
@@ -135,18 +165,26 @@ class Views:
 
     def __init__(self, _batch: TableBatch, _rows: Integers, _slot: Integers, _first: Flags) -> None:
         self.observation, self.action_mask = _batch.observe(_rows)
-        self.seat, self.slot, self.first = _batch.asked[_rows], _slot, _first
+        self.seat = _batch.asked[_rows]
+        self.slot = _slot
+        self.first = _first
 
     @functools.cached_property
     def _known(self) -> Known:
-        return Known.at(*_LENT[self])
+        """What the seats know. Lent views make it on first use, from the true batch."""
+        batch, rows = _LENT[self]
+        return Known.at(batch, rows)
 
     @functools.cached_property
     def _batch(self) -> TableBatch:
+        """The views' worlds, one row each. This is never the true batch."""
         return self._known.batch()
 
     def _source(self) -> tuple[TableBatch, Integers]:
-        """Rows from which to read what the seats asked know. It makes no difference whether they are the true ones."""
+        """Return rows from which to read what the seats know: the true ones while lent, and otherwise the worlds.
+
+        Read only what the seats asked can see, which is the same in both.
+        """
         return _LENT.get(self) or (self._batch, self._batch.rows)
 
     @property
@@ -161,7 +199,7 @@ class Views:
         return View(self._batch.game(check_position_in(self, index)))
 
     def __iter__(self) -> Iterator[View]:
-        return map(self.__getitem__, range(len(self)))
+        return (self[index] for index in range(len(self)))
 
     @property
     def context(self) -> NDArray[np.uint8]:
@@ -194,7 +232,8 @@ class Views:
         Raises:
             InputError: If that would not fit in memory.
         """
-        if (length := check_history("length", length, len(self))) <= _MOST_EVENTS_LENT and self in _LENT:
+        length = check_history("length", length, len(self))
+        if length <= _MOST_EVENTS_LENT and self in _LENT:
             batch, rows = _LENT[self]
             return batch.events(rows, None, length)
         out = np.empty((len(self), length), np.int64)
@@ -213,12 +252,14 @@ class Views:
         Raises:
             InputError: If an argument is out of range, or the games would not fit in memory.
         """
-        check_tables(len(self) * check_integer("copies", copies, 1, MAX_COPIES), "Lower copies, or take fewer views")
+        copies = check_integer("copies", copies, 1, MAX_COPIES)
+        check_tables(len(self) * copies, "Lower copies, or take fewer views")
         rows = self._batch.rows.repeat(copies)
         worlds = self._batch.copy(rows, resampling_of(self._batch.asked[rows], seed))
         if check_flag("reopen", reopen):
             reopen_questions(worlds.tables)
-            worlds = TableBatch(worlds.tables, worlds.rules, functools.partial(_reopened_game, worlds._origins()))
+            origin = functools.partial(_reopened_game, worlds._origins())
+            worlds = TableBatch(worlds.tables, worlds.rules, origin)
         return games_in(worlds)
 
     def take(self, indices: Any) -> "Views":
@@ -228,11 +269,13 @@ class Views:
             indices: Whole numbers from 0 to `len(views) - 1`. Any other raises `InputError`.
         """
         rows = check_indices("indices", indices, len(self))
-        tables, rules, entries, spans = self._known
-        return Known(taken(tables, rows), rules[rows], entries, spans[rows]).views(self.slot[rows], self.first[rows])
+        known = self._known
+        chosen = Known(taken(known.tables, rows), known.rules[rows], known.entries, known.spans[rows])
+        return chosen.views(self.slot[rows], self.first[rows])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (byte_rows(self._known.tables), *self._known[1:], self.slot, self.first)
+        known = self._known
+        return _unpickled, (byte_rows(known.tables), known.rules, known.entries, known.spans, self.slot, self.first)
 
 
 def actions_from(moves: Any, views: Views) -> Integers:
@@ -259,35 +302,49 @@ def actions_from(moves: Any, views: Views) -> Integers:
 
 
 def _unpickled(rows: ByteRows, *arrays: Any) -> Views:
-    """Copied, because some unpicklers hand out arrays that cannot be written to."""
-    byte_rows(tables := empty_tables(len(rows)))[:] = rows
+    """Rebuild views from copies of their arrays, since some unpicklers hand out arrays that cannot be written to."""
+    tables = empty_tables(len(rows))
+    byte_rows(tables)[:] = rows
     rules, entries, spans, slot, first = (array.copy() for array in arrays)
     return Known(tables, rules, entries, spans).views(slot, first)
 
 
 def _reopened_game(origin: Origin, row: int) -> Game:
+    """Return a row's resampled game, with its sealed question taken back to the start."""
     world = game_from(origin, row)
     reopen_questions(world._tables)
-    return Game._world(world.rules, world._tables, resampled_entries(world._entries(), world._asked, world._tables))
+    entries = resampled_entries(world._entries(), world._asked, world._tables)
+    return Game._world(world.rules, world._tables, entries)
 
 
 def lend_views(
     batch: TableBatch, rows: Integers, slot: Integers, first: Flags, use: Callable[[Views], Result]
 ) -> Result:
-    """Call `use` with the views of the seats asked in some rows. If it keeps them, they are completed."""
+    """Call `use` with the views of the seats asked in some rows, and return its result.
+
+    Those tables must not move during the call. Afterwards they may, even if `use` has kept the views.
+    """
     views = Views(batch, rows, slot, first)
-    _LENT[views], alive = (batch, rows), weakref.ref(views)
+    _LENT[views] = (batch, rows)
+    weak_views = weakref.ref(views)
     try:
         return use(views)
     finally:
+        # If this was the last reference, the views are freed here, and their record in `_LENT` goes with them.
         del views
-        if (kept := alive()) is not None:
-            try:
-                kept._known  # noqa: B018
-            finally:
-                del _LENT[kept]
+        kept = weak_views()
+        if kept is not None:
+            _end_loan(kept)
+
+
+def _end_loan(views: Views) -> None:
+    """Complete views that outlive their loan, and cut them off from the true batch."""
+    try:
+        views._known  # noqa: B018  Reading it makes and caches it.
+    finally:
+        del _LENT[views]
 
 
 def world_of(view: View) -> Game:
-    """The resampled game inside a view. Only that seat's side of it means anything."""
+    """Return the resampled game inside a view. Only that seat's side of it means anything."""
     return view._game
