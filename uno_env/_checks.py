@@ -30,7 +30,7 @@ class IllegalMoveError(InputError):
 
 
 def brief(value: Any) -> str:
-    """A value as it appears in a message: short, however large it is."""
+    """Return a value as it appears in a message: short, however large it is."""
     if isinstance(value, int) and value.bit_length() > 128:
         return "a huge number"
     short = reprlib.Repr()
@@ -39,10 +39,12 @@ def brief(value: Any) -> str:
 
 
 def needs_extra(extra: str) -> str:
+    """Return the end of a message that says how to install an extra."""
     return f"needs the {extra} extra. In the clone, run: pip install -c constraints.txt '.[{extra}]'"
 
 
 def check_device(name: Any) -> Device:
+    """Return the device with this name, if it can be used here."""
     if isinstance(name, str) and plain_name(name).startswith("cuda:"):
         raise InputError(
             f"The games cannot run on {brief(name)}. Use cuda, and pick the card with CUDA_VISIBLE_DEVICES."
@@ -52,21 +54,30 @@ def check_device(name: Any) -> Device:
     try:
         from uno_env._jit import cuda
     except ImportError as error:
-        raise InputError(f"The device cuda {needs_extra('cuda')} ({str(error).strip().splitlines()[0]})") from None
-    if (found := cuda.compute_capability()) is None:
+        reason = str(error).strip().splitlines()[0]
+        raise InputError(f"The device cuda {needs_extra('cuda')} ({reason})") from None
+    found = cuda.compute_capability()
+    if found is None:
         raise InputError("The device cuda needs an NVIDIA GPU and its driver, and none was found. Use cpu.")
     if found < cuda.OLDEST_CARD:
-        needed, own = (".".join(map(str, numbers)) for numbers in (cuda.OLDEST_CARD, found))
-        raise InputError(f"The device cuda needs compute capability {needed} or more, and this GPU has {own}. Use cpu.")
+        raise InputError(
+            f"The device cuda needs compute capability {_dotted(cuda.OLDEST_CARD)} or more, "
+            f"and this GPU has {_dotted(found)}. Use cpu."
+        )
     return cuda.GPU
 
 
+def _dotted(version: Iterable[int]) -> str:
+    return ".".join(str(number) for number in version)
+
+
 def plain_name(text: str) -> str:
-    """A name as it is meant, whatever its letter case, stray spaces and separators."""
+    """Return a name in lower case, with no stray spaces and a hyphen for each separator."""
     return re.sub(r"[\s_-]+", "-", text.strip().lower())
 
 
 def unknown(what: str, value: Any, known: Iterable[str]) -> InputError:
+    """Return the error for an unknown name, which suggests the nearest known one."""
     names = list(known)
     nearest = difflib.get_close_matches(str(value)[:60].lower(), names, n=1, cutoff=0.5)
     advice = f" Did you mean {nearest[0]!r}?" if nearest else ""
@@ -85,6 +96,7 @@ def check_known(what: str, names: Iterable[str], known: Collection[str]) -> None
 
 
 def check_choice(name: str, value: Any, choices: Sequence[Choice]) -> Choice:
+    """Return the choice that `value` names, whatever its letter case and separators."""
     if not isinstance(value, str) and not (value is None and None in choices):
         raise InputError(f"{name} must be a string such as {choices[-1]!r}, not {brief(value)}.")
     by_name = {plain_name(str(choice)): choice for choice in choices}
@@ -124,15 +136,16 @@ def check_list(name: str, value: Any, most: int) -> list[Any]:
 
 
 def check_seed(seed: Any) -> int:
-    """The seed, or a fresh one from the operating system for None."""
+    """Return the seed, or for None a new one from the operating system."""
     if seed is None:
-        return int(np.random.SeedSequence().generate_state(1, np.uint64)[0] >> np.uint64(11))
+        bits = np.random.SeedSequence().generate_state(1, np.uint64)[0]
+        return int(bits >> np.uint64(11))  # 53 bits, which any reader of JSON keeps exactly.
     return check_integer("seed", seed, 0, MAX_SEED)
 
 
 @functools.cache
 def _memory() -> float:
-    """The bytes that this process may use, as far as the system tells."""
+    """Return the bytes that this process may use, as far as the system tells."""
     limits = [float("inf")]
     with contextlib.suppress(AttributeError, OSError, ValueError):
         limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
@@ -150,22 +163,31 @@ def check_memory(needed: int, what: str, fix: str) -> None:
 
 
 def check_indices(name: str, given: Any, limits: Any) -> NDArray[np.int64]:
-    """A list of whole numbers, each from 0 up to its limit. With an array of limits, one number stands for all."""
+    """Return a list of whole numbers as an array, if each is at least 0 and below its limit.
+
+    `limits` is one limit for all, or an array with one for each. With an array, `given` may be one number for all.
+    """
+    has_limit_each = np.ndim(limits) > 0
     try:
         array = np.asarray(given)
-        array = np.broadcast_to(array, np.shape(limits)) if np.ndim(limits) and not array.ndim else array
+        if has_limit_each and array.ndim == 0:
+            array = np.broadcast_to(array, np.shape(limits))
     except (ValueError, TypeError, RuntimeError):
-        array = np.asarray(None)
-    if array.ndim != 1 or (len(array) and array.dtype.kind not in "iu") or np.shape(limits) not in ((), array.shape):
-        size = f"{len(limits)} " if np.ndim(limits) else ""
+        array = np.asarray(None)  # Refused below.
+    is_list_of_integers = array.ndim == 1 and (len(array) == 0 or array.dtype.kind in "iu")
+    if not is_list_of_integers or (has_limit_each and array.shape != np.shape(limits)):
+        size = f"{len(limits)} " if has_limit_each else ""
         raise InputError(f"{name} must be a list of {size}whole numbers, not {brief(given)}.")
-    for index in np.flatnonzero((array < 0) | (array >= limits))[:1]:
-        check_integer(f"{name}[{index}]", int(array[index]), 0, np.broadcast_to(limits, array.shape)[index] - 1)
+    outside = np.flatnonzero((array < 0) | (array >= limits))
+    if len(outside):
+        index = outside[0]
+        limit = limits[index] if has_limit_each else limits
+        check_integer(f"{name}[{index}]", int(array[index]), 0, limit - 1)  # This raises.
     return array.astype(np.int64)
 
 
 def check_position_in(items: Sized, index: Any) -> int:
-    """An index as a list takes it."""
+    """Return the position that an index names. As in a list, a negative one counts from the end."""
     if not is_integer(index):
         raise InputError(f"An index must be a whole number, not {brief(index)}. To pick several, use take.")
     if not -len(items) <= index < len(items):

@@ -33,12 +33,15 @@ def check_path(path: Any) -> Path:
 
 
 def read_bytes(path: PathLike, what: str, limit: int) -> bytes:
-    """The contents of a file or a pipe. They are read in chunks, since one read reserves all that it asks for."""
+    """Return the contents of a file or a pipe. It reads in chunks, since one read reserves all that it asks for."""
     data = io.BytesIO()
     try:
         with check_path(path).open("rb") as file:
             size = os.fstat(file.fileno()).st_size
-            while size <= limit and (chunk := file.read(_CHUNK_BYTES)):
+            while size <= limit:
+                chunk = file.read(_CHUNK_BYTES)
+                if not chunk:
+                    break
                 data.write(chunk)
                 size = data.tell()
     except OSError as error:
@@ -49,7 +52,7 @@ def read_bytes(path: PathLike, what: str, limit: int) -> bytes:
 
 
 def plain_keys(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """Keys spelt as Python names. Two that mean the same are refused, so that neither is silently lost."""
+    """Return a dict with its keys spelt as Python names. Two that mean the same are refused, so neither is lost."""
     result = {}
     for key, value in pairs:
         name = plain_name(key).replace("-", "_")
@@ -103,7 +106,7 @@ def rename(source: Path, target: Path) -> None:
 
 
 def is_stream(path: Path) -> bool:
-    """Whether it is a pipe or a device, which can be written to but must not be replaced."""
+    """Return whether it is a pipe or a device, which can be written to but must not be replaced."""
     return path.exists() and not path.is_file() and not path.is_dir()
 
 
@@ -112,19 +115,22 @@ def check_destination(path: PathLike, is_folder: bool = False) -> Path:
     given = check_path(path)
     with writing(given):
         if given.exists() and given.is_dir() != is_folder:
-            raise OSError(errno.ENOTDIR, "it is a file") if is_folder else OSError(errno.EISDIR, "it is a folder")
+            if is_folder:
+                raise OSError(errno.ENOTDIR, "it is a file")
+            raise OSError(errno.EISDIR, "it is a folder")
         if given.is_file():
             given.open("ab").close()
         if not is_stream(given):
             real = Path(os.path.realpath(given))
-            nearest = next(folder for folder in (real, *real.parents)[not is_folder :] if folder.exists())
+            folders = [real, *real.parents] if is_folder else list(real.parents)
+            nearest = next(folder for folder in folders if folder.exists())
             tempfile.TemporaryFile(dir=nearest).close()
     return given
 
 
 @contextlib.contextmanager
 def replacing(path: PathLike, private: bool = False) -> Iterator[Path]:
-    """A temporary path to write to, which reaches `path` only once the block has succeeded.
+    """Yield a temporary path to write to, which reaches `path` only once the block has succeeded.
 
     A link is followed, and a pipe or a device is written to. A `private` file is for its owner alone, and any other
     keeps its permissions.
@@ -133,7 +139,8 @@ def replacing(path: PathLike, private: bool = False) -> Iterator[Path]:
     with writing(given):
         if is_stream(given):
             with tempfile.TemporaryDirectory() as folder:
-                yield (partial := Path(folder, given.name))
+                partial = Path(folder, given.name)
+                yield partial
                 given.write_bytes(partial.read_bytes())
             return
         target = Path(os.path.realpath(given))
@@ -174,33 +181,42 @@ def first_free(pattern: Path, is_folder: bool = False) -> Path:
         with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             with contextlib.suppress(FileExistsError):
-                path.mkdir() if is_folder else path.touch(exist_ok=False)
+                if is_folder:
+                    path.mkdir()
+                else:
+                    path.touch(exist_ok=False)
                 break
     return path
 
 
 def is_numbered(path: Path) -> bool:
+    """Return whether a name is a pattern for `first_free`, such as `run-{}`."""
     return path.name.endswith("-{}") and path.name.count("{") == 1
 
 
 @contextlib.contextmanager
 def output_folder(out: PathLike | None) -> Iterator[Path]:
-    """A claimed folder: a temporary one for None, and for a name such as `run-{}` the first number that is free."""
+    """Yield a claimed folder: a temporary one for None, and for a name such as `run-{}` the first free number."""
     with contextlib.ExitStack() as stack:
-        folder = check_path(stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out)
-        folder = first_free(folder, is_folder=True) if is_numbered(folder) else folder
+        if out is None:
+            out = stack.enter_context(tempfile.TemporaryDirectory())
+        folder = check_path(out)
+        if is_numbered(folder):
+            folder = first_free(folder, is_folder=True)
         with claimed(folder):
             yield folder
 
 
 def set_aside(folder: Path, names: Iterable[str]) -> None:
     """Move an earlier run's results out of the way."""
-    if found := [name for name in names if (folder / name).is_file()]:
-        earlier = first_free(folder / "earlier-{}", is_folder=True)
-        for name in found:
-            with writing(folder / name):
-                rename(folder / name, earlier / name)
-        print(f"The results that were in {folder} are now in {earlier}.", file=sys.stderr)
+    found = [name for name in names if (folder / name).is_file()]
+    if not found:
+        return
+    earlier = first_free(folder / "earlier-{}", is_folder=True)
+    for name in found:
+        with writing(folder / name):
+            rename(folder / name, earlier / name)
+    print(f"The results that were in {folder} are now in {earlier}.", file=sys.stderr)
 
 
 def write_text(path: PathLike, text: str, private: bool = False) -> None:

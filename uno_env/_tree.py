@@ -3,6 +3,10 @@
 A *sequence* is one move of one information state, and stands for all of that seat's moves up to it. The first
 sequences, one per seat, stand for no move yet. An *ending* is a way to win: each seat's last sequence, the winner, and
 the probability of its chance events. A game that is cut off pays nothing, so it needs none.
+
+The walk goes through each deal depth first, in compiled code. `tables`, `frames` and `chances` are its stack, with one
+row for each depth: the position, what is left to try from it, and the probability of the chance events that led to it.
+New information states and endings go to buffers. The compiled call returns when one is full, and `_Walk` empties it.
 """
 
 import pickle
@@ -31,28 +35,66 @@ from uno_env._game.chance_enumeration import (
 from uno_env._game.rules import Rules, empty_table
 from uno_env._jit.decorators import ByteRows, Doubles, IntegerRows, Integers, NumberRows, entry, jit
 from uno_env._jit.intrinsics import copy_bytes, count
-from uno_env._seats.views import Known, Views
+from uno_env._seats.views import Known, Views, spans_from
 
-MAX_DEALS, MAX_HISTORIES, MAX_STATES, MAX_ENDINGS = 2_000_000, 2_000_000_000, 24_000_000, 160_000_000
-KEY, SEAT, PARENT, FIRST, _ENTRIES_END = range(5)  # The columns of an information state.
-# A frame of the walk: the moves left to try, the sequence of the next, and the entries so far. Then for each seat
-# the key of what it knows, and its last sequence.
-_CARDS, _OTHERS, _SEQUENCE, _SIZE, _KEYS = range(5)
-_LAST = _KEYS + MAX_PLAYERS
-# The walk's counters. The first three start again whenever Python has emptied the buffers.
-_NEW_STATES, _NEW_ENDINGS, _NEW_ENTRIES, _HISTORIES, _SEQUENCES, _LONGEST = range(6)
-_MAX_DEPTH, _STATES_AT_ONCE, _ENDINGS_AT_ONCE, _HISTORIES_AT_ONCE = 128, 4096, 1 << 18, 1 << 20
-_DONE, _TOO_DEEP = -1, -2
-_LEAST_SHARE, _SLACK = 0.002, 3  # A walk stops once some deals have used this much more than their share of a limit.
+MAX_DEALS = 2_000_000
+MAX_HISTORIES = 2_000_000_000
+MAX_STATES = 24_000_000
+MAX_ENDINGS = 160_000_000
+
+# The columns of an information state.
+KEY = 0  # A hash of all that its seat knows.
+SEAT = 1
+PARENT = 2  # The sequence that leads to it.
+FIRST = 3  # The sequence of its first move. Those of its other moves follow.
+_ENTRIES_END = 4  # Only in the buffer: where its seat's entries end in `seen`.
+_STATE_COLUMNS = 5
+
+# The columns of a frame.
+_CARDS = 0  # The card actions that are left to try, as a set of bits.
+_OTHERS = 1  # The other actions that are left to try.
+_SEQUENCE = 2  # The sequence of the next action to try.
+_SIZE = 3  # The number of entries in the game so far.
+_KEYS = 4  # One column for each seat: the key of what it knows.
+_LAST = _KEYS + MAX_PLAYERS  # One column for each seat: its last sequence.
+_FRAME_COLUMNS = _LAST + MAX_PLAYERS
+
+# The walk's counters. The first three say how full the buffers are, and the others are totals.
+_NEW_STATES = 0
+_NEW_ENDINGS = 1
+_NEW_ENTRIES = 2
+_HISTORIES = 3
+_SEQUENCES = 4
+_LONGEST = 5
+_NUM_COUNTERS = 6
+
+# The columns of `index`, a hash table of information states.
+_INDEX_KEY = 0
+_INDEX_FIRST = 1  # The state's first sequence, or 0 in an empty slot.
+
+_MAX_DEPTH = 128
+_STATES_AT_ONCE = 4096
+_ENDINGS_AT_ONCE = 1 << 18
+_HISTORIES_AT_ONCE = 1 << 20
+
+# What `_walk` returns in place of a depth.
+_DONE = -1
+_TOO_DEEP = -2
+
+_SLACK = 3  # A walk stops once the deals so far have used this many times their share of a limit.
+_LEAST_SHARE = 0.002  # But it may always use this much of a limit.
 _PROBES = 5000  # Random games, from which the size of a tree is estimated before it is walked.
 
 
 class Tree(NamedTuple):
+    """A small game in sequence form."""
+
     rules: Rules
     states: IntegerRows
     """One row per information state, each after its parent: its KEY, SEAT, PARENT sequence and FIRST sequence."""
     sequences: int
     endings: list[tuple[NumberRows, Doubles]]
+    """In chunks: a row for each ending, with each seat's last sequence and then the winner, and its probability."""
     histories: int
     """The points at which someone chooses or the game ends. Orders of dealing one hand count as one."""
     longest: int
@@ -60,28 +102,33 @@ class Tree(NamedTuple):
     packed_views: list[bytes]
 
     def sizes(self) -> Integers:
-        """The number of moves in each information state."""
+        """Return the number of moves in each information state."""
         return np.diff(self.states[:, FIRST], append=self.sequences)
 
     def views(self) -> Iterator[Views]:
-        """A new view of every information state, in order, if they were kept."""
+        """Yield a new view of every information state, in order and in chunks, if they were kept."""
         for packed in self.packed_views:
-            first, columns, varying, entries, ends = pickle.loads(zlib.decompress(packed))
-            words = byte_rows(worlds := empty_tables(len(ends))).view(np.int64)
-            words[:], words[:, columns] = first, varying.T
-            rows, spans = np.arange(len(ends)), np.stack([np.append(0, ends[:-1]), ends], axis=1)
-            yield Known(worlds, np.full(len(ends), self.rules, object), entries, spans).views(rows, rows >= 0)
+            first_table, columns, varying, entries, ends = pickle.loads(zlib.decompress(packed))
+            size = len(ends)
+            worlds = empty_tables(size)
+            words = byte_rows(worlds).view(np.int64)
+            words[:] = first_table
+            words[:, columns] = varying.T
+            known = Known(worlds, np.full(size, self.rules, object), entries, spans_from(ends))
+            yield known.views(slot=np.arange(size), first=np.ones(size, np.bool_))
 
 
 @entry
 def _list_deals(tables: Tables, entries: Integers, picks: ByteRows, keys: Integers, chances: Doubles) -> int:
+    """Write the picks, key and probability of every way to deal. Return their number, or TOO_LONG."""
     for number in range(len(keys)):
         tables[1] = tables[0]
         size = play_with_picks(tables, 1, DEAL, MAX_STEERED, entries, 0)
         if size == TOO_LONG:
             break
         copy_bytes(picks[number], 0, tables[0].picks, MAX_STEERED)
-        keys[number], chances[number] = extend_key(0, entries[:size], 0, True), tables[1].likelihood
+        keys[number] = extend_key(0, entries[:size], 0, True)
+        chances[number] = tables[1].likelihood
         if not pick_next_outcome(tables[0], tables[1]):
             return number + 1
     return TOO_LONG
@@ -89,68 +136,83 @@ def _list_deals(tables: Tables, entries: Integers, picks: ByteRows, keys: Intege
 
 @jit
 def _slot_of(index: IntegerRows, key: int) -> int:
-    """`index` is a hash table from an information state's key to its first sequence, with 0 for an empty slot."""
+    """Return the slot of the hash table that has this key, or else the empty one where it belongs."""
     slot = scramble(key) & (len(index) - 1)
-    while index[slot, 1] != 0 and index[slot, 0] != key:
+    while index[slot, _INDEX_FIRST] != 0 and index[slot, _INDEX_KEY] != key:
         slot = (slot + 1) & (len(index) - 1)
     return slot
 
 
 @entry
 def _move_index(old: IntegerRows, new: IntegerRows) -> None:
+    """Copy a hash table into a larger, empty one."""
     for slot in range(len(old)):
-        if old[slot, 1] != 0:
-            free = _slot_of(new, old[slot, 0])
-            new[free, 0], new[free, 1] = old[slot, 0], old[slot, 1]
+        if old[slot, _INDEX_FIRST] != 0:
+            free = _slot_of(new, old[slot, _INDEX_KEY])
+            new[free, _INDEX_KEY] = old[slot, _INDEX_KEY]
+            new[free, _INDEX_FIRST] = old[slot, _INDEX_FIRST]
 
 
 @jit
 def _note_ending(
-    table: Table, frame: Integers, chance: float, counts: Integers, ends: NumberRows, odds: Doubles
+    table: Table, frame: Integers, chance: float, counts: Integers, endings: NumberRows, probabilities: Doubles
 ) -> None:
-    """One that differs from the one before only in its luck is merged with it."""
-    row, same = counts[_NEW_ENDINGS], counts[_NEW_ENDINGS] > 0
+    """Add an ending to the buffer. If it differs from the one before only in chance events, the two are merged."""
+    row = counts[_NEW_ENDINGS]
+    is_repeat = row > 0
     for column in range(table.num_players + 1):
-        ends[row, column] = frame[_LAST + column] if column < table.num_players else table.winner
-        same = same and ends[row, column] == ends[row - 1, column]
-    if same:
-        odds[row - 1] += chance
+        endings[row, column] = frame[_LAST + column] if column < table.num_players else table.winner
+        is_repeat = is_repeat and endings[row, column] == endings[row - 1, column]
+    if is_repeat:
+        probabilities[row - 1] += chance
     else:
-        odds[row], counts[_NEW_ENDINGS] = chance, row + 1
+        probabilities[row] = chance
+        counts[_NEW_ENDINGS] = row + 1
 
 
 @jit
 def _open(table: Table, frame: Integers, counts: Integers, index: IntegerRows, states: IntegerRows) -> bool:
-    """Get ready to try each move. Returns whether the information state is a new one."""
+    """Set up a frame to try each legal move. If its information state is new, add it to the buffer and return True."""
     frame[_CARDS], frame[_OTHERS] = legal_actions(table, table.asked)
     for event in range(MAX_STEERED):
         table.picks[event] = 0
     key = frame[_KEYS + table.asked]
-    slot, state = index[_slot_of(index, key)], states[counts[_NEW_STATES]]
-    is_new = slot[1] == 0
+    slot = index[_slot_of(index, key)]
+    state = states[counts[_NEW_STATES]]
+    is_new = slot[_INDEX_FIRST] == 0
     if is_new:
-        slot[0], slot[1] = key, counts[_SEQUENCES]
-        state[KEY], state[SEAT], state[PARENT], state[FIRST] = key, table.asked, frame[_LAST + table.asked], slot[1]
+        slot[_INDEX_KEY] = key
+        slot[_INDEX_FIRST] = counts[_SEQUENCES]
+        state[KEY] = key
+        state[SEAT] = table.asked
+        state[PARENT] = frame[_LAST + table.asked]
+        state[FIRST] = slot[_INDEX_FIRST]
         counts[_NEW_STATES] += 1
         counts[_SEQUENCES] += count(frame[_CARDS]) + count(frame[_OTHERS])
-    frame[_SEQUENCE] = slot[1]
+    frame[_SEQUENCE] = slot[_INDEX_FIRST]
     return bool(is_new)
 
 
 @jit
 def _descend(tables: Tables, frames: IntegerRows, depth: int, entries: Integers, peekers: int) -> bool:
-    """Play a frame's next outcome into the frame below it. At depth 0 that is one deal. False if it is too long."""
-    frame, child, table = frames[depth], frames[depth + 1], tables[depth]
+    """Play a frame's next move and chance outcome into the frame below it. Return False if the game is too long.
+
+    At depth 0 the only move is the deal. `peekers` is the set of seats that see every card.
+    """
+    frame = frames[depth]
+    child = frames[depth + 1]
+    table = tables[depth]
     action, rest = pop_action(frame[_CARDS], frame[_OTHERS])
     tables[depth + 1] = table
     child[_SIZE] = play_with_picks(tables, depth + 1, action if depth else DEAL, MAX_STEERED, entries, frame[_SIZE])
     if child[_SIZE] == TOO_LONG or depth + 2 == len(frames):
         return False
     for seat in range(table.num_players):
-        news = entries[frame[_SIZE] : child[_SIZE]]
-        child[_KEYS + seat] = extend_key(frame[_KEYS + seat], news, seat, has(peekers, seat))
+        new_entries = entries[frame[_SIZE] : child[_SIZE]]
+        child[_KEYS + seat] = extend_key(frame[_KEYS + seat], new_entries, seat, has(peekers, seat))
         child[_LAST + seat] = frame[_SEQUENCE] if depth and seat == table.asked else frame[_LAST + seat]
     if depth == 0 or not pick_next_outcome(table, tables[depth + 1]):
+        # That was this move's last outcome, so go on to the next move.
         frame[_CARDS], frame[_OTHERS] = rest
         frame[_SEQUENCE] += 1
     return True
@@ -167,8 +229,8 @@ def _walk(
     counts: Integers,
     index: IntegerRows,
     states: IntegerRows,
-    ends: NumberRows,
-    odds: Doubles,
+    endings: NumberRows,
+    probabilities: Doubles,
     samples: Tables,
     seen: Integers,
 ) -> int:
@@ -177,33 +239,40 @@ def _walk(
     If `samples` has room, it gets a table of each new information state, and `seen` that seat's entries.
     """
     pause = counts[_HISTORIES] + _HISTORIES_AT_ONCE
-    while counts[_NEW_STATES] < len(states) and counts[_NEW_ENDINGS] < len(odds) and counts[_HISTORIES] < pause:
+    while (
+        counts[_NEW_STATES] < len(states) and counts[_NEW_ENDINGS] < len(probabilities) and counts[_HISTORIES] < pause
+    ):
+        # Go back up to the nearest frame that has a move left to try.
         while frames[depth, _CARDS] | frames[depth, _OTHERS] == 0:
             if depth == 0:
                 return _DONE
             depth -= 1
         if not _descend(tables, frames, depth, entries, peekers):
             return _TOO_DEEP
-        table, frame, row = tables[depth + 1], frames[depth + 1], counts[_NEW_STATES]
+        table = tables[depth + 1]
+        frame = frames[depth + 1]
+        row = counts[_NEW_STATES]
         chances[depth + 1] = chances[depth] * table.likelihood
-        counts[_HISTORIES], counts[_LONGEST] = counts[_HISTORIES] + 1, max(counts[_LONGEST], frame[_SIZE])
+        counts[_HISTORIES] += 1
+        counts[_LONGEST] = max(counts[_LONGEST], frame[_SIZE])
         if table.winner != NOBODY:
-            _note_ending(table, frame, chances[depth + 1], counts, ends, odds)
+            _note_ending(table, frame, chances[depth + 1], counts, endings, probabilities)
         elif table.asked != NOBODY:
             depth += 1
-            if _open(table, frame, counts, index, states) and len(samples):
+            is_new = _open(table, frame, counts, index, states)
+            if is_new and len(samples):
                 samples[row] = table
-                counts[_NEW_ENTRIES] += keep_seen(
-                    entries, NO_WRAP, frame[_SIZE], table.asked, seen[counts[_NEW_ENTRIES] :]
-                )
+                free = seen[counts[_NEW_ENTRIES] :]
+                counts[_NEW_ENTRIES] += keep_seen(entries, NO_WRAP, frame[_SIZE], table.asked, free)
                 states[row, _ENTRIES_END] = counts[_NEW_ENTRIES]
     return depth
 
 
 @jit
 def _play_any_outcome(tables: Tables, action: int, entries: Integers, random: int) -> float:
-    """Play table 0 into table 1, with a uniform pick at each chance event. Returns 1 over the odds of those picks."""
-    before, after = tables[0], tables[1]
+    """Play table 0 into table 1, with a uniform pick at each chance event. Return 1 over those picks' probability."""
+    before = tables[0]
+    after = tables[1]
     for event in range(MAX_STEERED):
         before.picks[event] = 0
     outcomes = 1.0
@@ -220,7 +289,7 @@ def _play_any_outcome(tables: Tables, action: int, entries: Integers, random: in
 
 @entry
 def _probe(tables: Tables, entries: Integers, random: int) -> float:
-    """Knuth's unbiased estimate of the histories in the deal that table 0 picks, from one random game."""
+    """Return Knuth's unbiased estimate of the histories in the deal that table 0 picks, from one random game."""
     table = tables[0]
     play_with_picks(tables, 0, DEAL, MAX_STEERED, entries, 0)
     histories = width = 1.0
@@ -237,7 +306,7 @@ def _probe(tables: Tables, entries: Integers, random: int) -> float:
 
 
 def estimated_histories(rules: Rules, deals: ByteRows) -> float:
-    """About how many histories these deals have. It is the same every time."""
+    """Return about how many histories these deals have. It is the same every time."""
     entries = np.empty(MAX_ENTRIES, np.int64)
     empty = tables_from(empty_table(rules) * 2)
     tables = tables_from(empty_table(rules) * 2)
@@ -261,11 +330,13 @@ def _too_many_histories() -> InputError:
 
 
 def deals_of(rules: Rules) -> tuple[ByteRows, Integers]:
-    """The picks of each different deal, in a random order, and the number of orders in which its cards can come."""
+    """Return the picks of each different deal, in a random order, and in how many orders its cards can come."""
     picks = np.empty((MAX_DEALS, MAX_STEERED), np.uint8)
     keys = np.empty(MAX_DEALS, np.int64)
     chances = np.empty(MAX_DEALS)
-    size = _list_deals(tables_from(empty_table(rules) * 2), np.empty(MAX_ENTRIES, np.int64), picks, keys, chances)
+    tables = tables_from(empty_table(rules) * 2)
+    entries = np.empty(MAX_ENTRIES, np.int64)
+    size = _list_deals(tables, entries, picks, keys, chances)
     if size == TOO_LONG:
         raise _too_large(f"the cards can be dealt in over {MAX_DEALS:,} ways")
     _, first, orders = np.unique(keys[:size], return_index=True, return_counts=True)
@@ -273,28 +344,58 @@ def deals_of(rules: Rules) -> tuple[ByteRows, Integers]:
 
 
 class _Walk:
+    """The arrays that `_walk` works in, and the parts of the tree that it has found so far."""
+
     def __init__(self, rules: Rules, peekers: int, keep_views: bool) -> None:
-        self._rules, self._peekers, self._views = rules, peekers, list[bytes]()
+        self._rules = rules
+        self._peekers = peekers
+
+        # The stack. At its root, each seat's key and its empty sequence are both that seat's number.
         self._tables = tables_from(empty_table(rules) * _MAX_DEPTH)
-        self._frames = np.zeros((_MAX_DEPTH, _LAST + MAX_PLAYERS), np.int64)
-        self._chances, self._entries = np.zeros(_MAX_DEPTH), np.empty(MAX_ENTRIES, np.int64)
-        self._frames[0, _KEYS:] = np.tile(np.arange(MAX_PLAYERS), 2)
-        self._counts, self._index = np.zeros(6, np.int64), np.zeros((4 * _STATES_AT_ONCE, 2), np.int64)
+        self._frames = np.zeros((_MAX_DEPTH, _FRAME_COLUMNS), np.int64)
+        self._frames[0, _KEYS:_LAST] = np.arange(MAX_PLAYERS)
+        self._frames[0, _LAST:] = np.arange(MAX_PLAYERS)
+        self._chances = np.zeros(_MAX_DEPTH)
+        self._entries = np.empty(MAX_ENTRIES, np.int64)
+
+        self._counts = np.zeros(_NUM_COUNTERS, np.int64)
         self._counts[_SEQUENCES] = rules.num_players
-        self._new_states = np.zeros((_STATES_AT_ONCE, 5), np.int64)
-        self._ends = np.empty((_ENDINGS_AT_ONCE, rules.num_players + 1), np.int32)
-        self._odds = np.empty(_ENDINGS_AT_ONCE)
-        self._samples = empty_tables(_STATES_AT_ONCE * keep_views)
+        self._index = np.zeros((4 * _STATES_AT_ONCE, 2), np.int64)
+
+        # The buffers.
+        self._new_states = np.zeros((_STATES_AT_ONCE, _STATE_COLUMNS), np.int64)
+        self._new_endings = np.empty((_ENDINGS_AT_ONCE, rules.num_players + 1), np.int32)
+        self._new_probabilities = np.empty(_ENDINGS_AT_ONCE)
+        self._samples = empty_tables(_STATES_AT_ONCE if keep_views else 0)
         self._seen = np.empty(len(self._samples) * MAX_ENTRIES, np.int64)
+
+        # What has been taken out of them, in chunks.
         self._states: list[IntegerRows] = []
         self._endings: list[tuple[NumberRows, Doubles]] = []
+        self._views: list[bytes] = []
 
     def deal(self, picks: Any, orders: int, share: float) -> None:
-        """Walk one deal. With it, `share` of them all will be done."""
-        self._tables["picks"][0], self._frames[0, _CARDS], self._chances[0], depth = picks, 1, orders, 0
+        """Walk one deal, whose cards can come in so many `orders`. With it, `share` of all the deals will be done."""
+        self._tables["picks"][0] = picks
+        self._frames[0, _CARDS] = 1  # One move to try, which stands for the deal.
+        self._chances[0] = orders
+        depth = 0
         while depth != _DONE:
-            path = self._tables, self._frames, self._chances, self._entries, self._peekers, self._counts, self._index
-            depth = _walk(depth, *path, self._new_states, self._ends, self._odds, self._samples, self._seen)
+            depth = _walk(
+                depth,
+                self._tables,
+                self._frames,
+                self._chances,
+                self._entries,
+                self._peekers,
+                self._counts,
+                self._index,
+                self._new_states,
+                self._new_endings,
+                self._new_probabilities,
+                self._samples,
+                self._seen,
+            )
             if depth == _TOO_DEEP:
                 raise _too_large("a game can be too long")
             if self._counts[_NEW_STATES] == _STATES_AT_ONCE:
@@ -304,6 +405,7 @@ class _Walk:
             self._check_size(min(max(_SLACK * share, _LEAST_SHARE), 1))
 
     def _check_size(self, share: float) -> None:
+        """Refuse the rules if the walk has used over `share` of the histories or endings allowed, or all the states."""
         if self._counts[_HISTORIES] > share * MAX_HISTORIES:
             raise _too_many_histories()
         if len(self._endings) * _ENDINGS_AT_ONCE > share * MAX_ENDINGS:
@@ -312,35 +414,48 @@ class _Walk:
             raise _too_large(f"they have over {MAX_STATES:,} information states")
 
     def _keep_states(self) -> None:
+        """Empty the buffer of states, and double the hash table if another buffer's worth would crowd it."""
         new = self._new_states[: self._counts[_NEW_STATES]]
         self._states.append(new[:, :_ENTRIES_END].copy())
         if len(self._samples) and len(new):
             self._views.append(self._packed_views(new))
         self._counts[[_NEW_STATES, _NEW_ENTRIES]] = 0
         if (len(self._states) + 1) * _STATES_AT_ONCE > 0.75 * len(self._index):
-            old, self._index = self._index, np.zeros((2 * len(self._index), 2), np.int64)
-            _move_index(old, self._index)
+            larger = np.zeros((2 * len(self._index), 2), np.int64)
+            _move_index(self._index, larger)
+            self._index = larger
 
     def _packed_views(self, new: IntegerRows) -> bytes:
-        """A table takes 8 KB, so only the words in which they differ are kept."""
+        """Return the new states' views, compressed. A table takes 8 KB, so only the words that vary are kept."""
         stop_enumerating(self._samples)
-        rows, ends = np.arange(len(new)), new[:, _ENTRIES_END]
-        words = byte_rows(resampled(self._samples, rows, new[:, SEAT].copy(), 0 * rows)).view(np.int64)
+        rows = np.arange(len(new))
+        worlds = resampled(self._samples, rows, new[:, SEAT].copy(), np.zeros_like(rows))
+        words = byte_rows(worlds).view(np.int64)
         columns = np.flatnonzero((words != words[0]).any(axis=0))
-        kept = words[0], columns, words[:, columns].T.copy(), self._seen[: ends[-1]], ends
-        return zlib.compress(pickle.dumps(kept), 1)
+        varying = words[:, columns].T.copy()
+        ends = new[:, _ENTRIES_END]
+        entries = self._seen[: ends[-1]]
+        return zlib.compress(pickle.dumps((words[0], columns, varying, entries, ends)), 1)
 
     def _keep_endings(self) -> None:
-        size, self._counts[_NEW_ENDINGS] = self._counts[_NEW_ENDINGS], 0
-        self._endings.append((self._ends[:size].copy(), self._odds[:size].copy()))
+        """Empty the buffer of endings."""
+        size = self._counts[_NEW_ENDINGS]
+        self._endings.append((self._new_endings[:size].copy(), self._new_probabilities[:size].copy()))
+        self._counts[_NEW_ENDINGS] = 0
 
     def tree(self) -> Tree:
+        """End the walk, and return all that it found."""
         self._keep_states()
         self._keep_endings()
-        del self._index
-        histories, sequences, longest = self._counts[_HISTORIES:].tolist()
+        del self._index  # To make room for joining the states.
         return Tree(
-            self._rules, np.concatenate(self._states), sequences, self._endings, histories, longest, self._views
+            rules=self._rules,
+            states=np.concatenate(self._states),
+            sequences=int(self._counts[_SEQUENCES]),
+            endings=self._endings,
+            histories=int(self._counts[_HISTORIES]),
+            longest=int(self._counts[_LONGEST]),
+            packed_views=self._views,
         )
 
 
@@ -360,7 +475,8 @@ def tree_of(
     orders = orders[part]
     if part == slice(None) and estimated_histories(rules, picks) > _SLACK * MAX_HISTORIES:
         raise _too_many_histories()
-    walk = _Walk(rules, 0 if peeker is None else 1 << peeker, keep_views)
+    peekers = 0 if peeker is None else 1 << peeker
+    walk = _Walk(rules, peekers, keep_views)
     for number in range(len(picks)):
         walk.deal(picks[number], orders[number], (number + 1) / len(picks))
         tell(number + 1, len(picks))

@@ -70,7 +70,8 @@ class UnoAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
             InputError: If there is no such agent.
             RuntimeError: Before the first `reset`.
         """
-        game, seat = self._episodes.game, self._seat_of(agent)
+        game = self._episodes.game
+        seat = self._seat_of(agent)
         seen = self._observe(game, seat, seat == game._asked)
         return self._flattened(seen) if self._flat else seen
 
@@ -88,7 +89,8 @@ class UnoAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
         if game._asked == NOBODY:
             self._retire(action)
             return
-        rewards, mover = self._episodes.play(action), self.agent_selection
+        rewards = self._episodes.play(action)
+        mover = self.agent_selection
         self._cumulative_rewards[mover] = 0.0
         if rewards is not None:
             self.rewards = dict(zip(self.agents, rewards, strict=True))
@@ -96,7 +98,7 @@ class UnoAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
         if game._asked == NOBODY:
             self.terminations = dict.fromkeys(self.agents, not game.cut_off)
             self.truncations = dict.fromkeys(self.agents, game.cut_off)
-        self.agent_selection = self.possible_agents[max(game._asked, 0)]
+        self.agent_selection = self.possible_agents[max(game._asked, 0)]  # Once the game is over, seat 0 leaves first.
         if self._mask_in_info:
             self._repeat_masks([mover, self.agent_selection])
         self._show()
@@ -142,15 +144,20 @@ class UnoAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
             raise RuntimeError(FINISHED if "agent_selection" in vars(self) else NOT_RESET)
 
     def _retire(self, action: Any) -> None:
+        """Take an agent's last step after the game is over, which removes it from `agents`."""
         self._check_running()
         if action is not None:
             raise IllegalMoveError(f"The game is over, so each agent's last action is None, not {brief(action)}.")
         self._was_dead_step(None)
 
     def _repeat_masks(self, agents: list[str]) -> None:
-        if self._mask_in_info:
-            seen = {
-                agent: self._observe(self.game, self._seats[agent], self._seats[agent] == self.game._asked)
-                for agent in agents
-            }
-            self.infos = self.infos | {agent: {"action_mask": seen[agent]["action_mask"]} for agent in agents}
+        """With `mask_in_info`, put these agents' current masks in their infos. Earlier infos are left as they were."""
+        if not self._mask_in_info:
+            return
+        game = self.game
+        infos = self.infos.copy()
+        for agent in agents:
+            seat = self._seats[agent]
+            seen = self._observe(game, seat, seat == game._asked)
+            infos[agent] = {"action_mask": seen["action_mask"]}
+        self.infos = infos

@@ -28,7 +28,7 @@ from uno_env._seats.views import Known, Views
 from uno_env._seats.weighted import WeightedOpponents
 
 MAX_THREADS = 256
-_DTYPES = (np.uint8, np.int8, np.int64, np.float64, np.bool_, np.bool_)
+_DTYPES = (np.uint8, np.int8, np.int64, np.float64, np.bool_, np.bool_)  # Of the arrays in a `BatchStep`.
 
 
 class BatchStep(NamedTuple):
@@ -94,35 +94,46 @@ class BatchEnv:
         device: str = "cpu",
         **options: Any,
     ) -> None:
-        setups = [check_rules(own, options) for own in (rules if isinstance(rules, list | tuple) else [rules])]
+        is_list = isinstance(rules, list | tuple)
+        given: Any = rules if is_list else [rules]
+        setups = [check_rules(table_rules, options) for table_rules in given]
         if not 0 < len(setups) <= check_integer("num_envs", num_envs, 1, MAX_TABLES):
             raise InputError(
                 f"rules must have 1 to {num_envs:,} entries, so that each gets a table, not {len(setups)}."
             )
-        self._rules = setups if isinstance(rules, list | tuple) else setups[0]
+        self._rules = setups if is_list else setups[0]
         self._lenient = check_lenient(illegal_action)
+
         threads = check_integer("num_threads", num_threads, 1, MAX_THREADS)
-        place = check_device(device)
-        # Threads pay only for the step itself.
-        self._stepper = Device(threads) if place is CPU else place
+        batch_device = check_device(device)
+        # The device that runs the step itself, which is the only call long enough to gain from threads.
+        self._stepper = Device(threads) if batch_device is CPU else batch_device
         self._batch = TableBatch.undealt(setups, num_envs, check_reward(reward))
         self._batch.restart(check_seed(seed))
-        self._batch.move_to(place)
-        self._history, self._events_unread = check_history("history", history, self.num_envs), False
+        self._batch.move_to(batch_device)
+
+        self._history = check_history("history", history, self.num_envs)
+        self._events_unread = False  # Whether the tables' logs must be emptied before the next step.
         if self._history:
             self._batch.keep_events()
+
         self._skip_forced = check_flag("skip_forced", skip_forced)
-        # What each game's forced opening moves paid, until its first step.
-        self._owed = place.arrays.zeros(self._batch.potential.shape)
-        self._winners = place.arrays.zeros(self.num_envs, np.int64)  # Of each table's last game.
-        self._seats = (
-            None if opponents is None else WeightedOpponents.of(self._batch, opponents, skip_forced, self._lenient)
-        )
-        if self._seats is not None and place is not CPU:
+        # By table and seat, what each game's forced opening moves paid, until its first step.
+        self._owed = batch_device.arrays.zeros(self._batch.potential.shape)
+        self._winners = batch_device.arrays.zeros(self.num_envs, np.int64)  # Of each table's last game.
+
+        # With opponents, this plays and deals through a `Driver`, in place of the kernels that reset and step.
+        self._seats: WeightedOpponents | None = None
+        if opponents is not None:
+            self._seats = WeightedOpponents.of(self._batch, opponents, skip_forced, self._lenient)
+        if self._seats is not None and batch_device is not CPU:
             raise InputError("A batch seats opponents only on the CPU. Leave out opponents, or device.")
-        self._rng: int | None = None
-        self._calls = 0
-        self._first_views: tuple[IntegerRows, IntegerRows] | None = None  # Each seat's game and call, as last shown.
+
+        self._rng: int | None = None  # For `sample_actions`. It is None until the first reset.
+        self._calls = 0  # The resets and steps so far.
+        # By table and seat: the last game in which `views` showed that seat, and the call at which it first did.
+        self._first_views: tuple[IntegerRows, IntegerRows] | None = None
+
         spaces = Spaces(setups, 0, context, context_apart=False)
         self._appends_context = spaces.inputs.appends_context
         self.single_observation_space = spaces.box("observation")
@@ -181,14 +192,30 @@ class BatchEnv:
     def views(self) -> Views:
         """What each seat asked knows, for an agent with `decide`. A view is `first` where its seat is first shown."""
         self._check_reset()
-        batch, slots = self._batch, None if self._seats is None else self._seats.driver.slots
+        batch = self._batch
+        is_first = self._note_views_shown()
+        # The caller's slots are numbered as the opponents' are, in case one agent plays both.
+        opponents_slots = None if self._seats is None else self._seats.driver.slots
+        first_slot = 0 if opponents_slots is None else opponents_slots.start
+        seats_per_table = self._owed.shape[1]
+        slots = first_slot + batch.rows * seats_per_table + batch.asked
+        return Known.at(batch, batch.rows).views(slots, is_first)
+
+    def _note_views_shown(self) -> NDArray[np.bool_]:
+        """Record that the seats asked are being shown, and return for which this is the first decision shown in a game.
+
+        The answer stays the same until the next step, however often it is asked for.
+        """
+        batch = self._batch
         if self._first_views is None:
             self._first_views = np.full(self._owed.shape, -1), np.full(self._owed.shape, -1)
-        (games, calls), seats = self._first_views, (batch.rows, batch.asked)
-        calls[seats] = np.where(games[seats] == batch.pending[:, kernels.GAMES_DEALT], calls[seats], self._calls)
-        games[seats] = batch.pending[:, kernels.GAMES_DEALT]
-        numbers = batch.rows * games.shape[1] + batch.asked + (0 if slots is None else slots.start)
-        return Known.at(batch, batch.rows).views(numbers, calls[seats] == self._calls)
+        last_games, first_calls = self._first_views
+        asked = (batch.rows, batch.asked)
+        current_games = batch.pending[:, kernels.GAMES_DEALT]
+        was_shown = last_games[asked] == current_games
+        first_calls[asked] = np.where(was_shown, first_calls[asked], self._calls)
+        last_games[asked] = current_games
+        return np.asarray(first_calls[asked] == self._calls)
 
     def state(self) -> NDArray[np.uint8]:
         """One row per table, as the AEC environment's `state()`. This is privileged: never give it to a policy."""
@@ -222,20 +249,36 @@ class BatchEnv:
         batch = self._batch
         if seed is not None:
             batch.restart(check_seed(seed))
-        if is_new_run := seed is not None or self._rng is None:
+        is_new_run = seed is not None or self._rng is None
+        if is_new_run:
             self._rng = game_seed(batch.seed, -1, 0)
-        step, self._events_unread = self._new_step(batch.device.arrays.zeros), True
-        self._calls, self._first_views = self._calls + 1, None
+        step = self._new_step(batch.device.arrays.zeros)
+        self._events_unread = True
+        self._calls += 1
+        self._first_views = None
         if self._seats is not None:
             self._seats.reset(unsigned(batch.seed) if is_new_run else None)
             return self._observed(step)
-        games = batch.tables, batch.pending, batch.potential, batch.scheme, batch.seed, self._skip_forced, self._owed
-        self._stepper.run(kernels.reset_tables, batch.size, *games, *step[:3])
+        self._stepper.run(
+            kernels.reset_tables,
+            batch.size,
+            batch.tables,
+            batch.pending,
+            batch.potential,
+            batch.scheme,
+            batch.seed,
+            self._skip_forced,
+            self._owed,
+            step.observation,
+            step.action_mask,
+            step.seat,
+        )
         return self._with_context(step)
 
     def sample_actions(self) -> NDArray[np.int64]:
         """A uniformly random legal action per table, as `int64` of shape `(num_envs,)`."""
-        batch, rng = self._batch, self._check_reset()
+        rng = self._check_reset()
+        batch = self._batch
         actions: NDArray[np.int64] = batch.device.arrays.empty(batch.size, np.int64)
         batch.device.run(kernels.sample_actions, batch.size, batch.pending, rng, actions)
         self._rng = advanced(rng, batch.size)
@@ -256,26 +299,40 @@ class BatchEnv:
             RuntimeError: Before the first `reset`.
         """
         self._check_reset()
-        batch, device = self._batch, self._batch.device
+        batch = self._batch
+        device = batch.device
         checked = as_actions(actions, batch.size, device)
         if device.finds(kernels.find_refused, batch.size, batch.pending, checked, self._lenient):
-            batch.check(batch.rows, device.on_host(device.view(actions)), self._lenient)  # It says which, and why.
+            batch.check(batch.rows, device.on_host(device.view(actions)), self._lenient)  # Raises the full error.
         step = self._new_step(device.arrays.empty) if out is None else self._check_out(out, checked)
         self._calls += 1
         if self._seats is not None:
             outcome = self._seats.step(checked)
-            step.rewards[:], step.terminated[:], step.truncated[:] = outcome.paid, outcome.terminated, outcome.truncated
+            step.rewards[:] = outcome.paid
+            step.terminated[:] = outcome.terminated
+            step.truncated[:] = outcome.truncated
             self._winners[outcome.ended] = outcome.winners
             return self._observed(step)
         if batch.histories is not None and self._events_unread:
             batch.histories.catch_up(batch.tables, batch.rows)
         self._events_unread = True
-        moves = checked, batch.seed, self._skip_forced, self._owed, self._winners
-        self._stepper.run(kernels.step_tables, batch.size, *batch.for_play(), *moves, *step)
+        self._stepper.run(
+            kernels.step_tables,
+            batch.size,
+            *batch.for_play(),
+            checked,
+            batch.seed,
+            self._skip_forced,
+            self._owed,
+            self._winners,
+            *step,
+        )
         return self._with_context(step)
 
     def _observed(self, step: BatchStep) -> BatchStep:
-        batch, step.seat[:] = self._batch, self._batch.asked
+        """Fill in the seats asked, with their observations and masks."""
+        batch = self._batch
+        step.seat[:] = batch.asked
         kernels.observe_rows(batch.tables, batch.pending, batch.rows, step.seat, step.observation, step.action_mask)
         return self._with_context(step)
 
@@ -287,33 +344,43 @@ class BatchEnv:
         return step
 
     def _new_step(self, make: Any) -> BatchStep:
+        """Return new arrays for a step. `make` is the device's `zeros` or `empty`, for all but the two large ones."""
         size = self._batch.size
-        rest = make(size, np.int64), make(self._owed.shape), make(size, np.bool_), make(size, np.bool_)
-        return BatchStep(*self._batch.empty_outputs(size, self._width), *rest)
+        observations, masks = self._batch.empty_outputs(size, self._width)
+        seats = make(size, np.int64)
+        rewards = make(self._owed.shape)
+        terminated = make(size, np.bool_)
+        truncated = make(size, np.bool_)
+        return BatchStep(observations, masks, seats, rewards, terminated, truncated)
 
     def _check_out(self, out: BatchStep, actions: NDArray[np.int64]) -> BatchStep:
-        size, device = self.num_envs, self._batch.device
+        """Return `out`, if a kernel can write to it: its arrays must fit, and not overlap each other or the actions."""
+        size = self.num_envs
+        device = self._batch.device
         shapes = [(size, self._width), (size, NUM_ACTIONS), (size,), self._owed.shape, (size,), (size,)]
         fits = isinstance(out, BatchStep) and all(
             isinstance(array, device.arrays.ndarray) and array.shape == shape and device.plain(array, dtype) is array
             for array, shape, dtype in zip(out, shapes, _DTYPES, strict=True)
         )
-        if not fits or any(device.arrays.may_share_memory(*two) for two in itertools.combinations((*out, actions), 2)):
-            raise InputError("out must be a step that this environment returned, with arrays of its own.")
-        return out
+        if fits:
+            pairs = itertools.combinations((*out, actions), 2)
+            if not any(device.arrays.may_share_memory(first, second) for first, second in pairs):
+                return out
+        raise InputError("out must be a step that this environment returned, with arrays of its own.")
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Copied, because some unpicklers hand out arrays that cannot be written to.
         vars(self).update(state, _owed=state["_owed"].copy(), _winners=state["_winners"].copy())
 
     def _check_reset(self) -> int:
+        """Refuse a call before the first reset, and otherwise return the state of the generator of random actions."""
         if self._rng is None:
             raise RuntimeError(NOT_RESET)
         return self._rng
 
 
 def tables_in(env: BatchEnv) -> TableBatch:
-    """The tables inside an environment."""
+    """Return the tables inside an environment."""
     return env._batch
 
 

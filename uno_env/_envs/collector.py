@@ -1,4 +1,8 @@
-"""Turning the steps of a `BatchEnv` into transitions for every seat."""
+"""Turning the steps of a `BatchEnv` into transitions for every seat.
+
+Every decision is stored once, and known by its number in the store. A seat's decision opens a transition. That is
+finished by the same seat's next decision or by the end of the game, and until then it gathers the seat's rewards.
+"""
 
 import collections
 from collections.abc import Collection
@@ -18,6 +22,7 @@ _NONE = -1
 
 @entry
 def _accumulate(totals: Doubles, next_row: Integers, decay: float) -> None:
+    """Turn each row's value, in place, into the discounted sum along its seat's later transitions."""
     for row in range(len(totals) - 1, -1, -1):
         if next_row[row] != _NONE:
             totals[row] += decay * totals[next_row[row]]
@@ -58,7 +63,8 @@ class Transitions(NamedTuple):
         Raises:
             InputError: If either is not from 0 to 1, or no `value` of shape `(num_envs,)` was given with the actions.
         """
-        gamma, gae_lambda = check_number("gamma", gamma, 0, 1), check_number("gae_lambda", gae_lambda, 0, 1)
+        gamma = check_number("gamma", gamma, 0, 1)
+        gae_lambda = check_number("gae_lambda", gae_lambda, 0, 1)
         if np.ndim(self.decision.get("value", 0)) != 1:
             raise InputError("Advantages need one value per table at each step: call step(actions, value=values).")
         totals = self.reward + gamma * self.next_decision["value"] - self.decision["value"]
@@ -66,30 +72,47 @@ class Transitions(NamedTuple):
         return totals
 
 
+class _Finished(NamedTuple):
+    """Finished transitions, with their decisions as numbers in the store. `end` is _NONE where the game ended."""
+
+    start: Integers
+    end: Integers
+    reward: Doubles
+    terminated: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
+    winner: Integers
+
+
 class _Decisions:
-    """Rows of arrays by name, in memory that is used again, since the system clears any that is new."""
+    """The store of decisions: rows of arrays by name. It reuses its memory, since the system clears any that is new."""
 
     def __init__(self) -> None:
         self.arrays: Arrays = {}
-        self.size, self._recyclers = 0, collections.defaultdict[str, Recycler](Recycler)
+        self.size = 0
+        self._recyclers = collections.defaultdict[str, Recycler](Recycler)
 
     def add(self, rows: Arrays) -> None:
-        start, self.size = self.size, self.size + len(rows["table"])
+        """Append rows. An array is replaced if it is too short, or if its type cannot hold the new values."""
+        start = self.size
+        self.size += len(rows["table"])
         for name, given in rows.items():
-            old = kept = self.arrays.get(name, given[:0])
-            if len(old) < self.size or not np.can_cast(given.dtype, old.dtype):
-                kept = self.arrays[name] = np.empty((2 * self.size, *given.shape[1:]), np.result_type(old, given))
-                kept[:start] = old[:start]
-            kept[start : self.size] = given
+            array = self.arrays.get(name, given[:0])
+            if len(array) < self.size or not np.can_cast(given.dtype, array.dtype):
+                larger = np.empty((2 * self.size, *given.shape[1:]), np.result_type(array, given))
+                larger[:start] = array[:start]
+                array = self.arrays[name] = larger
+            array[start : self.size] = given
 
     def take(self, name: str, rows: Integers) -> NDArray[Any]:
+        """Return a copy of some rows of one array. The large arrays have one-byte items, and go in recycled memory."""
         array = self.arrays[name]
         if array.dtype.itemsize > 1:
             return array[rows]
         room = self._recyclers[name].empty(len(array), array[0].size, array.dtype.type).reshape(array.shape)
-        return array.take(rows, 0, room[: len(rows)], "wrap")
+        return array.take(rows, axis=0, out=room[: len(rows)], mode="wrap")
 
     def keep(self, rows: Integers) -> None:
+        """Drop all but these rows, which are numbered from 0 again."""
         for array in self.arrays.values():
             array[: len(rows)] = array[rows]
         self.size = len(rows)
@@ -112,7 +135,7 @@ class Collector:
         if not isinstance(batch, BatchEnv):
             raise InputError(f"A Collector needs a BatchEnv, not {brief(batch)}.")
         self._batch = batch
-        self._asked: Arrays = {}
+        self._asked: Arrays = {}  # The decisions that the tables are waiting at, so far without their actions.
 
     @property
     def seen(self) -> Arrays:
@@ -129,8 +152,10 @@ class Collector:
         """
         step = self._batch.reset(seed)
         self._decisions = _Decisions()
-        self._finished: list[tuple[NDArray[Any], ...]] = []
-        self._open, self._owed = np.full(step.rewards.shape, _NONE), np.zeros(step.rewards.shape)
+        self._finished: list[_Finished] = []
+        # By table and seat: the decision that starts its open transition, or _NONE, and the rewards gathered for that.
+        self._open = np.full(step.rewards.shape, _NONE)
+        self._owed = np.zeros(step.rewards.shape)
         return self._noted(step)
 
     def step(self, actions: Any, **extras: Any) -> BatchStep:
@@ -151,16 +176,9 @@ class Collector:
             raise InputError("The batch was reset or stepped apart from its Collector. Call the Collector's reset().")
         decision = self._asked | self._checked(extras)
         step = self._batch.step(actions)
-        places, numbers = (decision["table"], decision["seat"]), self._decisions.size + decision["table"]
-        self._decisions.add(decision | {"action": np.asarray(actions).astype(np.int64)})
-        self._finish(*places, numbers, np.zeros((2, len(numbers)), np.bool_), np.full(len(numbers), _NONE))
-        self._open[places] = numbers
+        self._add_decisions(decision | {"action": np.asarray(actions).astype(np.int64)})
         self._owed += step.rewards
-        ended = step.terminated | step.truncated
-        tables, seats = np.nonzero(np.broadcast_to(ended[:, None], self._open.shape))
-        endings = np.stack([step.terminated, step.truncated])[:, tables]
-        self._finish(tables, seats, np.full(len(tables), _NONE), endings, self._batch._winners[tables])
-        self._open[ended], self._owed[ended] = _NONE, 0
+        self._end_games(step)
         return self._noted(step)
 
     def take(self, next_names: Collection[str] | None = None) -> Transitions:
@@ -175,47 +193,108 @@ class Collector:
         if not self._asked or not self._finished:
             raise RuntimeError("There is nothing to take. Call step() first.")
         stored = self._decisions
-        columns = [np.concatenate(column) for column in zip(*self._finished, strict=True)]
-        order = np.argsort(columns[0])
-        starts, ends, *outcome = (column[order] for column in columns)
-        row_of = np.full(stored.size + 1, _NONE)  # The extra last entry is what _NONE finds.
-        row_of[starts] = np.arange(len(starts))
-        now = {name: stored.take(name, starts) for name in stored.arrays}
-        later = {name: stored.take(name, ends) for name in stored.arrays if next_names is None or name in next_names}
-        for array in later.values():
-            array[ends == _NONE] = 0
-        waiting = np.sort(self._open[self._open != _NONE])
-        self._open = np.where(self._open == _NONE, _NONE, np.searchsorted(waiting, self._open))
-        stored.keep(waiting)
-        self._finished = []
-        return Transitions(now, later, outcome[0], outcome[1], outcome[2], row_of[ends], outcome[3])
+        finished = self._all_finished()
+        decision = {name: stored.take(name, finished.start) for name in stored.arrays}
+        next_decision = {
+            name: stored.take(name, finished.end) for name in stored.arrays if next_names is None or name in next_names
+        }
+        for array in next_decision.values():
+            array[finished.end == _NONE] = 0
+        # For each stored decision, the transition that it starts. The extra last entry is what _NONE finds.
+        row_of = np.full(stored.size + 1, _NONE)
+        row_of[finished.start] = np.arange(len(finished.start))
+        self._drop_finished()
+        return Transitions(
+            decision=decision,
+            next_decision=next_decision,
+            reward=finished.reward,
+            terminated=finished.terminated,
+            truncated=finished.truncated,
+            next_row=row_of[finished.end],
+            winner=finished.winner,
+        )
+
+    def _add_decisions(self, decisions: Arrays) -> None:
+        """Store one decision per table. Each finishes its seat's open transition, and opens the next."""
+        tables = decisions["table"]
+        seats = decisions["seat"]
+        numbers = self._decisions.size + tables
+        self._decisions.add(decisions)
+        not_ended = np.zeros(len(tables), np.bool_)
+        no_winners = np.full(len(tables), _NONE)
+        self._finish(tables, seats, numbers, not_ended, not_ended, no_winners)
+        self._open[tables, seats] = numbers
+
+    def _end_games(self, step: BatchStep) -> None:
+        """Finish every seat's open transition at the tables where this step ended a game."""
+        ended = step.terminated | step.truncated
+        tables, seats = np.nonzero(np.broadcast_to(ended[:, None], self._open.shape))
+        no_decisions = np.full(len(tables), _NONE)
+        winners = self._batch._winners[tables]
+        self._finish(tables, seats, no_decisions, step.terminated[tables], step.truncated[tables], winners)
+        self._open[ended] = _NONE
+        self._owed[ended] = 0
 
     def _finish(
-        self, tables: Integers, seats: Integers, ends: Integers, endings: NDArray[np.bool_], winners: Integers
+        self,
+        tables: Integers,
+        seats: Integers,
+        ends: Integers,
+        terminated: NDArray[np.bool_],
+        truncated: NDArray[np.bool_],
+        winners: Integers,
     ) -> None:
-        """End these seats' open transitions, where they have one."""
-        has_one = self._open[tables, seats] != _NONE
-        places = tables[has_one], seats[has_one]
-        outcome = self._owed[places], *endings[:, has_one], winners[has_one]
-        self._finished.append((self._open[places], ends[has_one], *outcome))
+        """Finish these seats' open transitions, where they have one, at the decisions numbered `ends`."""
+        is_open = self._open[tables, seats] != _NONE
+        places = (tables[is_open], seats[is_open])
+        finished = _Finished(
+            start=self._open[places],
+            end=ends[is_open],
+            reward=self._owed[places],
+            terminated=terminated[is_open],
+            truncated=truncated[is_open],
+            winner=winners[is_open],
+        )
+        self._finished.append(finished)
         self._owed[places] = 0
 
+    def _all_finished(self) -> _Finished:
+        """Return the finished transitions as one set of arrays, in the order of their decisions."""
+        columns = [np.concatenate(parts) for parts in zip(*self._finished, strict=True)]
+        joined = _Finished._make(columns)
+        order = np.argsort(joined.start)
+        return _Finished._make(column[order] for column in joined)
+
+    def _drop_finished(self) -> None:
+        """Forget the finished transitions, and keep only the decisions that start open ones, under new numbers."""
+        is_open = self._open != _NONE
+        waiting = np.sort(self._open[is_open])
+        self._open = np.where(is_open, np.searchsorted(waiting, self._open), _NONE)
+        self._decisions.keep(waiting)
+        self._finished = []
+
     def _noted(self, step: BatchStep) -> BatchStep:
-        """Copied, so that the caller may change the step's arrays."""
-        seen = {"observation": step.observation.copy(), "action_mask": step.action_mask.copy()}
-        self._asked = seen | {"table": np.arange(len(step.seat)), "seat": step.seat.copy()}
+        """Keep a copy of a step's questions, so that the caller may change its arrays, and return the step."""
+        self._asked = {
+            "observation": step.observation.copy(),
+            "action_mask": step.action_mask.copy(),
+            "table": np.arange(len(step.seat)),
+            "seat": step.seat.copy(),
+        }
         self._calls = self._batch._calls
         if self._batch._history:
             self._asked["events"] = self._batch.events()
         return step
 
     def _checked(self, extras: dict[str, Any]) -> Arrays:
-        arrays, ours = {name: np.asarray(given).copy() for name, given in extras.items()}, {"action", *self._asked}
+        """Return copies of the extras as arrays, if their names and shapes can be stored."""
+        arrays = {name: np.asarray(given).copy() for name, given in extras.items()}
+        reserved = {"action", *self._asked}
         for name, array in arrays.items():
-            if name in ours or array.shape[:1] != (self._batch.num_envs,):
-                raise InputError(f"The extra {name} needs one row per table, and a name other than {sorted(ours)}.")
+            if name in reserved or array.shape[:1] != (self._batch.num_envs,):
+                raise InputError(f"The extra {name} needs one row per table, and a name other than {sorted(reserved)}.")
         shapes = {name: array.shape[1:] for name, array in arrays.items()}
-        wanted = {name: own.shape[1:] for name, own in self._decisions.arrays.items() if name not in ours}
+        wanted = {name: stored.shape[1:] for name, stored in self._decisions.arrays.items() if name not in reserved}
         if self._decisions.arrays and shapes != wanted:
             raise InputError(f"Give the same extras at every step. Their rows had the shapes {wanted}, not {shapes}.")
         return arrays

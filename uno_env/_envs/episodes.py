@@ -17,12 +17,31 @@ from uno_env._game.rules import Rules
 from uno_env._jit.intrinsics import signed, unsigned
 
 FINISHED = "The game is over. Call reset() to start another."
-_FIXED = {"reward", "illegal_action", "history", "opponents", "seat", "skip_forced", "render_mode", "render_seat"}
-_FIXED |= {"flat", "mask_in_info", "waiting_pass", "autoreset_mode", "max_episode_steps", "num_envs", "context"}
+# The environments' arguments, which a reset cannot change.
+_FIXED = {
+    "autoreset_mode",
+    "context",
+    "flat",
+    "history",
+    "illegal_action",
+    "mask_in_info",
+    "max_episode_steps",
+    "num_envs",
+    "opponents",
+    "render_mode",
+    "render_seat",
+    "reward",
+    "seat",
+    "skip_forced",
+    "waiting_pass",
+}
 
 
 def check_reset_options(options: Any, rules: Rules) -> Mapping[str, Any]:
-    """Unknown keys must pass, as PettingZoo's own tests give some. One that the user expects to work must not."""
+    """Return a reset's options, unless one is a setting that the user would wrongly expect to take effect.
+
+    Unknown keys must pass, as PettingZoo's tests give some.
+    """
     if options is None:
         return {}
     if not isinstance(options, Mapping):
@@ -58,14 +77,14 @@ class Episodes:
     def reset(self, seed: int | None, options: Any = None) -> Game:
         """Deal the next game, or go on from a copy of `options["game"]`."""
         given = check_reset_options(options, self.rules).get("game")
-        if given is not None and not (isinstance(given, Game) and given.rules == self.rules):
-            raise InputError(f"options['game'] must be a Game with this environment's rules, not {brief(given)}.")
-        if given is not None and given.seat is None:
-            raise InputError("options['game'] is over. Give a game that still has a question to answer.")
+        if given is not None:
+            self._check_game(given)
         if seed is not None or self.seed is None:
-            self.seed, self._games_dealt = check_seed(seed), 0
+            self.seed = check_seed(seed)
+            self._games_dealt = 0
         if given is None:
-            self._game = Game(self.rules, unsigned(game_seed(signed(self.seed), 0, self._games_dealt)))
+            deal_seed = game_seed(signed(self.seed), 0, self._games_dealt)
+            self._game = Game(self.rules, unsigned(deal_seed))
             self._games_dealt += 1
         else:
             self._game = given.copy()
@@ -73,8 +92,14 @@ class Episodes:
         self._potential[:] = 0
         return self._game
 
+    def _check_game(self, given: Any) -> None:
+        if not (isinstance(given, Game) and given.rules == self.rules):
+            raise InputError(f"options['game'] must be a Game with this environment's rules, not {brief(given)}.")
+        if given.seat is None:
+            raise InputError("options['game'] is over. Give a game that still has a question to answer.")
+
     def check(self, seat: int, action: Any) -> int:
-        """An action of the action space. Anything else is a fault in the caller, even in the lenient mode."""
+        """Return an action of the action space as an `int`. Anything else is refused, even in the lenient mode."""
         if type(action) is int and 0 <= action < NUM_ACTIONS:
             return action
         try:
@@ -83,6 +108,7 @@ class Episodes:
             raise self.game._refusal(seat, error) from None
 
     def offend(self, seat: int, action: int) -> None:
+        """Refuse an illegal action or, in the lenient mode, end the game against its seat."""
         if not self.lenient:
             raise self.game._refusal(seat, action)
         self.game._forfeit(seat)
@@ -97,7 +123,7 @@ class Episodes:
         return self.collect(game)
 
     def collect(self, game: Game) -> list[float] | None:
-        """What the last move paid, or None if it cannot have paid anything."""
+        """Return what the last move paid each seat, or None if it cannot have paid anything."""
         if self.scheme == WIN and game._asked != NOBODY:
             return None
         rewards = np.zeros(self.rules.num_players)

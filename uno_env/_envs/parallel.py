@@ -19,16 +19,24 @@ from uno_env._seats.inputs import BASIC_INPUTS
 
 Observations = dict[str, Any]
 Infos = dict[str, dict[str, Any]]
+Turn = tuple[int, int]
+"""A turn that may have begun with a secret Speed Play, as `Game._secret_turn` names it."""
+Question = tuple[int, Turn | None, list[int]]
+"""The number of moves before a question, its turn if that is a secret one, and the seats asked."""
 
 
 class _Sheets:
-    """Where all seats' arrays are written in one call. Agents get copies, since a row leads to the whole array."""
+    """Buffers to which one call writes every seat's observation and mask."""
 
     def __init__(self, names: list[str]) -> None:
-        self.arrays = np.empty((len(names), OBSERVATION_SIZE), np.uint8), np.empty((len(names), NUM_ACTIONS), np.int8)
-        self._names, self._rows = names, list(zip(names, *self.arrays, strict=True))
+        observations = np.empty((len(names), OBSERVATION_SIZE), np.uint8)
+        masks = np.empty((len(names), NUM_ACTIONS), np.int8)
+        self.arrays = (observations, masks)
+        self._names = names
+        self._rows = list(zip(names, observations, masks, strict=True))
 
     def copied(self) -> Observations:
+        """Return a copy of each agent's rows. A view of a row would lead to the other seats' through its `base`."""
         return {name: {"observation": row.copy(), "action_mask": mask.copy()} for name, row, mask in self._rows}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -59,9 +67,10 @@ class UnoParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
     """
 
     metadata = METADATA | {"is_parallelizable": True}
-    _waited_at: tuple[int, int] | None = None
-    _question: tuple[int, tuple[int, int] | None, list[int]] = (-1, None, [])
-    """As last shown: the number of moves before it, any secret turn, and the seats asked."""
+    _waited_at: Turn | None = None
+    """The secret turn at which the last step was taken, if it was one."""
+    _question: Question = (-1, None, [])
+    """The question that the agents were last shown."""
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observations, Infos]:
         """Start a game.
@@ -78,7 +87,8 @@ class UnoParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
             InputError: If the seed or the game cannot be used.
         """
         self._episodes.reset(seed, options)
-        self.agents, self._waited_at = self.possible_agents[:], None
+        self.agents = self.possible_agents[:]
+        self._waited_at = None
         self._show()
         return self._observe_all(self.game)
 
@@ -101,12 +111,14 @@ class UnoParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
         if not self.agents:
             raise RuntimeError(FINISHED)
         moves, turn, asked = self._question
-        if moves != len(game._actions):  # The caller has moved it.
+        if moves != len(game._actions):  # The caller has moved the game since then.
             _, turn, asked = self._question_in(game)
         self._answer(game, self._check_answers(actions, asked))
-        self._waited_at, paid = turn, self._episodes.collect(game)
+        self._waited_at = turn
+        paid = self._episodes.collect(game)
         rewards = dict.fromkeys(self.agents, 0.0) if paid is None else dict(zip(self.agents, paid, strict=True))
-        over, cut_off = game._asked == NOBODY, game.cut_off
+        over = game._asked == NOBODY
+        cut_off = game.cut_off
         terminations = dict.fromkeys(self.agents, over and not cut_off)
         truncations = dict.fromkeys(self.agents, cut_off)
         observations, infos = self._observe_all(game)
@@ -119,31 +131,37 @@ class UnoParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
     def _sheets(self) -> _Sheets:
         return _Sheets(self.possible_agents)
 
-    def _question_in(self, game: Game) -> tuple[int, tuple[int, int] | None, list[int]]:
-        """The seats are in the order in which the game asks them."""
-        turn, (phase, waiting, direction) = game._secret_turn(), kernels.question(game._tables)
+    def _question_in(self, game: Game) -> Question:
+        """Return the current question, with its seats in the order in which the game asks them."""
+        moves = len(game._actions)
+        turn = game._secret_turn()
+        phase, waiting, direction = kernels.question(game._tables)
         if phase == TURN:
-            return len(game._actions), turn, [game._asked] if turn in (None, self._waited_at) else []
+            if turn is None or turn == self._waited_at:
+                return moves, turn, [game._asked]
+            # Nobody could Speed Play. A step passes all the same, or its absence would tell the agents so.
+            return moves, turn, []
         players = len(self.possible_agents)
-        seats = [
-            (game._asked + direction * steps) % players for steps in range(players if waiting.bit_count() > 1 else 1)
-        ]
-        return len(game._actions), turn, [seat for seat in seats if waiting >> seat & 1]
+        seats_to_try = players if waiting.bit_count() > 1 else 1
+        seats = [(game._asked + direction * steps) % players for steps in range(seats_to_try)]
+        return moves, turn, [seat for seat in seats if waiting >> seat & 1]
 
     def _answer(self, game: Game, answers: dict[int, int]) -> None:
+        """Play all the seats' answers, or none of them if one is illegal."""
         for seat, action in answers.items():
             if not kernels.is_legal(game._tables, seat, action):
-                return self._episodes.offend(seat, action)
+                self._episodes.offend(seat, action)
+                return
         for action in answers.values():
             game._act(action)
-        return None
 
     def _check_answers(self, actions: Mapping[str, Any], asked: list[int]) -> dict[int, int]:
+        """Return the action of each seat asked, if each has given one of the action space."""
         if not isinstance(actions, Mapping):
             raise InputError(f"actions must be a dict from agent names to actions, not {brief(actions)}.")
         names = self.possible_agents
         for agent in actions:
-            self._seat_of(agent)
+            self._seat_of(agent)  # This refuses an unknown name.
         for seat in asked:
             if names[seat] not in actions:
                 missing = ", ".join(names[seat] for seat in asked if names[seat] not in actions)
@@ -151,9 +169,12 @@ class UnoParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
         return {seat: self._episodes.check(seat, actions[names[seat]]) for seat in asked}
 
     def _observe_all(self, game: Game) -> tuple[Observations, Infos]:
+        """Return every agent's observation and info, and remember the question that they show."""
         self._question = self._question_in(game)
-        names, asked = self.possible_agents, self._question[2]
-        kernels.observe_all(game._tables, sum([1 << seat for seat in asked]), *self._sheets.arrays)
+        _, _, asked = self._question
+        names = self.possible_agents
+        asked_bits = sum([1 << seat for seat in asked])
+        kernels.observe_all(game._tables, asked_bits, *self._sheets.arrays)
         observations = self._sheets.copied()
         if self._waiting_pass or self._inputs != BASIC_INPUTS:
             for name, seat in self._seats.items():

@@ -28,6 +28,8 @@ def _observation_space(spaces: Spaces, flat: bool) -> gymnasium.spaces.Space[Any
 
 
 class PettingZooBase(OneTable):
+    """The base of both environments, whose docstrings describe its arguments."""
+
     def __init__(
         self,
         render_mode: str | None = None,
@@ -43,7 +45,8 @@ class PettingZooBase(OneTable):
         render_seat: int | str = EVERYTHING,
         **options: Any,
     ) -> None:
-        super().__init__(Episodes(check_rules(rules, options), reward, illegal_action), render_mode, render_seat)
+        episodes = Episodes(check_rules(rules, options), reward, illegal_action)
+        super().__init__(episodes, render_mode, render_seat)
         spaces = Spaces([self.rules], history, context, self.rules.num_players)
         self._inputs = spaces.inputs
         self._flat = check_flag("flat", flat)
@@ -83,6 +86,7 @@ class PettingZooBase(OneTable):
         return states_of(self.game._tables)[0]  # type: ignore[no-any-return]
 
     def _observe(self, game: Game, seat: int, asked: bool) -> Observation:
+        """Return one seat's observation as a dict. Its mask is empty, or has only `pass`, unless it is `asked`."""
         seen = self._inputs.read_seat(game, seat, asked)
         if self._waiting_pass and not asked:
             seen["action_mask"][PASS] = 1
@@ -90,6 +94,7 @@ class PettingZooBase(OneTable):
 
     @staticmethod
     def _flattened(seen: Observation) -> NDArray[np.uint8]:
+        """Return every part of an observation but the mask, as one array."""
         return np.concatenate([part for name, part in seen.items() if name != "action_mask"], axis=None)
 
     def _seat_of(self, agent: str) -> int:

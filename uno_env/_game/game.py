@@ -29,7 +29,7 @@ from uno_env._jit.decorators import ByteRows, Integers
 from uno_env._jit.intrinsics import signed
 
 _MOVES_AT_ONCE = 48  # About as many as fill the engine's log.
-_NONE_MET: dict[int, Any] = {}  # Never written to.
+_NO_SLOTS: dict[int, Any] = {}  # Shared by all games that no agent has been asked about, so never written to.
 Observation = dict[str, NDArray[Any]]
 
 
@@ -46,7 +46,7 @@ class Game:
 
     Args:
         rules: A `Rules` object, or None for the defaults.
-        seed: From 0 to 2**64 - 1, or None for a new one. It decides the deal and all later luck.
+        seed: From 0 to 2**64 - 1, or None for a new one. It decides the deal and all later chance events.
 
     Raises:
         InputError: If either cannot be used.
@@ -84,30 +84,42 @@ class Game:
             turn: The seat whose turn begins.
             direction: 1 for clockwise, or -1.
             link: Two linked seats, or None.
-            seed: For the shuffle and all later luck.
+            seed: For the shuffle and all later chance events.
             scores: Each seat's points in a match, which partners share. None is all zeros.
 
         Raises:
             InputError: If the position is impossible, or has over 256 cards.
         """
-        given = {"hands": hands, "top": top, "color": color, "draw_pile": draw_pile, "discards": discards}
-        others = {"turn": turn, "direction": direction, "link": link, "scores": scores}
+        given = {
+            "hands": hands,
+            "top": top,
+            "color": color,
+            "draw_pile": draw_pile,
+            "discards": discards,
+            "turn": turn,
+            "direction": direction,
+            "link": link,
+            "scores": scores,
+        }
         rules = check_rules(rules)
-        return cls.__new__(cls)._begin(rules, check_seed(seed), check_position(rules, given | others))
+        return cls.__new__(cls)._begin(rules, check_seed(seed), check_position(rules, given))
 
     def _begin(self, rules: Rules, seed: int, position: dict[str, Any] | None) -> Self:
-        self._rules, self._position = rules, position
+        """Set up a new game, from a deal or else a checked position, and return it."""
+        self._rules = rules
+        self._position = position
         self._seed: int | None = seed
-        self._actions = bytearray()
-        self._past: _Past | None = None
+        self._actions = bytearray()  # Every move since the start.
+        self._past: _Past | None = None  # The events that `_entries` has worked out so far.
         self._first: _Past | None = None  # Where a resampled game began.
-        self._met = _NONE_MET  # The slots that `choose` has given this game, by the id of their agent.
+        self._met = _NO_SLOTS  # The slots that `choose` has given this game, by the id of their agent.
         self._tables = tables_from(empty_table(rules))
         self._set_up(self._tables)
         self._asked = int(self._table.asked)
         return self
 
     def _set_up(self, tables: Tables) -> None:
+        """Put this game's first position on an empty table."""
         assert self._seed is not None
         if self._position is None:
             kernels.deal(tables, signed(self._seed))
@@ -158,7 +170,7 @@ class Game:
         return self._moves_of(self._asked)
 
     def _moves_of(self, seat: int) -> list[str]:
-        """Of any seat that has yet to answer the current question."""
+        """Return the legal moves of any seat that has yet to answer the current question."""
         table = self._table
         return [notation.move_of(table, seat, action) for action in self._legal(seat)]
 
@@ -266,7 +278,8 @@ class Game:
         Raises:
             InputError: If either is out of range.
         """
-        seat, length = self._check_seat(seat), check_history("length", length)
+        seat = self._check_seat(seat)
+        length = check_history("length", length)
         return as_bytes(rows_of(self._entries(), self._rules.num_players, seat, length))
 
     def position(self) -> dict[str, Any]:
@@ -275,11 +288,17 @@ class Game:
 
     def copy(self) -> "Game":
         """An independent game with the same future."""
-        twin = Game.__new__(Game)
-        twin._rules, twin._seed, twin._position, twin._past = (self._rules, self._seed, self._position, self._past)
-        twin._tables, twin._actions, twin._asked = copy_of(self._tables), self._actions[:], self._asked
-        twin._met, twin._first = _NONE_MET, self._first
-        return twin
+        copy = Game.__new__(Game)
+        copy._rules = self._rules
+        copy._seed = self._seed
+        copy._position = self._position
+        copy._first = self._first
+        copy._past = self._past
+        copy._tables = copy_of(self._tables)
+        copy._actions = self._actions[:]
+        copy._asked = self._asked
+        copy._met = _NO_SLOTS
+        return copy
 
     def resample(self, seat: int, seed: int | None = None) -> "Game":
         """A random game that a seat cannot tell from this one. It keeps no trace of this one's secrets.
@@ -291,17 +310,26 @@ class Game:
         Raises:
             InputError: If either is out of range.
         """
-        seat, seed = self._check_seat(seat), signed(check_seed(seed))
-        world = resampled(self._tables, *np.array([[0], [seat], [seed]], np.int64))
+        seat = self._check_seat(seat)
+        seed = signed(check_seed(seed))
+        rows, seats, seeds = np.array([[0], [seat], [seed]], np.int64)
+        world = resampled(self._tables, rows, seats, seeds)
         return Game._world(self._rules, world, resampled_entries(self._entries(), seat, world))
 
     @staticmethod
     def _world(rules: Rules, tables: Tables, entries: Integers) -> "Game":
-        """A game with no deal and no moves behind it, only these events."""
-        world, past = Game.__new__(Game), _Past(bytes_of(tables), 0, entries)
-        world._rules, world._seed, world._position, world._past, world._met = rules, None, None, past, _NONE_MET
-        world._tables, world._actions, world._asked = tables_from(past.table), bytearray(), int(tables["asked"][0])
+        """Return a game at a copy of this table, with no deal and no moves behind it, only these events."""
+        past = _Past(bytes_of(tables), 0, entries)
+        world = Game.__new__(Game)
+        world._rules = rules
+        world._seed = None
+        world._position = None
         world._first = past
+        world._past = past
+        world._tables = tables_from(past.table)
+        world._actions = bytearray()
+        world._asked = int(tables["asked"][0])
+        world._met = _NO_SLOTS
         return world
 
     def save(self, path: PathLike) -> None:
@@ -317,7 +345,8 @@ class Game:
         if self._seed is None:
             raise InputError("A resampled game has no deal to replay from. Pickle it instead.")
         offender = seat_or_none(self._table.offender)
-        write_record(path, Record(self._rules, self._seed, self._position, self.moves, offender), self.position())
+        record = Record(self._rules, self._seed, self._position, self.moves, offender)
+        write_record(path, record, self.position())
 
     @classmethod
     def load(cls, path: PathLike) -> "Game":
@@ -333,6 +362,7 @@ class Game:
 
     @classmethod
     def _from_record(cls, record: Record) -> tuple["Game", dict[str, Any]]:
+        """Replay a record, and return the game and its last position."""
         game = cls.__new__(cls)._begin(record.rules, record.seed, record.position)
         for number, move in enumerate(record.moves, 1):
             try:
@@ -344,14 +374,14 @@ class Game:
         return game, game.position()
 
     def _start(self) -> "Game":
-        """This game before its first move."""
+        """Return a new game that stands where this one did before its first move."""
         if self._first is not None:
             return Game._world(self._rules, tables_from(self._first.table), self._first.entries)
         assert self._seed is not None
         return Game.__new__(Game)._begin(self._rules, self._seed, self._position)
 
     def _replay(self) -> Iterator[tuple["Game", int]]:
-        """The game before each of its moves, with that move's action. It is one object, moving on."""
+        """Yield the game before each of its moves, with that move's action. It is one object, moving on."""
         game = self._start()
         for action in self._actions:
             yield game, action
@@ -385,40 +415,55 @@ class Game:
         return notation.refusal(self._table, seat, cause, self._legal(seat))
 
     def _observe(self, seat: int, asked: bool) -> Observation:
-        observation, mask = np.empty(OBSERVATION_SIZE, np.uint8), np.empty(NUM_ACTIONS, np.int8)
+        observation = np.empty(OBSERVATION_SIZE, np.uint8)
+        mask = np.empty(NUM_ACTIONS, np.int8)
         kernels.observe(self._tables, seat, asked, observation, mask)
         return {"observation": observation, "action_mask": mask}
 
     def _view(self, seat: int) -> TableView:
-        """With the answers to the seat's own question even before it is asked, since who is asked can be secret."""
+        """Return what a seat sees. Its turn's moves show even before it is asked, since who is asked can be secret."""
         table = self._table
-        legal = notation.listed(*legal_in_turn(table, seat)) if own_question(table, seat) == TURN else self._legal(seat)
+        has_the_turn = own_question(table, seat) == TURN
+        legal = notation.listed(*legal_in_turn(table, seat)) if has_the_turn else self._legal(seat)
         moves = [notation.move_of(table, seat, action) for action in legal]
         return view_of(self._rules, table, seat, self._observe(seat, False)["observation"], moves)
 
     def _entries(self) -> Integers:
-        """Every event so far, with its witnesses. The array is shared with copies, so it must not be written to."""
+        """Return every event so far, with who saw it. The array is shared with copies, so it must not be written to.
+
+        A game is played with its log off, for speed. The events come from playing it again, and are cached.
+        """
         if self._past is None:
             table, entries = run_logged(empty_table(self._rules), self._set_up)
             self._past = _Past(table, 0, entries)
         if self._past.moves < len(self._actions):
-            table, parts = self._past.table, [self._past.entries]
-            for first in range(self._past.moves, len(self._actions), _MOVES_AT_ONCE):
-                actions = np.frombuffer(self._actions[first : first + _MOVES_AT_ONCE], np.uint8)
-                table, entries = run_logged(table, _with_second(kernels.act_all, actions))
-                parts.append(entries)
-            self._past = _Past(table, len(self._actions), np.concatenate(parts))
+            self._past = self._caught_up(self._past)
         offender = int(self._table.offender)
         if offender == NOBODY:
             return self._past.entries
-        return np.append(self._past.entries, run_logged(self._past.table, _with_second(kernels.give_up, offender))[1])
+        _, forfeit_entries = run_logged(self._past.table, _bound(kernels.give_up, offender))
+        return np.append(self._past.entries, forfeit_entries)
+
+    def _caught_up(self, past: _Past) -> _Past:
+        """Return `past` with the events of the moves that were made after it."""
+        table = past.table
+        parts = [past.entries]
+        for first in range(past.moves, len(self._actions), _MOVES_AT_ONCE):
+            actions = np.frombuffer(self._actions[first : first + _MOVES_AT_ONCE], np.uint8)
+            table, entries = run_logged(table, _bound(kernels.act_all, actions))
+            parts.append(entries)
+        return _Past(table, len(self._actions), np.concatenate(parts))
 
     def _secret_turn(self) -> tuple[int, int] | None:
-        """Names this turn, if it may have begun with a secret Speed Play. Whatever shows time must always wait then."""
+        """Return this turn's round and number if it may have begun with a secret Speed Play, and otherwise None.
+
+        Whatever shows the passing of time must always wait at such a turn.
+        """
         may_be_secret, rounds, turns = kernels.secret_turn(self._tables)
         return (rounds, turns) if may_be_secret else None
 
     def _counting_from(self) -> int:
+        """Return the seat from which an action that names another seat counts."""
         return int(self._table.turn) if self._asked == NOBODY else self._asked
 
     def _check_seat(self, seat: Any) -> int:
@@ -431,15 +476,17 @@ class Game:
 
     def __getstate__(self) -> dict[str, Any]:
         state = {name: getattr(self, name) for name in Game.__slots__}
-        return state | {"_tables": pack_tables(self._tables), "_met": _NONE_MET}
+        return state | {"_tables": pack_tables(self._tables), "_met": _NO_SLOTS}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        for name, value in (state | {"_tables": unpack_tables(state["_tables"])}).items():
+        unpacked = state | {"_tables": unpack_tables(state["_tables"])}
+        for name, value in unpacked.items():
             setattr(self, name, value)
 
     def __repr__(self) -> str:
         return f"<Game of {self._rules.edition} for {self._rules.num_players}: {self.phase}, seat {self.seat}>"
 
 
-def _with_second(kernel: Callable[[Tables, Any], object], value: Any) -> Callable[[Tables], object]:
+def _bound(kernel: Callable[[Tables, Any], object], value: Any) -> Callable[[Tables], object]:
+    """Return a function of the tables alone, which calls `kernel(tables, value)`."""
     return lambda tables: kernel(tables, value)
