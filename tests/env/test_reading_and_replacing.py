@@ -11,7 +11,8 @@ from uno_env._files import read_bytes, set_aside, write_text
 
 
 def test_reading_reserves_what_the_file_holds_and_not_the_limit(tmp_path):
-    (tmp_path / "model").write_bytes(contents := bytes(range(256)) * 1000)
+    contents = bytes(range(256)) * 1000
+    (tmp_path / "model").write_bytes(contents)
     tracemalloc.start()
     try:
         assert read_bytes(tmp_path / "model", "model", 2_000_000_000) == contents
@@ -54,7 +55,8 @@ def test_a_file_is_replaced_or_set_aside_once_its_reader_lets_go(hold_open, tmp_
 
 
 def test_a_file_that_stays_open_is_kept_and_the_cause_is_named(hold_open, tmp_path):
-    write_text(path := tmp_path / "result", "old")
+    path = tmp_path / "result"
+    write_text(path, "old")
     hold_open(10**6)
     with pytest.raises(OSError, match=r"Cannot write .*result.*another program has it open\. Close it"):
         write_text(path, "new")

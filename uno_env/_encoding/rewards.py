@@ -67,10 +67,12 @@ def _pay_lead(table: Table, potential: Doubles, rewards: Doubles) -> None:
     members = table.num_players // teams
     worth_of_a_card = _WORTH_OF_A_CARD / members
     for team in range(teams):
-        own = 0
+        team_cards = 0
         for member in range(members):
-            own += hand_size(table, team + member * teams)
-        worth = 0.0 if table.phase == OVER else product(worth_of_a_card, (total - own) / (teams - 1) - own)
+            team_cards += hand_size(table, team + member * teams)
+        worth = 0.0
+        if table.phase != OVER:
+            worth = product(worth_of_a_card, (total - team_cards) / (teams - 1) - team_cards)
         for member in range(members):
             seat = team + member * teams
             rewards[seat] += worth - potential[seat]

@@ -136,9 +136,10 @@ def hand_over(table: Table, giver: int, holder: int) -> None:
 
     This is `forget` and `learn` for a whole hand at once, which is several times as quick.
     """
-    theirs, own = table.known_colors[giver, holder], table.known_colors[holder, holder]
+    theirs = table.known_colors[giver, holder]
+    holders = table.known_colors[holder, holder]
     for color in range(KNOWN_COLUMNS):
-        own[color] = -widen(table.known_colors[PUBLIC, holder, color]) & 255
+        holders[color] = -widen(table.known_colors[PUBLIC, holder, color]) & 255
     cards = table.noted[holder] = widen(table.held[holder])
     while cards:
         card, cards = lowest(cards), without_lowest(cards)

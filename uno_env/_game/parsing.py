@@ -59,7 +59,7 @@ def _names(move: str) -> set[str]:
 def spellings(move: str) -> set[str]:
     """All that a person may type. A lone digit is a menu number, and a lone letter a colour or a word."""
     faces = {face for face in _faces(move.partition("-")[2]) if len(face) > 1}
-    initial = [move.removeprefix("color:")[0]] * move.startswith("color:")
+    initial = [move.removeprefix("color:")[0]] if move.startswith("color:") else []
     return {*_names(move), *faces, *initial, *_WORDS.get(move, ()), *_SHORT.get(move, ())}
 
 
@@ -121,8 +121,10 @@ def parse_move(text: str, legal: Sequence[str]) -> str:
     if not isinstance(text, str) or len(text) > MAX_REPLY:
         raise IllegalMoveError(f"A reply must be a string of at most {MAX_REPLY:,} characters, not {brief(text)}.")
     lines = _plain_lines(text)
-    if len(lines) == 1 and (move := _named(re.sub(r"^answer ?:", "", lines[0]), legal)):
-        return move
+    if len(lines) == 1:
+        move = _named(re.sub(r"^answer ?:", "", lines[0]), legal)
+        if move:
+            return move
     lines = _without_heading(lines)
     moves = {_named(answer, legal): answer for answer in _answers_in(lines)}
     if not moves:

@@ -53,7 +53,7 @@ def position_of(table: Table) -> dict[str, Any]:
         "target": seat_or_none(table.target),
         "waiting": [seat for seat in seats if table.waiting >> seat & 1],
         "answers": [move_of(table, seat, answers[seat]) if seat in answers else None for seat in seats],
-        "signals": [COLOR_NAMES[own - 1] if own else None for own in table.last_signals[: table.num_players]],
+        "signals": [COLOR_NAMES[signal - 1] if signal else None for signal in table.last_signals[: table.num_players]],
         "turns": int(table.turns),
         "dealer": int(table.dealer),
         "rounds_won": int(table.rounds_won),
@@ -76,11 +76,11 @@ def _check_by_seat(name: str, rules: Rules, values: Any) -> list[Any]:
 
 
 def _check_color(top: str, color: Any) -> str:
-    own = color_of(check_card(top))
-    if color is None and own == NO_COLOR:
+    top_color = color_of(check_card(top))
+    if color is None and top_color == NO_COLOR:
         raise InputError(f"The top card is {top}, so give the color in force.")
-    name = COLOR_NAMES[own] if color is None else check_choice("color", color, COLOR_NAMES)
-    if own != NO_COLOR and name != COLOR_NAMES[own]:
+    name = COLOR_NAMES[top_color] if color is None else check_choice("color", color, COLOR_NAMES)
+    if top_color != NO_COLOR and name != COLOR_NAMES[top_color]:
         raise InputError(f"The top card is {top}, so the color cannot be {name}. Leave it out.")
     return name
 
@@ -119,7 +119,9 @@ def _check_supply(rules: Rules, position: dict[str, Any]) -> None:
     if CARD_NAMES[BLANK] in placed and rules.blank_rule is None:
         raise InputError("The position has a wild-blank. Set blank_rule to 'swap-hands' or 'shuffle-hands'.")
     if position["draw_pile"] is None:
-        for name in placed - Counter(rules.cards()):
+        too_many = placed - Counter(rules.cards())
+        if too_many:
+            name = next(iter(too_many))
             raise InputError(
                 f"The position has {placed[name]} of {name}, but the deck has {rules.cards().get(name, 0)}. "
                 "Use fewer, or give a draw_pile."

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeVar
 
-from uno_env._checks import MAX_SEED, InputError, brief, check_integer, check_list, plain_name, unknown
+from uno_env._checks import MAX_SEED, InputError, brief, check_integer, check_known, check_list, plain_name
 from uno_env._files import PathLike, read_json, write_text
 from uno_env._game.headers import check_header, header_of
 from uno_env._game.notation import plain_move
@@ -48,7 +48,8 @@ def _check_of(content: dict[str, Any], final: dict[str, Any]) -> str:
 def write_record(path: PathLike, record: Record, final: dict[str, Any]) -> None:
     if len(record.moves) > MAX_MOVES:
         raise InputError(f"The game has {len(record.moves):,} moves, and a record holds {MAX_MOVES:,}.")
-    fields = header_of(FORMAT, VERSION) | (content := _content(record, record.rules.options()))
+    content = _content(record, record.rules.options())
+    fields = header_of(FORMAT, VERSION) | content
     fields["check"] = _check_of(content, final)
     lines = ",\n".join(f'  "{name}": {json.dumps(value)}' for name, value in fields.items())
     write_text(path, f"{{\n{lines}\n}}\n", private=final["seat"] is not None)
@@ -57,8 +58,7 @@ def write_record(path: PathLike, record: Record, final: dict[str, Any]) -> None:
 def _check_fields(what: str, data: Any, fields: tuple[str, ...]) -> dict[str, Any]:
     if not isinstance(data, dict):
         raise InputError(f"{what} must be a JSON object, not {brief(data)}.")
-    for name in data.keys() - fields:
-        raise unknown(f"field of {what}", name, fields)
+    check_known(f"field of {what}", data, fields)
     for name in fields:
         if name not in data:
             raise InputError(f"{what} has no {name!r}.")

@@ -1,7 +1,7 @@
 """Our compiled functions, compiled again for CUDA from the same source.
 
-A function's twin has its code, with globals that point at the twins of what it calls. Only the primitives of
-`intrinsics.py` that are not integer instructions need a second body.
+Each becomes a CUDA device function with the same code, whose globals point at the device functions of what it calls.
+Only the primitives of `intrinsics.py` that are not integer instructions need a second body.
 """
 
 import functools
@@ -54,52 +54,55 @@ def _instruction(function: Any) -> Any:
     return intrinsic((lambda _, first: typed) if len(signature.args) == 1 else (lambda _, first, second: typed))
 
 
-def _has_twin(value: Any) -> bool:
+def _runs_on_device(value: Any) -> bool:
     is_primitive = inspect.isfunction(value) and value.__module__ == intrinsics.__name__
     return is_primitive or is_compiled(value)
 
 
-def _with_twins(scope: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+def _device_scope(scope: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
     """A function may be called by its own name, or through its module's."""
     changed = dict(scope)
     for name in scope.keys() & names:
-        if _has_twin(value := scope[name]):
-            changed[name] = twin_of(value)
-        elif isinstance(value, ModuleType) and any(_has_twin(vars(value).get(inner)) for inner in names):
+        value = scope[name]
+        if _runs_on_device(value):
+            changed[name] = device_function_of(value)
+        elif isinstance(value, ModuleType) and any(_runs_on_device(vars(value).get(inner)) for inner in names):
             changed[name] = ModuleType(value.__name__)
-            vars(changed[name]).update(_with_twins(vars(value), names))
+            vars(changed[name]).update(_device_scope(vars(value), names))
     return changed
 
 
 def _rebound(function: Any) -> Any:
-    scope = _with_twins(function.__globals__, function.__code__.co_names)
-    twin = FunctionType(function.__code__, scope, function.__name__)
-    twin.__annotations__ = function.__annotations__
-    return twin
+    scope = _device_scope(function.__globals__, function.__code__.co_names)
+    rebound = FunctionType(function.__code__, scope, function.__name__)
+    rebound.__annotations__ = function.__annotations__
+    return rebound
 
 
 @functools.cache
-def twin_of(function: Any) -> Any:
+def device_function_of(function: Any) -> Any:
     """A device function. The simulator has no types, so there it is plain Python that widens its integers."""
     if config.ENABLE_CUDASIM:
         return interpret(_rebound(function.py_func)) if is_compiled(function) else _BODIES.get(function, function)
-    if body := _product if function is intrinsics.product else _BODIES.get(function):
+    body = _product if function is intrinsics.product else _BODIES.get(function)
+    if body is not None:
         return cuda.jit(device=True, forceinline=True)(body)
     if function in intrinsics.INSTRUCTIONS:
         return _instruction(function)
-    signature, twin = signature_of(function.py_func), cuda.jit(device=True)(_rebound(function.py_func))
-    twin.compile_device(signature.args, signature.return_type)
-    twin.disable_compile()
-    return twin
+    signature = signature_of(function.py_func)
+    device_function = cuda.jit(device=True)(_rebound(function.py_func))
+    device_function.compile_device(signature.args, signature.return_type)
+    device_function.disable_compile()
+    return device_function
 
 
 def launcher_of(kernel: Any) -> tuple[Callable[..., None], Any]:
     """A function that gives each CUDA thread one row of a kernel, and its signature."""
-    twin = twin_of(kernel)
+    device_function = device_function_of(kernel)
 
     def launch(size: int, arguments: tuple[Any, ...]) -> None:
         row = cuda.grid(1)
         if row < size:
-            twin(row, row + 1, *arguments)
+            device_function(row, row + 1, *arguments)
 
     return launch, types.none(types.int64, types.Tuple(signature_of(kernel.py_func).args[2:]))

@@ -51,16 +51,17 @@ class Device:
     def run(self, kernel: Kernel, size: int, *arguments: Any) -> None:
         if self._threads == 1:
             return kernel(0, size, *arguments)
-        own, *others = itertools.pairwise(size * part // self._threads for part in range(self._threads + 1))
+        first_span, *others = itertools.pairwise(size * part // self._threads for part in range(self._threads + 1))
         running = [_helpers(os.getpid(), len(others)).submit(kernel, *span, *arguments) for span in others]
-        kernel(*own, *arguments)
+        kernel(*first_span, *arguments)
         for other in running:
             other.result()
         return None
 
     def finds(self, kernel: Kernel, size: int, *arguments: Any) -> bool:
         """Run a kernel whose last argument is one flag, and say whether any row raised it."""
-        self.run(kernel, size, *arguments, found := self.arrays.zeros(1, np.bool_))
+        found = self.arrays.zeros(1, np.bool_)
+        self.run(kernel, size, *arguments, found)
         return bool(found[0])
 
 

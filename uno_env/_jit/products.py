@@ -25,7 +25,7 @@ def add_products(outputs: Floats, start: Floats, rows: Floats, inputs: Floats, r
     """
     outputs[:], width = start[: len(outputs)], len(outputs)
     products = [
-        inputs[own] * rows[own * width :][:width] for own in np.flatnonzero(inputs > 0 if rectified else inputs)
+        inputs[row] * rows[row * width :][:width] for row in np.flatnonzero(inputs > 0 if rectified else inputs)
     ]
     for first in range(0, len(products), _GROUP):
         a, b, c, d = [*products[first:], 0, 0, 0][:_GROUP]
@@ -59,19 +59,19 @@ def _emit_next(builder: Any, inputs: Any, left: Any, width: Any, lanes: int) -> 
 def _emit_block(builder: Any, arrays: list[Any], active: Any, unit: Any, size: int) -> None:
     (outputs, start, rows, inputs), lanes = arrays, min(size, _LANES)
     units = [builder.add(unit, _WORD(offset)) for offset in range(0, size, lanes)]
-    sums = [cgutils.alloca_once_value(builder, _load(builder, start, own, lanes)) for own in units]
+    sums = [cgutils.alloca_once_value(builder, _load(builder, start, first_unit, lanes)) for first_unit in units]
     left = cgutils.alloca_once_value(builder, active)
     with cgutils.for_range_slice(builder, _WORD(0), builder.ctpop(active), _WORD(_GROUP)):
         group = [_emit_next(builder, inputs, left, outputs.nitems, lanes) for _ in range(_GROUP)]
-        for own, total in zip(units, sums, strict=True):
+        for first_unit, total in zip(units, sums, strict=True):
             a, b, c, d = (
-                builder.fmul(value, _load(builder, rows, builder.add(row, own), lanes)) for value, row in group
+                builder.fmul(value, _load(builder, rows, builder.add(row, first_unit), lanes)) for value, row in group
             )
             builder.store(
                 builder.fadd(builder.load(total), builder.fadd(builder.fadd(a, b), builder.fadd(c, d))), total
             )
-    for own, total in zip(units, sums, strict=True):
-        builder.store(builder.load(total), _vector_at(builder, outputs, own, lanes), align=4)
+    for first_unit, total in zip(units, sums, strict=True):
+        builder.store(builder.load(total), _vector_at(builder, outputs, first_unit, lanes), align=4)
 
 
 def _emit_active(builder: Any, inputs: Any, rectified: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pyspiel
 
-from uno_env._checks import InputError, check_choice, unknown
+from uno_env._checks import InputError, check_choice, check_known
 from uno_env._encoding.events import EVENT_COLUMNS
 from uno_env._engine.actions import ACTION_NAMES, FIRST_COLOR, NUM_ACTIONS
 from uno_env._engine.cards import CARD_NAMES
@@ -98,8 +98,7 @@ def _root(rules: Rules) -> _Node:
 
 class MiniGame(pyspiel.Game):  # type: ignore[misc]
     def __init__(self, params: Mapping[str, Any] | None = None) -> None:
-        for name in (params or {}).keys() - _PARAMETERS:
-            raise unknown("parameter", name, _PARAMETERS)
+        check_known("parameter", params or {}, _PARAMETERS)
         name = check_choice("small game", (params or _PARAMETERS)["variant"], list(SMALL_GAMES))
         rules, longest = Rules.small(name), SMALL_GAMES[name].longest
         super().__init__(GAME_TYPE, game_info(rules, FIRST_RACER + rules.num_players, longest), {"variant": name})

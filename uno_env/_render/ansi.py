@@ -60,10 +60,12 @@ def _notes(scene: Scene, number: int) -> list[str]:
     partners = [other for other, row in enumerate(view.seats) if seat.linked and row.linked and other != number]
     verb = "points at" if view.target is None else "picks"
     notes = scene.words.company(view, number)
-    notes += [f"score {seat.score}"] * bool(view.rules.target_score or seat.score)
+    if view.rules.target_score or seat.score:
+        notes.append(f"score {seat.score}")
     notes += [f"linked to {scene.words.name(other)}" for other in partners]
     notes += [f"{verb} {scene.words.name(arrow.end)}" for arrow in scene.arrows if arrow.start == number]
-    notes += [f"drew on {seat.drew_on}"] * (seat.drew_on is not None and scene.viewer not in (None, number))
+    if seat.drew_on is not None and scene.viewer not in (None, number):
+        notes.append(f"drew on {seat.drew_on}")
     if scene.viewer not in (None, number) and seat.known:
         notes.append(f"holds {_cards(seat.known)}")
     if view.mini_pile and number == view.turn:
@@ -79,7 +81,10 @@ def _seat_lines(scene: Scene, number: int) -> list[str]:
     if scene.viewer is None:
         cards = _cards(scene.hands[number]) or "-"
         indent = " " * len(start)
-        return [wrapped(cards, start, indent), *[wrapped(f"({notes})", indent, indent)] * bool(notes)]
+        lines = [wrapped(cards, start, indent)]
+        if notes:
+            lines.append(wrapped(f"({notes})", indent, indent))
+        return lines
     width = min(max(map(len, scene.hands)), _MOST_MARKS)
     start += ("#" * size if size <= width else "#" * (width - 1) + "+").ljust(width + 2)
     return [wrapped(notes, start, " " * len(start)) or start.rstrip()]

@@ -57,7 +57,8 @@ def test_a_leak_planted_in_a_batchs_events_is_caught(monkeypatch):
 
     def leaking(self, tables, game_at, rows, seats, length):
         seats = tables["asked"].astype(int)
-        seen, theirs = (honest(self, tables, game_at, rows, own, length) for own in (seats, (seats + 1) % 6))
+        seen = honest(self, tables, game_at, rows, seats, length)
+        theirs = honest(self, tables, game_at, rows, (seats + 1) % 6, length)
         return np.where(seen[..., -1:] > 0, theirs, seen)
 
     monkeypatch.setattr(Histories, "latest", leaking)
@@ -91,21 +92,27 @@ def test_every_environment_adds_the_rows_to_what_it_observes():
     aec.reset(seed=2)
     seen = parallel.reset(seed=2)[0]
     for seat, agent in enumerate(aec.possible_agents):
-        for env, own in ((aec, aec.observe(agent)), (parallel, seen[agent])):
-            assert own in env.observation_space(agent)
-            assert np.array_equal(own["events"], aec.game.events(seat, 9))
+        for env, observation in ((aec, aec.observe(agent)), (parallel, seen[agent])):
+            assert observation in env.observation_space(agent)
+            assert np.array_equal(observation["events"], aec.game.events(seat, 9))
 
     first_legal = type("First", (), {"act": lambda self, observations, masks: masks.argmax(axis=1)})()
     options |= {"seat": 1, "opponents": first_legal}
     one, many = gymnasium.make("UnoParty-v0", **options), gymnasium.make_vec("UnoParty-v0", 2, **options)
-    (own, info), (rows, infos), ended = one.reset(seed=2), many.reset(seed=2), False
+    (observation, info), (rows, infos), ended = one.reset(seed=2), many.reset(seed=2), False
     while not ended:
-        own, _, terminated, truncated, info = one.step(info["action_mask"].argmax())
+        observation, _, terminated, truncated, info = one.step(info["action_mask"].argmax())
         rows, _, _, _, infos = many.step(infos["action_mask"].argmax(axis=1))
-        assert own in one.observation_space and rows in many.observation_space
-        assert np.array_equal(own["events"], one.unwrapped.game.events(1, 9))
-        assert np.array_equal(own["events"], rows["events"][0])
+        assert observation in one.observation_space and rows in many.observation_space
+        assert np.array_equal(observation["events"], one.unwrapped.game.events(1, 9))
+        assert np.array_equal(observation["events"], rows["events"][0])
         ended = terminated or truncated
+
+
+def events_with_no_history():
+    batch = BatchEnv(1)
+    batch.reset()
+    batch.events()
 
 
 @pytest.mark.parametrize(
@@ -116,7 +123,7 @@ def test_every_environment_adds_the_rows_to_what_it_observes():
         (lambda: uno_env.env(history=10**12), "history must be a whole number"),
         (lambda: BatchEnv(1, history=-1), "history must be a whole number"),
         (lambda: Game().events(8, 4), "seat must be"),
-        (lambda: (batch := BatchEnv(1)).reset() and batch.events(), "Make it with a history"),
+        (events_with_no_history, "Make it with a history"),
         (lambda: encoding.decode_events(np.zeros((2, 4, 8), int), 0, 2), r"shape \(length, 8\)"),
         (lambda: encoding.decode_events(np.full((1, 8), 99), 0, 2), "one seat's events"),
     ],

@@ -114,15 +114,15 @@ def finished_games(rules, reward, skip_forced, wanted=6):
     games = [[[seed, [], 0]] for seed in batch.seeds]
     while min(map(len, games)) <= wanted:
         before, step = step, batch.step(step.action_mask.argmax(axis=1))
-        for row, own in enumerate(games):
-            own[-1][2] = own[-1][2] + step.rewards[row]
+        for row, played in enumerate(games):
+            played[-1][2] = played[-1][2] + step.rewards[row]
             if before.action_mask[row].sum() > 1:
-                own[-1][1].append(before.observation[row].tobytes())
+                played[-1][1].append(before.observation[row].tobytes())
             else:
                 forced += 1
             if step.terminated[row] or step.truncated[row]:
-                own.append([batch.seeds[row], [], 0])
-    return [game for own in games for game in own[:wanted]], forced
+                played.append([batch.seeds[row], [], 0])
+    return [game for played in games for game in played[:wanted]], forced
 
 
 ALL_FORCED = Rules("classic", num_players=2, hand_size=1, must_play=True, uno_call=False, target_score=40)
@@ -140,7 +140,8 @@ def test_skipping_forced_questions_changes_no_game_and_loses_no_reward(rules, re
 
 def test_resampling_from_the_batchs_own_seed_does_not_find_the_true_hands():
     def shared_cards(seed):
-        (env := BatchEnv(400, seed=0, num_players=2)).reset()
+        env = BatchEnv(400, seed=0, num_players=2)
+        env.reset()
         hands = [encoding.split(games.observe(1)[0])["hand"] for games in (env.games(), env.games().resample(0, seed))]
         return np.minimum(*hands).sum(axis=1).mean()
 
@@ -159,12 +160,13 @@ def test_a_batch_that_left_deductions_out_resamples_as_its_games_do(rules):
         assert found > 3
 
     batch, unwatched = (BatchEnv(48, 0, rules=rules) for _ in range(2))
-    for own in (batch, unwatched):
-        own.reset()
+    for env in (batch, unwatched):
+        env.reset()
         for _ in range(150):
-            own.step(own.sample_actions())
+            env.step(env.sample_actions())
     assert not batch._batch.tables["lacking"].any()
-    check(games := batch.games())
+    games = batch.games()
+    check(games)
     assert [view.resample(2).position() for view in unwatched.views()] == [
         game.resample(game.seat, 2).position() for game in games
     ]

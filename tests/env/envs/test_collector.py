@@ -78,7 +78,8 @@ def test_misuse_is_refused_and_changes_nothing():
 
 @pytest.mark.parametrize("meddle", [BatchEnv.reset, lambda batch: batch.step(batch.sample_actions())])
 def test_moving_the_batch_behind_its_back_is_refused(meddle):
-    collector = Collector(batch := BatchEnv(2, 0))
+    batch = BatchEnv(2, 0)
+    collector = Collector(batch)
     collector.reset()
     meddle(batch)
     with pytest.raises(InputError, match="reset"):
@@ -95,5 +96,8 @@ def test_what_was_taken_survives_later_rollouts_and_an_extra_keeps_its_values_wh
             step = collector.step(step.action_mask.argmax(axis=1), value=np.full(2048, number))
         taken.append(collector.take(["value"]))
         copies.append(taken[-1].decision["observation"].copy())
-    assert all(np.array_equal(own.decision["observation"], copy) for own, copy in zip(taken, copies, strict=True))
+    assert all(
+        np.array_equal(transitions.decision["observation"], copy)
+        for transitions, copy in zip(taken, copies, strict=True)
+    )
     assert set(taken[1].decision["value"]) == {1, 0.5} and [*taken[1].next_decision] == ["value"]

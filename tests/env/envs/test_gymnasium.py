@@ -210,11 +210,13 @@ def test_a_step_that_is_interrupted_asks_for_a_reset(make):
                 raise KeyboardInterrupt
             return super().act(observations, masks)
 
-    env = make(ID, opponents=(opponent := Interrupted()))
+    opponent = Interrupted()
+    env = make(ID, opponents=opponent)
     played, opponent.hands = first_steps(env, seed=0), None
     with pytest.raises(KeyboardInterrupt):
         for _ in range(20):
-            env.step(actions := env.unwrapped.action_masks().argmax(axis=-1))
+            actions = env.unwrapped.action_masks().argmax(axis=-1)
+            env.step(actions)
     opponent.hands = []
     with pytest.raises(RuntimeError, match="Call reset"):
         env.step(actions)

@@ -31,7 +31,8 @@ def steered(env):
 
     class Steered(type(env)):
         def step(self, given):
-            self.games += [self.game] * (self.game not in self.games)
+            if self.game not in self.games:
+                self.games.append(self.game)
             if isinstance(given, dict):
                 return super().step({agent: legal(self._seat_of(agent), action) for agent, action in given.items()})
             return super().step(None if given is None else legal(self.game.seat, given))
@@ -77,7 +78,8 @@ def test_state(options):
 def test_api_through_whole_matches_with_masks_in_info(reward):
     options = {"num_players": 3, "hand_size": 2, "must_play": True, "target_score": 60, "mask_in_info": True}
     for check, make in ((checks.api_test, uno_env.env), (checks.parallel_api_test, uno_env.parallel_env)):
-        check(env := steered(make(reward=reward, **options)), num_cycles=5000)
+        env = steered(make(reward=reward, **options))
+        check(env, num_cycles=5000)
         assert played_to_a_win(env)
 
 

@@ -139,11 +139,11 @@ def test_flat_observations_and_masks_that_are_never_empty_play_the_same_game(his
     )
     (seen, _), (flat, infos) = usual.reset(seed=0), ours.reset(seed=0)
     while usual.agents:
-        for agent, own in seen.items():
+        for agent, parts in seen.items():
             assert flat[agent] in ours.observation_space(agent)
-            assert flat[agent].tobytes() == own["observation"].tobytes() + bytes(own.get("events", b""))
+            assert flat[agent].tobytes() == parts["observation"].tobytes() + bytes(parts.get("events", b""))
             assert infos[agent]["action_mask"].nonzero()[0].tolist() == (
-                own["action_mask"].nonzero()[0].tolist() or [action("pass")]
+                parts["action_mask"].nonzero()[0].tolist() or [action("pass")]
             )
         actions = {agent: info["action_mask"].argmax() for agent, info in infos.items()}
         (seen, *_), (flat, *_, infos) = usual.step(actions), ours.step(actions)
@@ -158,7 +158,7 @@ def test_the_aec_environment_is_flat_too():
         assert np.array_equal(seen, env.game.observe(env.game.seat)["observation"]) and seen in env.observation_space(
             agent
         )
-        assert all(own["action_mask"].any() for own in env.infos.values())
+        assert all(info["action_mask"].any() for info in env.infos.values())
         env.step(info["action_mask"].argmax())
 
 
@@ -169,7 +169,7 @@ def test_a_seat_is_sent_the_same_steps_whether_or_not_another_holds_the_twin(his
         (env, seen, _), sent = start(hands, "red-3", history=history), []
         for _ in range(5):
             sent.append([part.tolist() for part in seen["player_0"].values()])
-            masks = {agent: own["action_mask"] for agent, own in seen.items()}
+            masks = {agent: parts["action_mask"] for agent, parts in seen.items()}
             seen, *_ = env.step(
                 {agent: action("pass") if mask[action("pass")] else mask.argmax() for agent, mask in masks.items()}
             )

@@ -43,7 +43,7 @@ def test_batches_and_views_have_the_contexts_of_their_games():
         batch.step(batch.sample_actions())
     expected = [game.context(game.seat) for game in batch.games()]
     assert all(
-        np.array_equal(own, expected) for own in (batch.context(), batch.views().context, batch.games().context())
+        np.array_equal(found, expected) for found in (batch.context(), batch.views().context, batch.games().context())
     )
     assert batch.context()[:, encoding.CONTEXT_SECTIONS["signal"]].any()
     games = GameBatch(moments(1))
@@ -121,4 +121,6 @@ def test_with_opponents_the_caller_has_one_whole_team():
         seats.append(step.seat)
         step = batch.step(batch.sample_actions())
         assert not step.terminated.any()
-    assert all(len(own := set(table)) == 2 and max(own) - min(own) == 3 for table in np.transpose(seats))
+    for table in np.transpose(seats):
+        asked = set(table)
+        assert len(asked) == 2 and max(asked) - min(asked) == 3

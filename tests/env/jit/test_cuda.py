@@ -130,7 +130,8 @@ def test_a_launch_gives_the_driver_what_the_kernel_declares(mock_card, monkeypat
     from uno_env._batch.kernels import find_refused
     from uno_env._jit import cuda as back_end
 
-    monkeypatch.setattr("numba.cuda.dispatcher.launch", launch := mock.Mock())
+    launch = mock.Mock()
+    monkeypatch.setattr("numba.cuda.dispatcher.launch", launch)
     monkeypatch.setattr(back_end, "_compiled", back_end._compiled.__wrapped__)
     monkeypatch.setattr(back_end.cuda, "managed_array", np.zeros)
     monkeypatch.setattr(back_end.cuda, "synchronize", mock.Mock())

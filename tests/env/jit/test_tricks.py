@@ -62,7 +62,7 @@ def test_products_are_summed_as_in_python_to_the_last_bit(rectified):
     )["probe"]
     random = np.random.default_rng(0)
     for width, size in itertools.product((1, 4, 12, 48, 117), (1, 3, 33, products.MOST_INPUTS)):
-        start, rows, inputs = (random.standard_normal(own, np.float32) for own in (width, width * size, 64))
+        start, rows, inputs = (random.standard_normal(length, np.float32) for length in (width, width * size, 64))
         inputs[random.random(64) < 0.3], inputs[size:] = 0, np.inf
         ours, plain = np.ones((2, width + 1), np.float32)
         probe(ours[:width], start, rows, inputs[:size], rectified)

@@ -15,17 +15,23 @@ NAMES = [f"Kim {letter}" for letter in "ABCDEFGHIJKLMNOP"]
 def test_no_event_question_move_or_rule_is_told_by_an_id_or_a_seats_number():
     for game in moments():
         spectator = Spectator(game, game.seat or 0, NAMES[: game.rules.num_players])
-        own, scene = spectator.words, spectator.scene(game)
-        labels = [own.label(move, scene.view) for move in scene.view.legal_moves]
-        deeds = [own.deed(move, scene.view) for move in scene.view.legal_moves]
-        told = [*own.tell(spectator.news(game)), scene.status, *words.effects_of(scene.view), own.rules(game.rules)]
+        wording, scene = spectator.words, spectator.scene(game)
+        labels = [wording.label(move, scene.view) for move in scene.view.legal_moves]
+        deeds = [wording.deed(move, scene.view) for move in scene.view.legal_moves]
+        told = [
+            *wording.tell(spectator.news(game)),
+            scene.status,
+            *words.effects_of(scene.view),
+            wording.rules(game.rules),
+        ]
         assert not engine_ids(" ".join(told + labels + deeds))
         assert len(set(labels)) == len(labels)
 
 
 def test_a_draw_that_a_link_causes_says_so():
     game = position(["red-draw-two red-1 red-2", FILLER, FILLER], link=[1, 2], rules={"speed_play": "off"})
-    (spectator := Spectator(game, 0, ["Sam", "Kim", "{Ola}"])).news(game)
+    spectator = Spectator(game, 0, ["Sam", "Kim", "{Ola}"])
+    spectator.news(game)
     assert spectator.words.tell(spectator.news(play(game, "red-draw-two")))[:3] == [
         "You play red Draw Two.",
         "Kim has to draw 2 cards.",

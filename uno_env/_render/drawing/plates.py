@@ -20,7 +20,9 @@ def _badge(scene: Scene, number: int) -> tuple[str, str] | None:
     if number == scene.asked:
         return f"+{view.penalty}?" if view.phase == "penalty" else "to act", theme.GOLD
     if fingers := sum(arrow.end == number and not arrow.sealed for arrow in scene.arrows):
-        return "picked" if view.target is not None else f"{fingers} finger{'s' * (fingers > 1)}", theme.FINGER
+        if view.target is not None:
+            return "picked", theme.FINGER
+        return "1 finger" if fingers == 1 else f"{fingers} fingers", theme.FINGER
     return ("1 left", theme.WHITE) if len(scene.hands[number]) == 1 else None
 
 
