@@ -8,20 +8,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from uno_agents._evaluation.notes import Notes
+from uno_agents._apps.dataset.played import Played
 from uno_env import Game
 from uno_env._batch.tables import TableBatch
 from uno_env._game.internals import actions_of, start_of
 from uno_env._seats.inputs import FIELDS, PUBLIC_EXTRAS, Inputs
 
 _MOVES_AT_ONCE = 32_768
-
-
-class Played(NamedTuple):
-    number: int
-    game: Game
-    notes: Notes
-    record: str | None = None
 
 
 class _Author(NamedTuple):
@@ -35,17 +28,18 @@ class _Author(NamedTuple):
 
 
 def _author(played: Played, number: int, seat: int) -> _Author:
-    (kind, name), note = played.notes.author(number, seat), played.notes.moves.get(number, {})
+    kind, name = played.notes.author(number, seat)
     if kind == "agent":
         return _Author(name, "agent", f"agent:{name}") if name else _Author("")
     person = f"person:{played.record}:{seat}"
+    note = played.notes.moves.get(number, {})
     if note.get("clock"):
         return _Author("clock", "clock", person)
     return _Author(name, "person", person, note.get("seconds"), note.get("interrupted"))
 
 
 def _column_type(inputs: Inputs, name: str) -> pa.DataType:
-    """An input's column holds each seat's array as one flat list."""
+    """Return the type of an input's column, which holds each seat's array as one flat list."""
     return pa.list_(pa.from_numpy_dtype(FIELDS[name].dtype), math.prod(inputs.shape(name)))
 
 
@@ -75,50 +69,70 @@ def schema_of(history: int) -> pa.Schema:
     )
 
 
-def _choices(batch: TableBatch, games: Sequence[Game], history: int, paid: NDArray[Any]) -> Iterator[dict[str, Any]]:
-    """Play the games again side by side, and yield what was seen before each move that had more than one answer."""
-    lengths = np.array([len(actions_of(game)) for game in games])
-    actions, starts = np.frombuffer(b"".join(map(actions_of, games)), np.uint8), lengths.cumsum() - lengths
+def _choices(batch: TableBatch, games: Sequence[Game], history: int, rewards: NDArray[Any]) -> Iterator[dict[str, Any]]:
+    """Replay the games side by side in `batch`, adding to `rewards`, and yield columns for the choices at each step.
+
+    A choice is a move that had more than one answer. Besides columns of the dataset, a choice has the `row` of its
+    game in the batch, its `number` among that game's moves, and its `place` among the moves of all the games.
+    """
+    actions_by_game = [actions_of(game) for game in games]
+    actions = np.frombuffer(b"".join(actions_by_game), np.uint8)
+    lengths = np.array([len(game_actions) for game_actions in actions_by_game])
+    starts = lengths.cumsum() - lengths
     inputs = Inputs.of(FIELDS, history)
-    made = np.zeros(paid.shape, np.int32)
+    choices_made = np.zeros(rewards.shape, np.int32)  # By game and seat.
     for number in range(lengths.max()):
-        going = np.flatnonzero(lengths > number)
-        observations, masks = batch.observe(going)
-        if (free := masks.sum(axis=1) > 1).any():
-            rows = going[free]
-            seats, moves = batch.asked[rows], starts[rows] + number
-            seen = {"observation": observations[free], "action_mask": masks[free], **inputs.read_extras(batch, rows)}
-            seen["privileged_hands"] = seen.pop("hands")
-            where = {
+        going_on = np.flatnonzero(lengths > number)
+        observations, masks = batch.observe(going_on)
+        has_choice = masks.sum(axis=1) > 1
+        if has_choice.any():
+            rows = going_on[has_choice]
+            seats = batch.asked[rows]
+            places = starts[rows] + number
+            extras = inputs.read_extras(batch, rows)
+            hands = extras.pop("hands")
+            yield {
+                "observation": observations[has_choice],
+                "action_mask": masks[has_choice],
+                **extras,
+                "privileged_hands": hands,
                 "row": rows,
-                "place": moves,
-                "number": 0 * rows + number,
+                "place": places,
+                "number": np.full_like(rows, number),
                 "seat": seats,
-                "decision": made[rows, seats],
-                "action": actions[moves],
+                "decision": choices_made[rows, seats],
+                "action": actions[places],
             }
-            yield seen | where
-            made[rows, seats] += 1
-        batch.play(going, actions[starts[going] + number].astype(np.int64), False, paid)
+            choices_made[rows, seats] += 1
+        batch.play(going_on, actions[starts[going_on] + number].astype(np.int64), False, rewards)
+
+
+def _author_columns(group: Sequence[Played], choices: dict[str, Any]) -> dict[str, NDArray[Any]]:
+    """Return the columns that say who made each of these choices."""
+    located = zip(choices["row"].tolist(), choices["number"].tolist(), choices["seat"].tolist(), strict=True)
+    authors = np.array([_author(group[row], number, seat) for row, number, seat in located], object)
+    return {name: authors[:, index] for index, name in enumerate(_Author._fields)}
 
 
 def _table(group: Sequence[Played], history: int) -> pa.Table:
-    games, schema = [one.game for one in group], schema_of(history)
-    batch = TableBatch.of_games(list(map(start_of, games)))
-    steps = list(_choices(batch, games, history, paid := batch.no_rewards()))
+    """Return the rows of some games: game by game, and within a game in the order of its moves."""
+    schema = schema_of(history)
+    games = [played.game for played in group]
+    batch = TableBatch.of_games([start_of(game) for game in games])
+    rewards = batch.no_rewards()
+    steps = list(_choices(batch, games, history, rewards))
     if not steps:
         return schema.empty_table()
     order = np.concatenate([step["place"] for step in steps]).argsort()
     columns = {name: np.concatenate([step[name] for step in steps])[order] for name in steps[0]}
-    rows, seats = columns["row"], columns["seat"]
+    rows = columns["row"]
     moves = [move for game in games for move in game.moves]
-    authors = map(_author, (group[row] for row in rows), columns["number"].tolist(), seats.tolist())
-    columns |= dict(zip(_Author._fields, np.array([*authors], object).T, strict=True))
+    columns |= _author_columns(group, columns)
     columns |= {
-        "game": np.array([one.number for one in group])[rows],
-        "record": np.array([one.record for one in group], object)[rows],
+        "game": np.array([played.number for played in group])[rows],
+        "record": np.array([played.record for played in group], object)[rows],
         "move": np.array(moves, object)[columns["place"]],
-        "reward": paid[rows, seats].astype(np.float32),
+        "reward": rewards[rows, columns["seat"]].astype(np.float32),
         "winner": batch.winners[rows],
         "cut_off": np.array([game.cut_off for game in games])[rows],
         "privileged_seed": np.array([str(game.seed) for game in games], object)[rows],
@@ -127,11 +141,15 @@ def _table(group: Sequence[Played], history: int) -> pa.Table:
 
 
 def _column(values: NDArray[Any], kind: pa.DataType) -> pa.Array:
-    return pa.array(values, kind) if values.ndim == 1 else pa.FixedSizeListArray.from_arrays(values.ravel(), type=kind)
+    if values.ndim == 1:
+        return pa.array(values, kind)
+    return pa.FixedSizeListArray.from_arrays(values.ravel(), type=kind)
 
 
-def row_groups(played: Sequence[Played], history: int) -> Iterator[pa.Table]:
-    """A few whole games at a time, in order."""
-    groups = np.cumsum([len(actions_of(one.game)) for one in played]) // _MOVES_AT_ONCE
-    for number in np.unique(groups):
-        yield _table([played[index] for index in np.flatnonzero(groups == number).tolist()], history)
+def row_groups(games: Sequence[Played], history: int) -> Iterator[pa.Table]:
+    """Yield the rows of these games in order, a few whole games at a time."""
+    moves_so_far = np.cumsum([len(actions_of(played.game)) for played in games])
+    group_of_game = moves_so_far // _MOVES_AT_ONCE
+    for group in np.unique(group_of_game):
+        members = np.flatnonzero(group_of_game == group).tolist()
+        yield _table([games[index] for index in members], history)

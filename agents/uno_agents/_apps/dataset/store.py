@@ -10,13 +10,15 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import parquet
 
-from uno_agents._apps.dataset.rows import Played, row_groups, schema_of
+from uno_agents._apps.dataset.played import Played
+from uno_agents._apps.dataset.rows import row_groups, schema_of
 from uno_agents._evaluation.progress import progress_bar
 from uno_env import InputError
 from uno_env._files import replacing
 from uno_env._game.headers import check_header, header_of
 
-FORMAT, VERSION = "uno-env-dataset", 4
+FORMAT = "uno-env-dataset"
+VERSION = 4
 GAMES_PER_PART = 256
 _KEY = b"uno-env"
 Data = dict[str, Any]
@@ -27,7 +29,7 @@ def _path(folder: Path, first: int) -> Path:
 
 
 def _about(path: Path) -> Data | None:
-    """What a part says of itself, or None if it is damaged."""
+    """Return what a part says of itself, or None if it is damaged."""
     with (
         contextlib.suppress(OSError, ValueError, pa.ArrowException),
         parquet.ParquetFile(path, page_checksum_verification=True) as file,
@@ -37,18 +39,26 @@ def _about(path: Path) -> Data | None:
     return None
 
 
+def _first_game(folder: Path, path: Path) -> int | None:
+    """Return the number of the first game that a part with this path holds, or None if no part has this path."""
+    named = re.fullmatch(r"part-([0-9]{6})", path.stem)
+    if named is None or path.parent != folder:
+        return None
+    return int(named[1]) * GAMES_PER_PART
+
+
 def parts_in(folder: Path, games: int) -> dict[Path, Data]:
-    """The whole parts that an earlier run left. Any other file that a reader would take for one is refused."""
+    """Return what each whole part of an earlier run says of itself. Any other Parquet file there is refused."""
     found = {}
     for path in sorted(folder.rglob("*.parquet")):
         if path.parent == folder and re.fullmatch(r"\.[0-9a-f]{8}", path.stem):  # A kill left it half written.
             path.unlink()
             continue
-        named = re.fullmatch(r"part-([0-9]{6})", path.stem) if path.parent == folder else None
-        first, about = int(named[1]) * GAMES_PER_PART if named else games, _about(path)
-        if about is None and first < games:
+        first = _first_game(folder, path)
+        about = _about(path)
+        if about is None and first is not None and first < games:  # It is damaged, and will be written again.
             continue
-        if about is None or not named or about.get("format") != FORMAT or about["games"][0] != first:
+        if about is None or first is None or about.get("format") != FORMAT or about["games"][0] != first:
             raise InputError(f"{path} is damaged, or is no part of this dataset. Move it away, or give another --out.")
         try:
             check_header(about, FORMAT, VERSION)
@@ -66,21 +76,27 @@ def write_parts(
     play: Callable[[range], Sequence[Played]],
 ) -> int:
     """Write each part that is not already just what `about` says. Returns the number of rows in all."""
-    if any(own["games"][1] > games for own in kept.values()):
+    if any(part["games"][1] > games for part in kept.values()):
         raise InputError(f"{folder} already has more than {games:,} games. Raise --games, or give another --out.")
     total = 0
     with progress_bar(games, "games") as bar:
         for first in range(0, games, GAMES_PER_PART):
-            path, numbers = _path(folder, first), range(games)[first : first + GAMES_PER_PART]
+            path = _path(folder, first)
+            numbers = range(first, min(first + GAMES_PER_PART, games))
             wanted = header_of(FORMAT, VERSION) | about(numbers) | {"games": [first, numbers.stop]}
-            is_kept = path in kept and wanted | {"rows": kept[path]["rows"]} == kept[path]
-            total += kept[path]["rows"] if is_kept else _write(path, wanted, play(numbers))
+            part = kept.get(path)
+            if part is not None and part == wanted | {"rows": part["rows"]}:
+                total += part["rows"]
+            else:
+                total += _write(path, wanted, play(numbers))
             bar.update(len(numbers))
     return total
 
 
 def _write(path: Path, about: dict[str, Any], played: Sequence[Played]) -> int:
-    schema, rows = schema_of(about["history"]).with_metadata({_KEY: json.dumps(about)}), 0
+    """Write one part, and return its number of rows."""
+    schema = schema_of(about["history"]).with_metadata({_KEY: json.dumps(about)})
+    rows = 0
     with (
         replacing(path) as partial,
         partial.open("wb") as file,
