@@ -25,11 +25,15 @@ _STANDARD = {
     "classic-4": Rules("classic", num_players=4),
 }
 _PAIRS = {
-    f"{name}-pairs{'-signals' * signals}": _STANDARD[name].replace(teams=teams, signals=signals)
-    for name, teams in (("classic-4", 2), ("party-6", 3), ("party-8", 4))
-    for signals in (False, True)
+    "classic-4-pairs": _STANDARD["classic-4"].replace(teams=2, signals=False),
+    "classic-4-pairs-signals": _STANDARD["classic-4"].replace(teams=2, signals=True),
+    "party-6-pairs": _STANDARD["party-6"].replace(teams=3, signals=False),
+    "party-6-pairs-signals": _STANDARD["party-6"].replace(teams=3, signals=True),
+    "party-8-pairs": _STANDARD["party-8"].replace(teams=4, signals=False),
+    "party-8-pairs-signals": _STANDARD["party-8"].replace(teams=4, signals=True),
 }
-_CLASSIC, _PARTY = _STANDARD["classic-4"], _STANDARD["party-6"]
+_CLASSIC = _STANDARD["classic-4"]
+_PARTY = _STANDARD["party-6"]
 # The variants to train on have one option at a time. experiments/variants.toml publishes them.
 _TRAINING = {
     "classic-4": _CLASSIC,
@@ -58,7 +62,7 @@ SETUPS = _STANDARD | _PAIRS | _TRAINING | _UNSEEN
 
 
 class Matchup(NamedTuple):
-    """One agent, and the others clockwise from it. With teams, `partner` has the other seats of its own."""
+    """One agent, and the others clockwise from it. With teams, `partner` has the other seats of its team."""
 
     setup: str
     agent: str
@@ -77,37 +81,53 @@ class Matchup(NamedTuple):
     @property
     def roles(self) -> tuple[str, ...]:
         """The agent and then each different other, and any partner. An agent among its own copies has two roles."""
-        return (self.agent, *dict.fromkeys(self.others), *([] if self.is_alone else [str(self.partner)]))
+        roles = [self.agent, *dict.fromkeys(self.others)]
+        if not self.is_alone:
+            roles.append(str(self.partner))
+        return tuple(roles)
 
     @property
     def lineup(self) -> list[int]:
-        others, partner = iter(self.others), 0 if self.is_alone else len(self.roles) - 1
-        places = range(1, SETUPS[self.setup].num_players)
-        return [0, *(self.roles.index(next(others), 1) if place % self.teams else partner for place in places)]
+        """The number of the role at each position, clockwise from the agent."""
+        roles = self.roles
+        teammate = 0 if self.is_alone else len(roles) - 1
+        others = iter(self.others)
+        lineup = [0]
+        for position in range(1, SETUPS[self.setup].num_players):
+            if position % self.teams == 0:
+                lineup.append(teammate)
+            else:
+                lineup.append(roles.index(next(others), 1))  # Not role 0, even for a copy of the agent.
+        return lineup
 
     def seed(self, tournament: int) -> int:
-        """Each has deals of its own, so that no entrant is dealt a game twice."""
-        partner = [self.partner] if self.partner else []
-        return derived_seed(derived_seed(tournament, self.setup), self.agent, self.others, *partner)
+        """Return its seed, given the tournament's. Each has its own deals, so no entrant is dealt a game twice."""
+        parts = [derived_seed(tournament, self.setup), self.agent, self.others]
+        if self.partner:
+            parts.append(self.partner)
+        return derived_seed(*parts)
 
 
 Columns = dict[str, list[Matchup]]
 
 
 def alone(setup: str, agent: str, among: str) -> Matchup:
-    """With teams, the agent has all the seats of one."""
+    """Return the matchup of an agent among copies of another. With teams, the agent has all the seats of one."""
     rules = SETUPS[setup]
     others = rules.num_players - rules.num_players // rules.num_teams
     return Matchup(setup, agent, (among,) * others, agent if rules.teams else None)
 
 
 def derived_seed(*parts: Any) -> int:
-    """Of 53 bits, which any reader of JSON keeps whole."""
-    return int.from_bytes(hashlib.sha256(json.dumps(parts).encode()).digest()[:8]) >> 11
+    """Return a seed that depends on all of these parts. It has 53 bits, which any reader of JSON keeps whole."""
+    digest = hashlib.sha256(json.dumps(parts).encode()).digest()
+    return int.from_bytes(digest[:8]) >> 11
 
 
 @dataclasses.dataclass(frozen=True)
 class Suite:
+    """The setups and opponents of a tournament, and from them its matchups."""
+
     name: str
     version: int
     games: int
@@ -116,34 +136,45 @@ class Suite:
     references: tuple[str, ...] = ("casual", "heuristic", "counter", "bluffer")
     held_out: tuple[str, ...] = HELD_OUT
     alone_only: bool = False
+    """Whether to leave out the reverse and the mixed matchups."""
     games_at_once: int = GAMES_AT_ONCE
     playouts: int = 0
     """The pairs of playouts that score a move, or 0 to count wins."""
 
     def data(self) -> dict[str, Any]:
-        """As results files have it, where a setup is called a table."""
+        """Return its fields as results files have them, where a setup is called a table."""
         fields = {"tables" if name == "setups" else name: value for name, value in vars(self).items()}
-        fields = {name: value for name, value in fields.items() if name != "playouts" or value}
-        return fields | {"unchanged": self in (SUITES[self.name], SCORED_SMALL)}
+        if not self.playouts:
+            del fields["playouts"]
+        fields["unchanged"] = self in (SUITES[self.name], SCORED_SMALL)
+        return fields
 
     def among(self, agent: str, opponents: Sequence[str]) -> list[Matchup]:
+        """Return the matchups of the agent alone among each opponent."""
         return [alone(setup, agent, opponent) for setup in self.setups for opponent in opponents]
 
     def reverse(self, agent: str, opponents: Sequence[str]) -> list[Matchup]:
-        pairs = () if self.alone_only else itertools.product(self.setups, opponents)
-        return [alone(setup, opponent, agent) for setup, opponent in pairs]
+        """Return the matchups of each opponent alone among the agent."""
+        if self.alone_only:
+            return []
+        return [alone(setup, opponent, agent) for setup in self.setups for opponent in opponents]
 
     def mixed(self, agent: str) -> list[Matchup]:
-        """The references in turn round the table, in both orders."""
-        return [
-            Matchup(setup, agent, tuple(itertools.islice(itertools.cycle(order), SETUPS[setup].num_players - 1)))
-            for setup in self.setups
-            for order in (self.references, self.references[::-1])
-            if SETUPS[setup].num_players > 2 and not self.alone_only
-        ]
+        """Return the matchups with the references in turn round the table, in both orders."""
+        if self.alone_only:
+            return []
+        matchups = []
+        for setup in self.setups:
+            other_seats = SETUPS[setup].num_players - 1
+            if other_seats == 1:
+                continue
+            for order in (self.references, self.references[::-1]):
+                others = itertools.islice(itertools.cycle(order), other_seats)
+                matchups.append(Matchup(setup, agent, tuple(others)))
+        return matchups
 
     def columns(self, agent: str) -> Columns:
-        """The matchups behind each of an entrant's figures."""
+        """Return the matchups behind each of an entrant's figures."""
         return {
             "score": self.among(agent, self.references),
             "held_out": self.among(agent, self.held_out),
@@ -156,7 +187,7 @@ class Suite:
         return self.among(agent, opponents) + self.reverse(agent, [*opponents, *rivals]) + self.mixed(agent)
 
     def matchups(self, entrants: Sequence[str]) -> list[Matchup]:
-        """Every matchup once, setup by setup."""
+        """Return every matchup once, setup by setup."""
         found = []
         for agent in entrants:
             found += self._played_by(agent, [name for name in entrants if name != agent])
@@ -165,46 +196,71 @@ class Suite:
 
 @dataclasses.dataclass(frozen=True)
 class TeamSuite(Suite):
-    """Here the held-out players are partners."""
+    """A suite of setups with teams, in which the held-out agents are partners and not opponents."""
 
     def mixed(self, agent: str) -> list[Matchup]:
         return []
 
     def columns(self, agent: str) -> Columns:
         columns = super().columns(agent)
-        beside = [own._replace(partner=partner) for own in columns["score"] for partner in self.held_out]
-        for name, matchups in (("own_copy", columns["score"]), ("held_out", beside)):
-            columns[name] = [own for own in matchups if not SETUPS[own.setup].signals]
-            columns[f"{name}_signals"] = [own for own in matchups if SETUPS[own.setup].signals]
+        beside_copy = columns["score"]
+        beside_held_out = [matchup._replace(partner=partner) for matchup in beside_copy for partner in self.held_out]
+        for name, matchups in (("own_copy", beside_copy), ("held_out", beside_held_out)):
+            columns[name] = [matchup for matchup in matchups if not SETUPS[matchup.setup].signals]
+            columns[f"{name}_signals"] = [matchup for matchup in matchups if SETUPS[matchup.setup].signals]
         return columns
 
     def _played_by(self, agent: str, rivals: Sequence[str]) -> list[Matchup]:
-        return [*itertools.chain(*self.columns(agent).values()), *self.reverse(agent, rivals)]
+        in_columns = [matchup for column in self.columns(agent).values() for matchup in column]
+        return in_columns + self.reverse(agent, rivals)
 
 
 @dataclasses.dataclass(frozen=True)
 class VariantSuite(Suite):
-    """The score is from the setups that nobody should train on."""
+    """A suite whose score is from the setups that nobody should train on."""
 
     training: tuple[str, ...] = ()
 
     def columns(self, agent: str) -> Columns:
         played = self.among(agent, self.references)
         return super().columns(agent) | {
-            "score": [own for own in played if own.setup not in self.training],
-            "training": [own for own in played if own.setup in self.training],
+            "score": [matchup for matchup in played if matchup.setup not in self.training],
+            "training": [matchup for matchup in played if matchup.setup in self.training],
         }
 
 
 SUITES = {
     suite.name: suite
     for suite in (
-        Suite("standard", 2, 4800),
-        Suite("quick", 2, 960),
-        Suite("small", 3, 2400, ("party-8", "classic-2"), (ANCHOR,), (), alone_only=True, games_at_once=240),
-        TeamSuite("teams", 1, 4800, tuple(_PAIRS), _TWO_REFERENCES, (*HELD_OUT, "signaller")),
+        Suite("standard", version=2, games=4800),
+        Suite("quick", version=2, games=960),
+        Suite(
+            "small",
+            version=3,
+            games=2400,
+            setups=("party-8", "classic-2"),
+            references=(ANCHOR,),
+            held_out=(),
+            alone_only=True,
+            games_at_once=240,
+        ),
+        TeamSuite(
+            "teams",
+            version=1,
+            games=4800,
+            setups=tuple(_PAIRS),
+            references=_TWO_REFERENCES,
+            held_out=(*HELD_OUT, "signaller"),
+        ),
         VariantSuite(
-            "variants", 1, 4800, (*_TRAINING, *_UNSEEN), _TWO_REFERENCES, (), alone_only=True, training=tuple(_TRAINING)
+            "variants",
+            version=1,
+            games=4800,
+            setups=(*_TRAINING, *_UNSEEN),
+            references=_TWO_REFERENCES,
+            held_out=(),
+            alone_only=True,
+            training=tuple(_TRAINING),
         ),
     )
 }
@@ -214,10 +270,14 @@ SCORED_SMALL = dataclasses.replace(SUITES["small"], version=4, games=240, games_
 
 
 def suite_named(name: str, games: int | None = None, playouts: int = 0) -> Suite:
+    """Return a suite, with any other number of games or of playouts that is asked for."""
     suite = SUITES[check_choice("suite", name, list(SUITES))]
-    if playouts and suite.name != SCORED_SMALL.name:
-        raise InputError("Only the small suite can be scored by playouts. Add --suite small, or leave out --method.")
-    suite = dataclasses.replace(SCORED_SMALL, playouts=playouts) if playouts else suite
+    if playouts:
+        if suite.name != SCORED_SMALL.name:
+            raise InputError(
+                "Only the small suite can be scored by playouts. Add --suite small, or leave out --method."
+            )
+        suite = dataclasses.replace(SCORED_SMALL, playouts=playouts)
     if games is None:
         return suite
     least = _LEAST_LAPS * max(SETUPS[setup].num_players for setup in suite.setups)

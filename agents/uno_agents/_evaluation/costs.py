@@ -1,4 +1,4 @@
-"""What each move of a decision is worth, by playouts in worlds that fit what its seat knew. Nothing hidden is used."""
+"""What each move of a decision is worth, by rollouts in worlds that fit what its seat knew. Nothing hidden is used."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -14,49 +14,66 @@ from uno_env._game.internals import seat_asked
 
 REFERENCE = "heuristic"
 MAX_COSTLIEST = 50
-_FIRST_LOOK, _SECOND_LOOK, _WORLDS_AT_ONCE = 128, 2048, 512
+_SCREENING_WORLDS = 128
+_MEASURING_WORLDS = 2048
+_WORLDS_AT_ONCE = 512
 _CANDIDATES_PER_PLACE = 3
 
 
 class Cost(NamedTuple):
+    """A move that was made, compared with the best of the others."""
+
     number: int
-    """The moves before it."""
+    """The number of moves before it."""
     seat: int
     move: str
     better: str
     cost: float
-    """The chance of winning that it gave up."""
+    """The probability of winning that it gave up."""
     margin: float
     """Half the width of the 95% interval."""
 
 
 def wins_by_move(game: Game, moves: Sequence[str], worlds: int, seed: int) -> NDArray[np.bool_]:
-    """By world and move: whether the team of the seat asked wins, with the reference playing on in every seat."""
-    actions, parts = [game.action_of(move) for move in moves], []
+    """Return, by world and move, whether the team of the seat asked wins when the reference plays on in every seat.
+
+    The moves are compared with common random numbers: within a world, all have the same cards and the same seed.
+    """
+    actions = [game.action_of(move) for move in moves]
+    wins = []
     for first in range(0, worlds, _WORLDS_AT_ONCE):
-        own = np.arange(size := min(_WORLDS_AT_ONCE, worlds - first)).repeat(len(moves))
-        luck = np.random.default_rng([seed, first]).integers(2**62, size=size + 1)
-        games = GameBatch([game]).take([0] * size).resample(game.seat, luck[-1]).take(own)
-        games.step(np.tile(actions, size))
-        play_out(games, REFERENCE, luck[own])
-        batch = batch_of(games)
-        parts.append(batch.won(batch.rows, seat_asked(game)).reshape(size, -1))
-    return np.concatenate(parts)
+        size = min(_WORLDS_AT_ONCE, worlds - first)
+        seeds = np.random.default_rng([seed, first]).integers(2**62, size=size + 1)  # The last one deals the worlds.
+        sampled = GameBatch([game]).take([0] * size).resample(game.seat, seeds[-1])
+        world_of_rollout = np.arange(size).repeat(len(moves))
+        rollouts = sampled.take(world_of_rollout)
+        rollouts.step(np.tile(actions, size))
+        play_out(rollouts, REFERENCE, seeds[world_of_rollout])
+        batch = batch_of(rollouts)
+        wins.append(batch.won(batch.rows, seat_asked(game)).reshape(size, -1))
+    return np.concatenate(wins)
 
 
-def _cost(number: int, game: Game, move: str, others: Sequence[str], worlds: int) -> Cost:
-    wins = wins_by_move(game, [move, *others], worlds, seed=worlds).astype(float)
-    best = int(wins[:, 1:].mean(axis=0).argmax())
-    cost = mean_of(wins[:, 1 + best] - wins[:, 0])
-    return Cost(number, seat_asked(game), move, others[best], cost.value, cost.margin())
+def _cost(number: int, game: Game, move: str, alternatives: Sequence[str], worlds: int) -> Cost:
+    """Compare a move with whichever of the alternatives wins most often."""
+    wins = wins_by_move(game, [move, *alternatives], worlds, seed=worlds).astype(float)
+    move_wins = wins[:, 0]
+    alternative_wins = wins[:, 1:]
+    best = int(alternative_wins.mean(axis=0).argmax())
+    cost = mean_of(alternative_wins[:, best] - move_wins)
+    return Cost(number, seat_asked(game), move, alternatives[best], cost.value, cost.margin())
 
 
 def costliest(decisions: Iterable[tuple[int, Game, str]], most: int) -> list[Cost]:
-    """The worst moves whose cost is clear of the noise. A first look picks them, and new worlds measure them."""
-    suspects: list[tuple[Cost, Game]] = []
+    """Return the worst moves whose cost is clear of the noise. A few worlds pick them, and new worlds measure them."""
+    candidates: list[tuple[Cost, Game]] = []
     for number, game, move in decisions:
-        if others := [other for other in game.legal_moves() if other != move]:
-            suspects.append((_cost(number, game, move, others, _FIRST_LOOK), game.copy()))
-            suspects = sorted(suspects, key=lambda pair: -pair[0].cost)[: _CANDIDATES_PER_PLACE * most]
-    costs = [_cost(one.number, game, one.move, [one.better], _SECOND_LOOK) for one, game in suspects]
-    return sorted((one for one in costs if one.cost > one.margin), key=lambda one: -one.cost)[:most]
+        alternatives = [other for other in game.legal_moves() if other != move]
+        if not alternatives:
+            continue
+        candidates.append((_cost(number, game, move, alternatives, _SCREENING_WORLDS), game.copy()))
+        candidates.sort(key=lambda candidate: -candidate[0].cost)
+        del candidates[_CANDIDATES_PER_PLACE * most :]
+    measured = [_cost(rough.number, game, rough.move, [rough.better], _MEASURING_WORLDS) for rough, game in candidates]
+    clear = [mistake for mistake in measured if mistake.cost > mistake.margin]
+    return sorted(clear, key=lambda mistake: -mistake.cost)[:most]

@@ -5,17 +5,20 @@ import functools
 import itertools
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from uno_agents._evaluation.digests import digest_of, identity, source_of
 from uno_agents._evaluation.lineup import GAMES_AT_ONCE, Lineup, shards, whole_laps
 from uno_agents._evaluation.playing import seat_agents
-from uno_agents._evaluation.progress import Interrupted, progress_bar
+from uno_agents._evaluation.progress import Interrupted
 from uno_agents._evaluation.recording import MAX_RECORDS, check_no_records, play_and_record
-from uno_agents._evaluation.scoring import check_playouts, check_reference, tally_of
+from uno_agents._evaluation.runner import Job, run_shards
+from uno_agents._evaluation.scoring import check_playouts, check_reference
 from uno_agents._evaluation.statistics import Lift, Tally
-from uno_agents._evaluation.store import Store, resumable
+from uno_agents._evaluation.store import resumable
+from uno_agents._evaluation.tallying import PlayGames, tally_of
 from uno_agents._loading.agents import policy_of
 from uno_env import InputError, Rules
 from uno_env._checks import check_flag, check_integer, plain_name
@@ -24,37 +27,62 @@ from uno_env._game.headers import header_of, package_version
 from uno_env._game.rules import check_rules
 from uno_env._seats.adapter import AgentLike
 
-FORMAT, VERSION = "uno-env-lift", 2
+FORMAT = "uno-env-lift"
+VERSION = 2
 RESULT_NAME = "lift.json"
-DEFAULT_GAMES, DEFAULT_SCORED, MAX_GAMES, DEFAULT_RECORDS = 20_000, 800, 10**9, 10
-SCORED_AT_ONCE, _MAX_THREADS = 64, 8
+DEFAULT_GAMES = 20_000
+DEFAULT_SCORED = 800
+MAX_GAMES = 10**9
+DEFAULT_RECORDS = 10
+SCORED_AT_ONCE = 64
+_MAX_THREADS = 8
 
 
-def _own_seats(rules: Rules, team: Any, partner: AgentLike | None) -> range:
-    """The positions that `against` does not fill."""
-    if check_integer("team", team, 1, rules.num_players - 1) > 1 and rules.teams:
+def _team_positions(rules: Rules, team: Any, partner: AgentLike | None) -> range:
+    """Return the positions of the agent and of its copies or partners, which `against` does not fill."""
+    team = check_integer("team", team, 1, rules.num_players - 1)
+    if team > 1 and rules.teams:
         raise InputError("With teams, partners do not sit side by side. Leave out team, and give the partner 'self'.")
-    if partner is not None and not rules.teams:
+    if partner is None:
+        return range(team)
+    if not rules.teams:
         raise InputError("A partner needs rules with teams. Set teams=2 in them, or leave out the partner.")
-    return range(team) if partner is None else range(0, rules.num_players, rules.num_teams)
+    return range(0, rules.num_players, rules.num_teams)
+
+
+def _is_self(partner: AgentLike) -> bool:
+    return isinstance(partner, str) and plain_name(partner) == "self"
 
 
 def _lineup(
     agent: AgentLike, against: Any, partner: AgentLike | None, rules: Rules, team: int, playouts: int, privileged: bool
 ) -> Lineup:
-    given, own = against if isinstance(against, list | tuple) else [against], _own_seats(rules, team, partner)
-    if not 0 < len(given) <= (seats := rules.num_players - len(own)):
+    """Load and seat the agent as policy 0, then the opponents, and then any partner. The seed is set later."""
+    team_positions = _team_positions(rules, team, partner)
+    given = against if isinstance(against, list | tuple) else [against]
+    seats = rules.num_players - len(team_positions)
+    if not 0 < len(given) <= seats:
         raise InputError(f"against has {len(given)} agents for {seats} other seats. Give from 1 to {seats}.")
-    player, (others, order) = policy_of(agent, privileged), seat_agents(given, privileged)
-    if playouts and check_reference(others[0]) and (team > 1 or len(others) > 1):
-        raise InputError(
-            "Playout scoring rates one seat among copies of one opponent. For any other table, count wins."
-        )
-    is_copy = partner is None or (isinstance(partner, str) and plain_name(partner) == "self")
-    players = [player, *others, *([] if partner is None or is_copy else [policy_of(partner, privileged)])]
-    beside, opponents = 0 if is_copy else len(players) - 1, itertools.cycle(order)
-    rest = [beside if position in own else 1 + next(opponents) for position in range(1, rules.num_players)]
-    lineup = Lineup(rules, players, [0, *rest], 0, allied=0 if team > 1 else None)
+
+    policy = policy_of(agent, privileged)
+    opponents, opponent_order = seat_agents(given, privileged)
+    if playouts:
+        check_reference(opponents[0])
+        if team > 1 or len(opponents) > 1:
+            raise InputError(
+                "Playout scoring rates one seat among copies of one opponent. For any other table, count wins."
+            )
+    policies = [policy, *opponents]
+    teammate = 0
+    if partner is not None and not _is_self(partner):
+        teammate = len(policies)
+        policies.append(policy_of(partner, privileged))
+
+    opponents_in_turn = itertools.cycle(opponent_order)
+    order = [0]
+    for position in range(1, rules.num_players):
+        order.append(teammate if position in team_positions else 1 + next(opponents_in_turn))
+    lineup = Lineup(rules, policies, order, seed=0, allied=0 if team > 1 else None)
     if playouts and lineup.is_privileged:
         raise InputError(
             "Playout scoring deals the hidden cards again, so it cannot rate a privileged agent. Count wins."
@@ -62,23 +90,58 @@ def _lineup(
     return lineup
 
 
-def _measure(lineup: Lineup, games: int, playouts: int, store: Store, play: Any) -> Lift:
-    players, total = lineup.rules.num_players, None
-    scale, threads = lineup.scale, min(os.cpu_count() or 1, _MAX_THREADS)
-    with progress_bar(games, "games") as bar:
-        try:
-            for number, numbers in enumerate(shards(games, players, SCORED_AT_ONCE if playouts else GAMES_AT_ONCE)):
-                if (fields := store.load(number)) is None:
-                    store.save(number, fields := vars(tally_of(lineup, numbers, playouts, threads, play)))
-                total = Tally(**fields) if total is None else total + Tally(**fields)
-                bar.update(len(numbers))
-        except KeyboardInterrupt:
-            if total is None:
-                raise
-            lift = total.lift(scale, lineup.seed, playouts > 0, lineup.is_privileged)
-            raise Interrupted(f"Stopped. The lift so far: {lift}", vars(lift)) from None
-    assert total is not None
-    return total.lift(scale, lineup.seed, playouts > 0, lineup.is_privileged)
+class _Measurement(Job[range, Tally]):
+    """Adds up the tallies of one line-up's games. A shard is the numbers of its games."""
+
+    def __init__(self, lineup: Lineup, games: int, playouts: int, play_games: PlayGames) -> None:
+        self._lineup = lineup
+        self._games = games
+        self._playouts = playouts
+        self._play_games = play_games
+        self._total: Tally | None = None
+
+    def plan(self) -> Iterable[range]:
+        at_once = SCORED_AT_ONCE if self._playouts else GAMES_AT_ONCE
+        return shards(self._games, self._lineup.rules.num_players, at_once)
+
+    def games_in(self, shard: range) -> int:
+        return len(shard)
+
+    def play(self, shard: range) -> Tally:
+        threads = min(os.cpu_count() or 1, _MAX_THREADS)
+        return tally_of(self._lineup, shard, self._playouts, threads, self._play_games)
+
+    def add(self, shard: range, result: Tally) -> None:
+        self._total = result if self._total is None else self._total + result
+
+    def interrupted(self) -> Interrupted | None:
+        if self._total is None:
+            return None
+        lift = self.lift()
+        return Interrupted(f"Stopped. The lift so far: {lift}", vars(lift))
+
+    def lift(self) -> Lift:
+        """Return the agent's lift in the games added so far."""
+        assert self._total is not None
+        lineup = self._lineup
+        return self._total.lift(lineup.scale, lineup.seed, self._playouts > 0, lineup.is_privileged)
+
+
+def _check_record_games(records: PathLike | None, record_games: int | None) -> int:
+    """Return how many games to save, if there is a folder for them."""
+    if record_games is None:
+        return DEFAULT_RECORDS
+    if records is None:
+        raise InputError("A number of games to record needs a folder to save them in. Add --records DIR.")
+    return check_integer("the number of records", record_games, 1, MAX_RECORDS)
+
+
+def _write_result(folder: Path, lift: Lift, setting: dict[str, Any], agents: Sequence[tuple[str, str | None]]) -> None:
+    """Write `lift.json`, setting aside any earlier one. `agents` has each policy's source and digest."""
+    data = header_of(FORMAT, VERSION) | {"package_version": package_version()} | vars(lift) | setting
+    data["agents"] = [{"source": source, "digest": digest} for source, digest in agents]
+    set_aside(folder, [RESULT_NAME])
+    write_text(folder / RESULT_NAME, json.dumps(data, indent=1) + "\n")
 
 
 def evaluate(
@@ -122,28 +185,31 @@ def evaluate(
     Raises:
         InputError: If an argument cannot be used, or an agent gives a bad action.
     """
-    rules, playouts = check_rules(rules), check_playouts(method, playouts)
-    games = (DEFAULT_SCORED if playouts else DEFAULT_GAMES) if games is None else games
+    rules = check_rules(rules)
+    playouts = check_playouts(method, playouts)
+    if games is None:
+        games = DEFAULT_SCORED if playouts else DEFAULT_GAMES
     games = whole_laps(check_integer("games", games, 1, MAX_GAMES), rules.num_players)
-    if records is None and record_games is not None:
-        raise InputError("A number of games to record needs a folder to save them in. Add --records DIR.")
-    count = check_integer(
-        "the number of records", DEFAULT_RECORDS if record_games is None else record_games, 1, MAX_RECORDS
-    )
-    out, folder = (None if path is None else check_destination(path, is_folder=True) for path in (out, records))
+    record_games = _check_record_games(records, record_games)
+    out_folder = None if out is None else check_destination(out, is_folder=True)
+    record_folder = None if records is None else check_destination(records, is_folder=True)
     lineup = _lineup(agent, against, partner, rules, team, playouts, check_flag("privileged", privileged))
-    agents = [(source_of(player), digest_of(player)) for player in lineup.players] if out else []
+
+    # A run is resumed only by a call that agrees with it in all of this.
+    agents = [(source_of(policy), digest_of(policy)) for policy in lineup.policies] if out_folder else []
+    identities = [identity(source, digest) for source, digest in agents]
     setting = {"order": lineup.order, "playouts": playouts, "rules": rules.options()}
-    run = setting, games, [identity(*own) for own in agents], folder and [str(folder), count]
+    recording = None if record_folder is None else [str(record_folder), record_games]
+    run = [setting, games, identities, recording]
+
     with contextlib.ExitStack() as stack:
-        if folder is not None and (out is None or folder.resolve() != out.resolve()):
-            stack.enter_context(claimed(folder))
-        store = stack.enter_context(resumable(out, run, seed, functools.partial(check_no_records, folder)))
-        play = functools.partial(play_and_record, folder=folder, count=count)
-        lift = _measure(lineup._replace(seed=store.seed), games, playouts, store, play)
+        if record_folder is not None and (out_folder is None or record_folder.resolve() != out_folder.resolve()):
+            stack.enter_context(claimed(record_folder))
+        store = stack.enter_context(resumable(out_folder, run, seed, if_new=lambda: check_no_records(record_folder)))
+        play_games = functools.partial(play_and_record, folder=record_folder, count=record_games)
+        measurement = _Measurement(lineup._replace(seed=store.seed), games, playouts, play_games)
+        run_shards(measurement, games, store)
+        lift = measurement.lift()
         if store.folder is not None:
-            setting |= {"agents": [{"source": source, "digest": digest} for source, digest in agents]}
-            data = header_of(FORMAT, VERSION) | {"package_version": package_version()} | vars(lift) | setting
-            set_aside(store.folder, [RESULT_NAME])
-            write_text(store.folder / RESULT_NAME, json.dumps(data, indent=1) + "\n")
+            _write_result(store.folder, lift, setting, agents)
     return lift

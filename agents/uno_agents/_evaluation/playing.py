@@ -2,14 +2,15 @@
 
 import bisect
 import os
-from collections.abc import Sequence
-from typing import Any, overload
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from uno_agents._evaluation.lineup import Lineup, shards
-from uno_agents._evaluation.progress import Interrupted, progress_bar
+from uno_agents._evaluation.progress import Interrupted
+from uno_agents._evaluation.runner import Job, run_shards
 from uno_agents._evaluation.statistics import Lift, Tally
 from uno_agents._loading.agents import policy_of
 from uno_agents._search.playouts import play_on
@@ -72,7 +73,7 @@ def play_out(games: GameBatch, agent: AgentLike, seed: Any = 0, *, until: Any = 
         games: The games, which are changed. To keep them, pass `games.take(range(len(games)))`.
         agent: An agent, or anything that `load` takes. It is not asked for forced moves.
         seed: For the agent's random numbers. With an array of one seed per game, a built-in agent has the same
-            numbers in games that have the same seed, which takes some of the luck out of comparing two moves.
+            numbers in games that have the same seed, which takes some of the noise out of comparing two moves.
         until: A seat for each game, or one for all. A game then stops early, when that seat has a choice to make.
 
     Returns:
@@ -84,6 +85,15 @@ def play_out(games: GameBatch, agent: AgentLike, seed: Any = 0, *, until: Any = 
     if not isinstance(games, GameBatch):
         raise InputError(f"play_out needs a GameBatch, such as GameBatch([game]), not {brief(games)}.")
     return play_on(games, policy_of(agent), seed, until)
+
+
+class _PlayedShard(NamedTuple):
+    """What `play` keeps of a shard's games."""
+
+    numbers: range
+    winners: Integers
+    turns: Integers
+    moves: Moves
 
 
 class Results:
@@ -98,14 +108,20 @@ class Results:
         rewards: `float64` of shape `(games, players)`: the "win" reward, by position.
     """
 
-    def __init__(self, _lineup: Lineup, _shards: Sequence[tuple[range, Integers, Integers, Moves]]) -> None:
-        numbers, found, turns, self._moves = zip(*_shards, strict=True)
-        self._lineup, self._firsts = _lineup._replace(players=()), [own.start for own in numbers]
-        self.rules, self.seed = _lineup.rules, _lineup.seed
-        self.winners, self.turns = np.concatenate(found), np.concatenate(turns)
-        teams, winners = self.rules.num_teams, self.winners[:, None]
-        paid = np.where((winners - np.arange(self.rules.num_players)) % teams == 0, 1, loss_of(teams))
-        self.rewards = np.where(winners == NOBODY, 0.0, paid)
+    def __init__(self, _lineup: Lineup, _shards: Sequence[_PlayedShard]) -> None:
+        self._lineup = _lineup._replace(policies=())
+        self._first_numbers = [shard.numbers.start for shard in _shards]
+        self._moves = [shard.moves for shard in _shards]
+        self.rules = _lineup.rules
+        self.seed = _lineup.seed
+        self.winners = np.concatenate([shard.winners for shard in _shards])
+        self.turns = np.concatenate([shard.turns for shard in _shards])
+
+        teams = self.rules.num_teams
+        winners = self.winners[:, None]
+        is_on_winning_team = np.arange(self.rules.num_players) % teams == winners % teams
+        rewards = np.where(is_on_winning_team, 1, loss_of(teams))
+        self.rewards = np.where(winners == NOBODY, 0.0, rewards)
 
     def lift(self, position: int | Sequence[int]) -> Lift:
         """A position's lift. That of several is their joint share of the wins, over their share of the seats.
@@ -116,10 +132,13 @@ class Results:
             position: From 0 to `players - 1`, or a list of them. Any other raises `InputError`.
         """
         teams = self.rules.num_teams
-        ours = np.unique(check_indices("position", np.atleast_1d(position), self.rules.num_players) % teams)
-        scale = teams / check_integer("The number of positions", len(ours), 1, MAX_PLAYERS)
-        sides = np.where(self.winners == NOBODY, NOBODY, ~np.isin(self.winners % teams, ours))
-        return Tally.of(sides, 2).lift(scale, self.seed)
+        positions = check_indices("position", np.atleast_1d(position), self.rules.num_players)
+        our_teams = np.unique(positions % teams)
+        check_integer("The number of positions", len(our_teams), 1, MAX_PLAYERS)
+        # Tally the games as between two sides: these positions as 0, and all others as 1.
+        winning_sides = np.where(np.isin(self.winners % teams, our_teams), 0, 1)
+        winning_sides[self.winners == NOBODY] = NOBODY
+        return Tally.of(winning_sides, 2).lift(teams / len(our_teams), self.seed)
 
     def game(self, number: int) -> Game:
         """One of the games, to replay or save. With rotation, position i had seat `(i + number) % players`.
@@ -128,18 +147,58 @@ class Results:
             number: From 0 to `games - 1`. Any other raises `InputError`.
         """
         number = check_integer("number", number, 0, len(self.winners) - 1)
-        shard, seed = bisect.bisect(self._firsts, number) - 1, self._lineup.seeds(range(number, number + 1))[0]
-        return self._moves[shard].replay(number - self._firsts[shard], Game(self.rules, unsigned(seed)))  # type: ignore[no-any-return]
+        shard = bisect.bisect(self._first_numbers, number) - 1
+        row = number - self._first_numbers[shard]
+        seed = self._lineup.seeds(range(number, number + 1))[0]
+        game: Game = self._moves[shard].replay(row, Game(self.rules, unsigned(seed)))
+        return game
 
     def __str__(self) -> str:
         return "\n".join(f"Position {position}: {self.lift(position)}" for position in range(self.rules.num_players))
 
 
 def seat_agents(agents: Sequence[AgentLike], privileged: bool = False) -> tuple[list[Policy], list[int]]:
-    """Each different agent once, and its number at each position."""
-    keys = [os.fspath(agent) if isinstance(agent, str | os.PathLike) else id(agent) for agent in agents]
-    different = dict(zip(keys, agents, strict=True))
-    return [policy_of(agent, privileged) for agent in different.values()], list(map([*different].index, keys))
+    """Return a policy for each different agent, and the number of the policy at each position."""
+    policies: list[Policy] = []
+    numbers: dict[str | int, int] = {}
+    order = []
+    for agent in agents:
+        key = os.fspath(agent) if isinstance(agent, str | os.PathLike) else id(agent)
+        if key not in numbers:
+            numbers[key] = len(policies)
+            policies.append(policy_of(agent, privileged))
+        order.append(numbers[key])
+    return policies, order
+
+
+class _KeptGames(Job[range, _PlayedShard]):
+    """Keeps the outcome and the moves of each of a line-up's games. A shard is the numbers of its games."""
+
+    def __init__(self, lineup: Lineup, games: int) -> None:
+        self._lineup = lineup
+        self._games = games
+        self._played: list[_PlayedShard] = []
+
+    def plan(self) -> Iterable[range]:
+        return shards(self._games, self._lineup.rules.num_players)
+
+    def games_in(self, shard: range) -> int:
+        return len(shard)
+
+    def play(self, shard: range) -> _PlayedShard:
+        played = self._lineup.play(shard)
+        turns = played.tables["turns"].astype(np.int64)
+        return _PlayedShard(shard, self._lineup.winners(played, shard), turns, played.moves().packed())
+
+    def add(self, shard: range, result: _PlayedShard) -> None:
+        self._played.append(result)
+
+    def interrupted(self) -> Interrupted:
+        lifts = str(self.results()) if self._played else "none"
+        return Interrupted(f"Stopped. The lifts so far:\n{lifts}", {})
+
+    def results(self) -> Results:
+        return Results(self._lineup, self._played)
 
 
 def play(
@@ -162,17 +221,12 @@ def play(
         InputError: If an argument cannot be used, or an agent gives a bad action.
     """
     size = len(check_list("agents", agents, MAX_PLAYERS))
-    rules, games = check_rules(rules or Rules(num_players=size)), check_integer("games", games, 1, _MAX_KEPT)
+    rules = check_rules(rules or Rules(num_players=size))
+    games = check_integer("games", games, 1, _MAX_KEPT)
     if size != rules.num_players:
         raise InputError(f"There are {size} agents for {rules.num_players} seats. Give one for each seat.")
-    lineup, done = Lineup(rules, *seat_agents(agents), check_seed(seed), check_flag("rotate", rotate)), []
-    with progress_bar(games, "games") as bar:
-        try:
-            for numbers in shards(games, size):
-                played = lineup.play(numbers)
-                turns = played.tables["turns"].astype(np.int64)
-                done.append((numbers, lineup.winners(played, numbers), turns, played.moves().packed()))
-                bar.update(len(numbers))
-        except KeyboardInterrupt:
-            raise Interrupted(f"Stopped. The lifts so far:\n{Results(lineup, done) if done else 'none'}", {}) from None
-    return Results(lineup, done)
+    policies, order = seat_agents(agents)
+    lineup = Lineup(rules, policies, order, check_seed(seed), check_flag("rotate", rotate))
+    kept = _KeptGames(lineup, games)
+    run_shards(kept, games)
+    return kept.results()

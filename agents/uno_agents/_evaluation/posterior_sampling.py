@@ -1,9 +1,18 @@
-"""Games that one seat cannot tell from a true one, drawn as likely as they are given how the others play.
+"""Posterior sampling of the hidden cards, given all that one seat has seen and the policy of the other seats.
 
-Averaging over them takes the luck of the others' deals and draws out of a score, as AIVAT's imaginary observations do.
-They come from a Metropolis chain over the order of the deck. A step swaps a card that another seat holds with any other
-hidden card, plays the same moves again, and is accepted by how much more likely the others were to make them. The chain
-starts at the true game, which is itself a fair draw, so every game along it is one too, however slowly it mixes.
+A *world* is a state of the game that the seat cannot tell from the true one. Playout scoring spreads its rollouts over
+many worlds, which removes the variance that comes from the others' deals and draws, as AIVAT's imaginary observations
+do. To add no bias, worlds must be drawn from the posterior, and not uniformly: the others' moves say what they hold.
+
+A world is fixed by the order of the deck before the deal, since the moves made are known. The prior over orders is
+uniform. An order's likelihood is 0 if the seat would have seen anything different, and otherwise the probability that
+the others, playing the reference policy, make the moves that they made. The seat's own moves depend only on what it
+saw, so their probability is the same in every world and is left out.
+
+The samples come from a Metropolis chain over orders. A step proposes to swap a card that another seat holds with any
+other hidden card, replays the game from that deck, and accepts by the ratio of the likelihoods. The chain starts at the
+true order, which is itself a sample from the posterior. So it needs no burn-in, and every world along it is a sample
+too, however slowly it mixes.
 """
 
 import math
@@ -24,10 +33,59 @@ from uno_env._jit.decorators import Bytes, FloatRows, Floats, Integers, entry, j
 from uno_env._jit.intrinsics import bit, count, signed, widen
 from uno_env._seats.policy import CompiledForm
 
-_DECK, _PRESENT, _TRIAL = range(3)  # The chain's tables: before the deal, now, and as a step would have it now.
+# The three tables that the chain works on.
+_UNDEALT = 0  # Before the deal. The order of its draw pile is the chain's state.
+_CURRENT = 1  # The world that this order leads to.
+_PROPOSED = 2  # The world that a proposed order leads to.
+_CHAIN_TABLES = 3
+
 _STEPS_PER_WORLD = 100
 _MAX_WORLDS = 1024
-_PLAYOUTS_PER_WORLD = 4
+_PAIRS_PER_WORLD = 4
+
+
+def posterior_worlds(game: Game, reference: CompiledForm, pairs: int, rng: int) -> Tables:
+    """Return worlds for the seat asked, as many as are worth having for so many pairs of rollouts.
+
+    The first is the true one. It is the only one if the first order of the deck no longer says where the cards are:
+    after a match's first round, once the discards have been shuffled into a new draw pile, or if a Wild Draw Four was
+    turned up at the start and shuffled back.
+
+    Args:
+        game: The true game, at the seat's decision.
+        reference: The policy that has played all the other seats.
+        pairs: The pairs of rollouts that will share the worlds.
+        rng: The seed of the chain's random numbers.
+    """
+    assert game.seed is not None
+    table = tables_of(game)[0]
+    was_reshuffled = table.shuffled_size < table.deck.sum()
+    if table.rounds_won or was_reshuffled or table.returned_size:
+        return tables_of(game)
+
+    num_worlds = min(math.ceil(pairs / _PAIRS_PER_WORLD), _MAX_WORLDS)
+    worlds = tables_from(bytes_of(tables_of(game)) * num_worlds)
+    chain = tables_from(empty_table(game.rules) * _CHAIN_TABLES)
+    actions = np.array(actions_of(game), np.uint8)
+    trace = np.empty(len(actions) + 1, np.int64)
+    entries = np.empty(LOG_SIZE * len(trace), np.int64)
+    recent, inputs, scratch = new_workspace()
+    _run_chain(
+        chain,
+        signed(game.seed),
+        actions,
+        rng,
+        trace,
+        reference.style,
+        reference.weights,
+        needs_context(game.rules),
+        entries,
+        recent,
+        inputs,
+        scratch,
+        worlds,
+    )
+    return worlds
 
 
 @jit
@@ -36,45 +94,59 @@ def _log_likelihood(
     seat: int,
     actions: Bytes,
     trace: Integers,
-    is_true: bool,
+    is_true_game: bool,
     style: int,
     weights: Floats,
     needs_context: bool,
     entries: Integers,
     recent: Integers,
-    seen: Bytes,
+    inputs: Bytes,
     scratch: FloatRows,
 ) -> float:
-    """Deal, and make the moves. The true game writes the trace, and any other must follow it.
+    """Deal an undealt table, replay the actions on it, and return the log probability of the other seats' choices.
 
-    The trace has a hash for each move, of what the seat has seen and of who was asked.
+    That is minus infinity if `seat` could tell this game from the true one, or if an action is impossible in it.
+
+    `trace` has a hash for each question so far, of who was asked and of all that `seat` had seen by then. The true game
+    writes it, and any other must match it. `style`, `weights` and `needs_context` give the reference policy. The last
+    four arrays are working space: `entries` for the game's events, and the others for `action_probability`.
     """
-    table.logging, table.log_next, key, total, size = True, 0, 0, 0.0, 0
+    table.logging = True
+    table.log_next = 0
+    seen_hash = 0
+    num_entries = 0
+    log_likelihood = 0.0
     deal_cards(table)
     for move in range(len(trace)):
-        if table.log_next > LOG_SIZE:
+        # Collect the events since the last move, and compare what the seat saw of them with the true game.
+        if table.log_next > LOG_SIZE:  # The log has overflowed, so they cannot be compared.
             return -math.inf
-        first, size = size, add_entries(table.log[: table.log_next], table.num_players, entries, NO_WRAP, size)
-        table.log_next, asked = 0, widen(table.asked)
-        key = extend_key(key + asked, entries[first:size], seat, False)
-        trace[move] = key if is_true else trace[move]
-        if key != trace[move]:
+        first_new = num_entries
+        num_entries = add_entries(table.log[: table.log_next], table.num_players, entries, NO_WRAP, num_entries)
+        table.log_next = 0
+        asked = widen(table.asked)
+        seen_hash = extend_key(seen_hash + asked, entries[first_new:num_entries], seat, False)
+        if is_true_game:
+            trace[move] = seen_hash
+        elif seen_hash != trace[move]:
             return -math.inf
-        if move < len(actions):
-            cards, others = legal_actions(table, asked)
-            if not allows(cards, others, actions[move]):
+        if move == len(actions):  # This question is the decision that the worlds are for.
+            break
+
+        action = actions[move]
+        legal_cards, legal_others = legal_actions(table, asked)
+        if not allows(legal_cards, legal_others, action):
+            return -math.inf
+        if asked != seat and count(legal_cards) + count(legal_others) > 1:
+            history = recent[: history_in(weights)]
+            write_rows(entries, NO_WRAP, 0, num_entries, table.num_players, asked, bit(asked), history)
+            probability = action_probability(style, weights, table, needs_context, action, recent, inputs, scratch)
+            if probability == 0:
                 return -math.inf
-            if asked != seat and count(cards) + count(others) > 1:
-                write_rows(
-                    entries, NO_WRAP, 0, size, table.num_players, asked, bit(asked), recent[: history_in(weights)]
-                )
-                chance = action_probability(style, weights, table, needs_context, actions[move], recent, seen, scratch)
-                if chance == 0:
-                    return -math.inf
-                total += math.log(chance)
-            apply_action(table, actions[move])
+            log_likelihood += math.log(probability)
+        apply_action(table, action)
     table.logging = False
-    return total
+    return log_likelihood
 
 
 @jit
@@ -88,8 +160,8 @@ def _is_hidden(table: Table, seat: int, place: int) -> bool:
 
 @entry
 def _run_chain(
-    tables: Tables,
-    seed: int,
+    chain: Tables,
+    game_seed: int,
     actions: Bytes,
     rng: int,
     trace: Integers,
@@ -98,63 +170,63 @@ def _run_chain(
     needs_context: bool,
     entries: Integers,
     recent: Integers,
-    seen: Bytes,
+    inputs: Bytes,
     scratch: FloatRows,
     worlds: Tables,
 ) -> None:
-    """`worlds` starts as copies of the true table, and stays so if the game cannot be traced."""
-    deck, present, trial, seat = tables[_DECK], tables[_PRESENT], tables[_TRIAL], widen(worlds[0].asked)
-    clear_game(deck, seed)
-    prepare_round(deck)
-    tables[_PRESENT] = deck
-    likely = _log_likelihood(
-        present, seat, actions, trace, True, style, weights, needs_context, entries, recent, seen, scratch
+    """Run the Metropolis chain, and write a sample into each of `worlds` but the first.
+
+    `worlds` starts as copies of the true table, and stays so if the true game cannot be traced. The arguments from
+    `trace` to `scratch` are those of `_log_likelihood`.
+    """
+    undealt = chain[_UNDEALT]
+    current = chain[_CURRENT]
+    proposed = chain[_PROPOSED]
+    seat = widen(worlds[0].asked)
+
+    # Start at the true order, by shuffling with the game's seed. Replaying it writes the trace.
+    clear_game(undealt, game_seed)
+    prepare_round(undealt)
+    chain[_CURRENT] = undealt
+    current_log_likelihood = _log_likelihood(
+        current, seat, actions, trace, True, style, weights, needs_context, entries, recent, inputs, scratch
     )
-    if likely == -math.inf:
+    if current_log_likelihood == -math.inf:
         return
+
+    order = undealt.draw_pile
     for world in range(1, len(worlds)):
         for _ in range(_STEPS_PER_WORLD):
+            # A step has three random numbers: two pick the places to swap, and one accepts or rejects.
             rng = advance(advance(advance(rng)))
-            one = present.draw_size + below(rng, deck.draw_size - present.draw_size)
-            other, pile = below(advance(rng), deck.draw_size), deck.draw_pile
-            if pile[one] == pile[other] or not (_is_hidden(present, seat, one) and _is_hidden(present, seat, other)):
+            second_rng = advance(rng)
+            third_rng = advance(second_rng)
+
+            # Cards are drawn from the end of the pile, so the places from `draw_size` on have been dealt or drawn.
+            drawn_place = current.draw_size + below(rng, undealt.draw_size - current.draw_size)
+            other_place = below(second_rng, undealt.draw_size)
+            drawn_card = order[drawn_place]
+            other_card = order[other_place]
+            if drawn_card == other_card:
                 continue
-            tables[_TRIAL] = deck
-            trial.draw_pile[one], trial.draw_pile[other] = pile[other], pile[one]
-            new = _log_likelihood(
-                trial, seat, actions, trace, False, style, weights, needs_context, entries, recent, seen, scratch
+            if not (_is_hidden(current, seat, drawn_place) and _is_hidden(current, seat, other_place)):
+                continue
+
+            chain[_PROPOSED] = undealt
+            proposed.draw_pile[drawn_place] = other_card
+            proposed.draw_pile[other_place] = drawn_card
+            proposed_log_likelihood = _log_likelihood(
+                proposed, seat, actions, trace, False, style, weights, needs_context, entries, recent, inputs, scratch
             )
-            can_go_back = new > -math.inf and _is_hidden(trial, seat, one) and _is_hidden(trial, seat, other)
-            if can_go_back and fraction(advance(advance(rng))) < math.exp(new - likely):
-                pile[one], pile[other], likely = pile[other], pile[one], new
-                tables[_PRESENT] = trial
-        worlds[world] = present
+            if proposed_log_likelihood == -math.inf:
+                continue
+            # The Metropolis rule needs symmetric proposals, so the swap back must be one that could be proposed.
+            if not (_is_hidden(proposed, seat, drawn_place) and _is_hidden(proposed, seat, other_place)):
+                continue
 
-
-def posterior_worlds(game: Game, others: CompiledForm, playouts: int, rng: int) -> Tables:
-    """Tables for the seat asked, as many as are worth having for some playouts. The first is the true one.
-
-    Once the first draw pile has run out, the order of the deck no longer says where the cards are, so that is all.
-    """
-    table, seed = tables_of(game)[0], game.seed
-    assert seed is not None
-    if table.rounds_won or table.shuffled_size < table.deck.sum() or table.returned_size:
-        return tables_of(game)
-    size = min(-(-playouts // _PLAYOUTS_PER_WORLD), _MAX_WORLDS)
-    worlds, actions = tables_from(bytes_of(tables_of(game)) * size), np.array(actions_of(game), np.uint8)
-    chain, trace = tables_from(empty_table(game.rules) * 3), np.empty(len(actions) + 1, np.int64)
-    entries = np.empty(LOG_SIZE * len(trace), np.int64)
-    _run_chain(
-        chain,
-        signed(seed),
-        actions,
-        rng,
-        trace,
-        others.style,
-        others.weights,
-        needs_context(game.rules),
-        entries,
-        *new_workspace(),
-        worlds,
-    )
-    return worlds
+            if fraction(third_rng) < math.exp(proposed_log_likelihood - current_log_likelihood):
+                order[drawn_place] = other_card
+                order[other_place] = drawn_card
+                chain[_CURRENT] = proposed
+                current_log_likelihood = proposed_log_likelihood
+        worlds[world] = current

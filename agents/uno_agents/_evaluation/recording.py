@@ -15,11 +15,11 @@ from uno_env._game.internals import entries_of, replayed, seat_asked
 from uno_env._seats.policy import Policy
 
 MAX_RECORDS = 10_000
-_LONGEST_KEPT = 20_000  # Of a reply. Its end has the answer.
+_MAX_REPLY_LENGTH = 20_000  # Of a longer reply the end is kept, since that has the answer.
 
 
 def record_path(folder: Path, number: int, players: int) -> Path:
-    """Its name has the seat of the agent measured."""
+    """Return the path of a game's record, whose name has the seat of the agent measured."""
     return folder / f"game-{number:04}-seat-{number % players}.json"
 
 
@@ -32,42 +32,56 @@ def check_no_records(folder: Path | None) -> None:
         raise InputError(f"{folder} already has records. Name a new folder.")
 
 
-def labels_of(players: Sequence[Policy]) -> list[str]:
-    """A name for each, which two agents share only if they were loaded from the same one."""
-    owners: dict[str, list[int]] = collections.defaultdict(list)
+def labels_of(policies: Sequence[Policy]) -> list[str]:
+    """Return a label for each policy, which two share only if they have the same name or are the same object.
+
+    An object with no name is labelled by its class, and further objects of that class get "-2", "-3" and so on.
+    """
+    owners_by_label: dict[str, list[int | None]] = collections.defaultdict(list)
     labels = []
-    for player in players:
-        label = player.name or player.built_in_name or player.agent_class.__name__
-        owner = 0 if player.name or player.built_in_name else id(player.agent)
-        owners[label] += [owner] * (owner not in owners[label])
-        labels.append(f"{label}-{number + 1}" if (number := owners[label].index(owner)) else label)
+    for policy in policies:
+        name = policy.name or policy.built_in_name
+        label = name or policy.agent_class.__name__
+        owner = None if name else id(policy.agent)
+        owners = owners_by_label[label]
+        if owner not in owners:
+            owners.append(owner)
+        number = owners.index(owner) + 1
+        labels.append(label if number == 1 else f"{label}-{number}")
     return labels
 
 
 def _replies_in(game: Game, seated: Sequence[Policy]) -> dict[int, dict[str, Any]]:
-    found = {}
-    for number, (before, action) in enumerate(replayed(game)):
-        if isinstance(agent := seated[seat := seat_asked(before)].agent, TextAgent):
-            key = extend_key(seat, entries_of(before), seat, False), before.move_of(action)
-            if (answer := (agent.answers or {}).get(key)) is not None and answer.replies:
-                replies = [text[-_LONGEST_KEPT:] for text in answer.replies]
-                found[number] = {"replies": replies, "fell_back": answer.fell_back}
-    return found
+    """Return a note for each move that a text agent replied to, by the move's number."""
+    notes = {}
+    for number, (decision, action) in enumerate(replayed(game)):
+        seat = seat_asked(decision)
+        agent = seated[seat].agent
+        if not isinstance(agent, TextAgent) or not agent.answers:
+            continue
+        seen_hash = extend_key(seat, entries_of(decision), seat, False)
+        answer = agent.answers.get((seen_hash, decision.move_of(action)))
+        if answer is not None and answer.replies:
+            replies = [text[-_MAX_REPLY_LENGTH:] for text in answer.replies]
+            notes[number] = {"replies": replies, "fell_back": answer.fell_back}
+    return notes
 
 
 def play_and_record(lineup: Lineup, numbers: range, folder: Path | None, count: int) -> TableBatch:
-    """Those of the games that are among the first `count` are saved."""
+    """Play these games as `Lineup.play` does, and save in `folder` those whose number is below `count`."""
     if folder is None or numbers.start >= count:
         return lineup.play(numbers)
-    talkers = [player.agent for player in lineup.players if isinstance(player.agent, TextAgent)]
-    for agent in talkers:
-        agent.answers = {}
-    played, labels = lineup.play(numbers), labels_of(lineup.players)
-    for row, seated in enumerate(lineup.seated(numbers)[: count - numbers.start].tolist()):
+    text_agents = [policy.agent for policy in lineup.policies if isinstance(policy.agent, TextAgent)]
+    for agent in text_agents:
+        agent.answers = {}  # It keeps its answers while this is not None.
+    played = lineup.play(numbers)
+    labels = labels_of(lineup.policies)
+    seatings = lineup.seated(numbers)[: count - numbers.start].tolist()
+    for row, seating in enumerate(seatings):
         game = played.game(row)
-        replies = _replies_in(game, [lineup.players[own] for own in seated]) if talkers else {}
-        notes = Notes([labels[own] for own in seated], replies)
-        notes.save(record_path(folder, numbers[row], len(seated)), game)
-    for agent in talkers:
+        replies = _replies_in(game, [lineup.policies[number] for number in seating]) if text_agents else {}
+        notes = Notes([labels[number] for number in seating], replies)
+        notes.save(record_path(folder, numbers[row], len(seating)), game)
+    for agent in text_agents:
         agent.answers = None
     return played

@@ -1,41 +1,57 @@
-"""Playout scoring: an unbiased estimate of an agent's chance of winning, with far less luck in it than a win has.
+"""Playout scoring: an unbiased estimate of an agent's win rate, with far less variance than counting its wins.
 
-Let the reference be the agent in the other seats. The agent's win rate, less the one that the reference would have in
-its seat, is the expected sum over its choices of what its move wins beyond the reference's move, with the reference
-playing on in every seat. With teams the wins are the team's, and the sum is over the choices of all of its seats that
-the reference does not have. docs/benchmark.md has the method.
+The *reference policy* is the opponent, which has all the other seats. Let Q(a) be the probability that the agent's team
+wins if the agent takes action a at a decision, and the reference policy then plays on in every seat. The *advantage* of
+the agent's choice is its expected Q, less the reference policy's expected Q at the same decision. By the performance
+difference lemma:
+
+    agent's win rate = reference policy's win rate in that seat + expected sum of the advantages of the agent's choices
+
+So a game is first played as usual. `score_of` then replays it and returns a sample of the right-hand side, in which who
+really won plays no part. One game's score can be below 0 or above 1. Each Q is estimated by *rollouts*, which the
+options call playouts: games played from the decision to the end. Four things keep the variance low:
+
+- The baseline. Averaged over the seats, the reference policy wins an equal share of the games that have a winner, so
+  the first term does not depend on the deal. This is why the agent must take every seat equally often.
+- Only the difference between the two policies is sampled. A decision at which they agree costs no rollouts and adds
+  no noise. Where the agent's probabilities are known, they replace the one action that it happened to take.
+- *Common random numbers*. Rollouts come in pairs, one with an action of each policy, which start from the same hidden
+  cards and have the same draw pile and the same seed.
+- *Posterior sampling*. The pairs are spread over many *worlds*, which are states of the game that the seat cannot tell
+  from the true one, so that the estimate averages over the others' cards. See `posterior_sampling`.
+
+With teams the wins are the team's, and the sum is over the choices of all its seats that the reference does not have.
 """
 
 import math
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
-from uno_agents._evaluation.lineup import Lineup
 from uno_agents._evaluation.posterior_sampling import posterior_worlds
-from uno_agents._evaluation.statistics import Tally
-from uno_agents._policies.text import usage_of, usage_since
 from uno_agents._search.playouts import play_on
 from uno_env import Game, InputError
 from uno_env._batch.games import games_in
 from uno_env._batch.tables import TableBatch
 from uno_env._checks import check_choice, check_integer
 from uno_env._engine.resampling import redraw_futures
-from uno_env._engine.table import NOBODY, taken
+from uno_env._engine.table import NOBODY, Tables, taken
 from uno_env._game.internals import entries_of, game_after, replayed, seat_asked, tables_of
+from uno_env._jit.decorators import Doubles, Integers
 from uno_env._seats.policy import Policy
 from uno_env.encoding import NUM_ACTIONS
 
 METHODS = ("wins", "playouts")
-PLAYOUTS, MAX_PLAYOUTS = 512, 20_000
-_SCORING_STREAM = 9
-_ROUNDING = 1e-9
+PLAYOUTS = 512  # By default, the pairs of rollouts for a decision at which the two policies share no action.
+MAX_PLAYOUTS = 20_000
+_PLAYOUTS_PER_BASELINE_GAME = 4
+_SCORING_STREAM = 9  # Keeps the random numbers of scoring apart from any others that come from a game's seed.
+_ROUNDING = 1e-9  # Probabilities that differ by no more than this are equal.
 
 
 def check_playouts(method: Any, playouts: Any) -> int:
-    """The pairs of playouts for a move, which are none when wins are counted."""
+    """Return the pairs of rollouts for a decision that these options ask for, or 0 if wins are to be counted."""
     if check_choice("method", method, METHODS) == "playouts":
         return PLAYOUTS if playouts is None else check_integer("playouts", playouts, 1, MAX_PLAYOUTS)
     if playouts is not None:
@@ -44,6 +60,7 @@ def check_playouts(method: Any, playouts: Any) -> int:
 
 
 def check_reference(agent: Policy) -> Policy:
+    """Return the agent if it can be the reference policy, whose probabilities are needed in compiled code."""
     if agent.compiled is None:
         raise InputError(
             f"Playout scoring needs opponents with known probabilities, and {agent} is not a "
@@ -52,75 +69,125 @@ def check_reference(agent: Policy) -> Policy:
     return agent
 
 
-def _gain(
-    game: Game, more: Any, reference: Policy, playouts: int, random: np.random.Generator, is_alone: bool
-) -> float:
-    """What it wins to play each move with `more` probability. Each pair of playouts has one world and the same luck.
-
-    Other worlds are weighed by the reference's play, so they can be used only if it has had all the other seats.
-    """
-    others, weight = reference.compiled, np.maximum(more, 0).sum()
-    assert others is not None
-    pairs = math.ceil(weight * playouts)
-    actions = np.concatenate(
-        [random.choice(NUM_ACTIONS, pairs, p=own / own.sum()) for own in np.maximum([more, -more], 0)]
-    )
-    worlds = posterior_worlds(game, others, pairs, int(random.integers(2**62))) if is_alone else tables_of(game)
-    seeds = np.tile(random.integers(2**62, size=pairs), 2)
-    redraw_futures(tables := taken(worlds, np.tile(np.arange(pairs) % len(worlds), 2)), seeds)
-
-    def start(row: int) -> Game:
-        """The true past serves for every world, as a built-in agent remembers only what is public."""
-        redraw_futures(world := taken(worlds, np.array([row % pairs % len(worlds)])), seeds[row : row + 1])
-        return game_after(game.rules, world, entries_of(game))
-
-    batch = TableBatch(tables, np.full(2 * pairs, game.rules, object), start)
-    if reference.inputs.history:
-        batch.keep_events().begin(batch.tables, entries_of(game))
-    (games := games_in(batch)).step(actions)
-    play_on(games, reference, seeds)
-    won = batch.won(batch.rows, seat_asked(game))
-    return float(weight * (won[:pairs].mean() - won[pairs:].mean()))
-
-
-def _equal_share(game: Game, reference: Policy, playouts: int, random: np.random.Generator) -> float:
-    """The reference's own win rate, over all seats. Only the share of games that are cut off needs estimating."""
-    batch = TableBatch.undealt([game.rules], -(-playouts // 4))
-    batch.deal(batch.rows, random.integers(2**63, size=batch.size))
-    winners = play_on(games_in(batch), reference, random.integers(2**62, size=batch.size))
-    return float((winners != NOBODY).mean() / game.rules.num_teams)
-
-
 def score_of(game: Game, scored: Mapping[int, Policy], reference: Policy, playouts: int) -> float:
-    """`scored` has one team's agents by seat. Where they take all seats equally often, the mean is its win rate.
+    """Return a game's score: the baseline, plus the estimated advantage of each choice that the scored agents made.
 
-    A built-in agent's probabilities are known, and stand in for the moves that it happened to make.
+    The mean score, over games in which these agents take all seats equally often, estimates their team's win rate.
+
+    Args:
+        game: A finished game. Its seed also seeds the rollouts, so the same game always has the same score.
+        scored: By seat, the agents to score, all of one team.
+        reference: The policy that had every other seat.
+        playouts: The most pairs of rollouts for a decision.
     """
     assert game.seed is not None
     random = np.random.default_rng([_SCORING_STREAM, game.seed])
-    score = _equal_share(game, reference, playouts, random)
-    for before, action in replayed(game):
-        if (agent := scored.get(seat_asked(before))) is not None and len(before.legal_moves()) > 1:
-            own = np.arange(NUM_ACTIONS) == action
-            if agent.compiled is not None:
-                own = agent.distribution(agent.observe(before))[0]
-            more = own - reference.distribution(reference.observe(before))[0]
-            if abs(more).max() > _ROUNDING:
-                score += _gain(before, more, reference, playouts, random, len(scored) == 1)
+    # Posterior sampling weighs a world by the reference policy's probabilities, so it must have had all other seats.
+    samples_worlds = len(scored) == 1
+    score = _baseline(game, reference, playouts, random)
+    for decision, action in replayed(game):
+        agent = scored.get(seat_asked(decision))
+        if agent is None or len(decision.legal_moves()) <= 1:
+            continue
+        difference = _agent_probabilities(agent, decision, action) - _probabilities(reference, decision)
+        if abs(difference).max() > _ROUNDING:
+            score += _advantage(decision, difference, reference, playouts, random, samples_worlds)
     return score
 
 
-def tally_of(lineup: Lineup, numbers: range, playouts: int, threads: int = 1, play: Any = Lineup.play) -> Tally:
-    """Play some games. With `playouts`, the first player's team is scored among copies of the second player."""
-    before = list(map(usage_of, lineup.players))
-    played, seated = play(lineup, numbers), lineup.seated(numbers)
+def _baseline(game: Game, reference: Policy, playouts: int, random: np.random.Generator) -> float:
+    """Estimate the reference policy's win rate among copies of itself, averaged over the seats.
 
-    def score(row: int) -> float:
-        scored = {seat: lineup.players[own] for seat, own in enumerate(seated[row].tolist()) if own != 1}
-        return score_of(played.game(row), scored, lineup.players[1], playouts)
+    By symmetry that is an equal share of the games that have a winner. New deals are played only to estimate how many
+    games are cut off without one.
+    """
+    batch = TableBatch.undealt([game.rules], math.ceil(playouts / _PLAYOUTS_PER_BASELINE_GAME))
+    batch.deal(batch.rows, random.integers(2**63, size=batch.size))
+    winners = play_on(games_in(batch), reference, random.integers(2**62, size=batch.size))
+    share_with_winner = (winners != NOBODY).mean()
+    return float(share_with_winner / game.rules.num_teams)
 
-    with ThreadPoolExecutor(threads) as pool:
-        scores = np.array(list(pool.map(score, range(played.size)))) if playouts else None
-    positions = lineup.winners(played, numbers)
-    winners = np.where(positions == NOBODY, NOBODY, np.take(lineup.order, positions % lineup.rules.num_teams))
-    return Tally.of(winners, len(lineup.players), scores, list(map(usage_since, before, lineup.players)))
+
+def _probabilities(policy: Policy, decision: Game) -> Doubles:
+    """Return the probability that a policy gives each action, as the seat asked."""
+    probabilities: Doubles = policy.distribution(policy.observe(decision))[0]
+    return probabilities
+
+
+def _agent_probabilities(agent: Policy, decision: Game, action_taken: int) -> Doubles:
+    """Return a built-in agent's probabilities, and for any other an unbiased sample: 1 for the action that it took."""
+    if agent.compiled is not None:
+        return _probabilities(agent, decision)
+    one_hot = np.zeros(NUM_ACTIONS)
+    one_hot[action_taken] = 1
+    return one_hot
+
+
+def _advantage(
+    decision: Game,
+    difference: Doubles,
+    reference: Policy,
+    playouts: int,
+    random: np.random.Generator,
+    samples_worlds: bool,
+) -> float:
+    """Estimate the gain in win rate from using the agent's policy, and not the reference policy, at one decision.
+
+    That is the sum of `difference[a] * Q(a)`, where `difference` is the agent's probabilities less the reference's.
+    Its positive and negative parts have the same total, the total variation distance between the two policies. So the
+    sum is that distance times the expected gap in Q between an action drawn from each part.
+
+    Without `samples_worlds`, all rollouts start from the true hands, which is as unbiased but has more variance.
+    """
+    agent_excess = np.maximum(difference, 0)
+    reference_excess = np.maximum(-difference, 0)
+    distance = agent_excess.sum()
+    pairs = math.ceil(distance * playouts)  # The less the policies differ, the less the estimate's noise counts.
+    agent_actions = random.choice(NUM_ACTIONS, pairs, p=agent_excess / distance)
+    reference_actions = random.choice(NUM_ACTIONS, pairs, p=reference_excess / reference_excess.sum())
+
+    if samples_worlds:
+        assert reference.compiled is not None
+        worlds = posterior_worlds(decision, reference.compiled, pairs, int(random.integers(2**62)))
+    else:
+        worlds = tables_of(decision)
+
+    # Common random numbers: rollouts i and `pairs + i` have the same world and seed, and differ in their first action.
+    world_of_pair = np.arange(pairs) % len(worlds)
+    seed_of_pair = random.integers(2**62, size=pairs)
+    won = _roll_out(
+        decision,
+        reference,
+        worlds,
+        world_numbers=np.tile(world_of_pair, 2),
+        seeds=np.tile(seed_of_pair, 2),
+        first_actions=np.concatenate([agent_actions, reference_actions]),
+    )
+    return float(distance * (won[:pairs].mean() - won[pairs:].mean()))
+
+
+def _roll_out(
+    decision: Game, reference: Policy, worlds: Tables, world_numbers: Integers, seeds: Integers, first_actions: Integers
+) -> Any:
+    """Play rollouts from a decision, and return for each whether the team of the seat asked won.
+
+    Rollout i starts in world `world_numbers[i]` with the action `first_actions[i]`, and then the reference policy plays
+    every seat. `seeds[i]` shuffles the draw pile, and seeds both the game's later chance and the policy's.
+    """
+    tables = taken(worlds, world_numbers)
+    redraw_futures(tables, seeds)
+
+    def starting_game(row: int) -> Game:
+        """Build a rollout's start as a `Game`, which the batch asks for only if it has to replay that rollout."""
+        table = taken(worlds, world_numbers[row : row + 1])
+        redraw_futures(table, seeds[row : row + 1])
+        return game_after(decision.rules, table, entries_of(decision))
+
+    batch = TableBatch(tables, np.full(len(seeds), decision.rules, object), starting_game)
+    if reference.inputs.history:
+        # The true game's events serve for every world, as a built-in agent remembers only what is public.
+        batch.keep_events().begin(batch.tables, entries_of(decision))
+    games = games_in(batch)
+    games.step(first_actions)
+    play_on(games, reference, seeds)
+    return batch.won(batch.rows, seat_asked(decision))

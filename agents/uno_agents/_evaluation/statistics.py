@@ -13,15 +13,18 @@ from uno_env._jit.decorators import Doubles, Integers
 
 
 class Estimate(NamedTuple):
+    """An estimated value, with what its Student's t interval needs."""
+
     value: float
     error: float
     """The standard error."""
-    freedom: int
+    degrees_of_freedom: int
 
     def margin(self, risk: float = 0.05) -> float:
+        """Return half the width of the interval that misses the true value with probability `risk`."""
         from scipy import special  # It takes a moment to import.
 
-        return float(special.stdtrit(self.freedom, 1 - risk / 2)) * self.error
+        return float(special.stdtrit(self.degrees_of_freedom, 1 - risk / 2)) * self.error
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -29,20 +32,30 @@ class Estimate(NamedTuple):
 
 
 def mean_of(samples: Any) -> Estimate:
+    """Estimate the mean from independent samples."""
     size = len(samples)
-    return Estimate(float(np.mean(samples)), float(np.std(samples, ddof=1)) / math.sqrt(size), size - 1)
+    error = float(np.std(samples, ddof=1)) / math.sqrt(size)
+    return Estimate(float(np.mean(samples)), error, size - 1)
 
 
 def weighted_sum(estimates: Sequence[Estimate], weights: Sequence[float]) -> Estimate:
-    """Of independent estimates."""
-    values, errors, freedoms = np.transpose(estimates)
-    return Estimate(round(float(values @ weights), 12), math.hypot(*errors * weights), int(freedoms.min()))
+    """Return the weighted sum of independent estimates."""
+    values, errors, degrees_of_freedom = np.transpose(estimates)
+    value = round(float(values @ weights), 12)
+    error = math.hypot(*(errors * weights))
+    return Estimate(value, error, int(degrees_of_freedom.min()))
 
 
 def wilson(wins: int, games: int) -> tuple[float, float]:
-    rate, spread = wins / games, NormalDist().inv_cdf(0.975) ** 2 / games
-    centre, margin = rate + spread / 2, math.sqrt(spread * (rate * (1 - rate) + spread / 4))
-    return min(max((centre - margin) / (1 + spread), 0.0), rate), max(min((centre + margin) / (1 + spread), 1.0), rate)
+    """Return Wilson's 95% interval for a win rate."""
+    rate = wins / games
+    spread = NormalDist().inv_cdf(0.975) ** 2 / games
+    centre = rate + spread / 2
+    margin = math.sqrt(spread * (rate * (1 - rate) + spread / 4))
+    low = (centre - margin) / (1 + spread)
+    high = (centre + margin) / (1 + spread)
+    # Rounding must not take an end out of [0, 1], or past the rate.
+    return min(max(low, 0.0), rate), max(min(high, 1.0), rate)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -70,7 +83,8 @@ class Lift:
     privileged: bool = False
 
     def __str__(self) -> str:
-        (low, high), counts = self.interval, f"{self.games:,} games, {self.cut_off:,} cut off"
+        low, high = self.interval
+        counts = f"{self.games:,} games, {self.cut_off:,} cut off"
         mark = "; privileged: with every hand shown" if self.privileged else ""
         return f"{self.lift:.3f} (95% interval {low:.3f} to {high:.3f}; {counts}; seed {self.seed}{mark})"
 
@@ -79,13 +93,20 @@ class Lift:
 class Tally:
     """What some games of a line-up came to, in memory that does not grow with their number.
 
-    A game gives each player a score, which is 1 for the winner. With playout scoring, the first player's score takes
-    the place of its win, at the cost of the second's.
+    A game gives each of the line-up's policies a score, which is 1 for the winner and 0 for the others. With playout
+    scoring, the first policy's playout score takes the place of its win, and the difference is taken from the second's.
+
+    Attributes:
+        games: The games played.
+        wins: The games that the first policy won.
+        cut_off: The games with no winner.
+        sums: By policy, the sum of its scores.
+        products: By pair of policies, the sum of the products of their scores.
+        usage: By policy, what its calls to a language model came to.
     """
 
     games: int
     wins: int
-    """The first player's."""
     cut_off: int
     sums: Any
     products: Any
@@ -93,36 +114,55 @@ class Tally:
 
     @classmethod
     def of(cls, winners: Integers, players: int, scores: Doubles | None = None, usage: Sequence[Any] = ()) -> "Tally":
-        """`winners` has a player's number for each game, or NOBODY."""
-        rows = (winners[:, None] == np.arange(players)).astype(float)
+        """Tally games from their winners, each a policy's number or NOBODY, and the first policy's playout scores."""
+        by_game = (winners[:, None] == np.arange(players)).astype(float)
         if scores is not None:
-            rows[:, :2] += np.outer(scores - rows[:, 0], [1, -1])
-        counts = len(winners), int((winners == 0).sum()), int((winners == NOBODY).sum())
-        return cls(*counts, rows.sum(axis=0).tolist(), np.einsum("gi,gj->ij", rows, rows).tolist(), list(usage))
+            correction = scores - by_game[:, 0]
+            by_game[:, 0] += correction
+            by_game[:, 1] -= correction
+        return cls(
+            games=len(winners),
+            wins=int((winners == 0).sum()),
+            cut_off=int((winners == NOBODY).sum()),
+            sums=by_game.sum(axis=0).tolist(),
+            products=np.einsum("gi,gj->ij", by_game, by_game).tolist(),
+            usage=list(usage),
+        )
 
     def __add__(self, other: "Tally") -> "Tally":
-        counts = self.games + other.games, self.wins + other.wins, self.cut_off + other.cut_off
-        pairs = zip(self.usage, other.usage, strict=True)
-        usage = [{name: ours.get(name, 0) + theirs.get(name, 0) for name in ours | theirs} for ours, theirs in pairs]
-        return Tally(*counts, np.add(self.sums, other.sums), np.add(self.products, other.products), usage)
+        usage = []
+        for ours, theirs in zip(self.usage, other.usage, strict=True):
+            usage.append({name: ours.get(name, 0) + theirs.get(name, 0) for name in ours | theirs})
+        return Tally(
+            games=self.games + other.games,
+            wins=self.wins + other.wins,
+            cut_off=self.cut_off + other.cut_off,
+            sums=np.add(self.sums, other.sums),
+            products=np.add(self.products, other.products),
+            usage=usage,
+        )
 
     def covariance(self) -> Any:
-        """Of `sums`."""
-        return (self.products - np.outer(self.sums, self.sums) / self.games) * self.games / (self.games - 1)
+        """Return the estimated covariance matrix of `sums`."""
+        centred_products = self.products - np.outer(self.sums, self.sums) / self.games
+        return centred_products * self.games / (self.games - 1)
 
     def estimate(self, scale: float) -> Estimate:
-        """The first player's mean score, times `scale`."""
+        """Estimate the first policy's mean score, times `scale`."""
         error = math.sqrt(max(self.covariance()[0, 0], 0)) / self.games
         return Estimate(scale * float(self.sums[0]) / self.games, scale * error, self.games - 1)
 
     def lift(self, scale: float, seed: int, is_scored: bool = False, privileged: bool = False) -> Lift:
+        """Return the first policy's lift. The interval is Student's for playout scores, and Wilson's for wins."""
         low, high = self.estimate(1).interval if is_scored else wilson(self.wins, self.games)
-        counts, usage = (self.games, self.wins, self.cut_off), self.usage[0] if self.usage else {}
+        usage = self.usage[0] if self.usage else {}
         return Lift(
-            scale * float(self.sums[0]) / self.games,
-            (scale * low, scale * high),
-            *counts,
-            seed,
-            usage or None,
-            privileged,
+            lift=scale * float(self.sums[0]) / self.games,
+            interval=(scale * low, scale * high),
+            games=self.games,
+            wins=self.wins,
+            cut_off=self.cut_off,
+            seed=seed,
+            usage=usage or None,
+            privileged=privileged,
         )

@@ -16,64 +16,98 @@ from uno_env._game.headers import package_version
 
 
 class Store:
-    """With no folder it keeps nothing."""
+    """The finished shards of one run, as plain data by number. With no folder it keeps nothing.
+
+    Attributes:
+        folder: The run's output folder, if it has one.
+        seed: The run's seed.
+        resumed: How many shards have been loaded from an earlier run.
+    """
 
     def __init__(self, folder: Path | None, run: str, seed: int) -> None:
-        self.folder, self._run, self.seed, self.resumed = folder, run, seed, 0
+        self.folder = folder
+        self.seed = seed
+        self.resumed = 0
+        self._run = run
 
     def load(self, number: int) -> Any:
-        """None if it is missing or damaged, so that it is played again."""
-        if self.folder is not None:
-            with contextlib.suppress(FileNotFoundError, ValueError, zlib.error):
-                seed, shard = json.loads(zlib.decompress(self._path(self.folder, number).read_bytes()))
-                self.resumed += seed == self.seed
-                return shard if seed == self.seed else None
-        return None
+        """Return a saved shard, or None if it is missing, damaged or from another seed, so that it is played again."""
+        if self.folder is None:
+            return None
+        try:
+            compressed = self._path(self.folder, number).read_bytes()
+            seed, shard = json.loads(zlib.decompress(compressed))
+        except (FileNotFoundError, ValueError, zlib.error):
+            return None
+        if seed != self.seed:
+            return None
+        self.resumed += 1
+        return shard
 
     def save(self, number: int, shard: Any) -> None:
-        if self.folder is not None:
-            with replacing(self._path(self.folder, number), private=True) as partial:
-                partial.write_bytes(zlib.compress(json.dumps([self.seed, shard]).encode()))
+        if self.folder is None:
+            return
+        with replacing(self._path(self.folder, number), private=True) as partial:
+            partial.write_bytes(zlib.compress(json.dumps([self.seed, shard]).encode()))
 
     def _path(self, folder: Path, number: int) -> Path:
         return folder / "shards" / f"{self._run}-{number}.shard"
 
 
 def is_unfinished(folder: Path) -> bool:
+    """Whether a folder has the seed file of a run, which is there only until the run ends."""
     return any(folder.glob(".seed-*"))
 
 
-def _claim(out: Path, mark: str, stack: contextlib.ExitStack) -> Path:
-    """Of numbered folders, one that has this run unfinished comes before a new one."""
-    for found in sorted(out.parent.glob(f"{out.name.format('*')}/{mark}")) if is_numbered(out) else ():
-        with contextlib.suppress(InputError):  # It is still running there.
-            return stack.enter_context(output_folder(found.parent))
+def _claim(out: Path, seed_name: str, stack: contextlib.ExitStack) -> Path:
+    """Claim the output folder until the stack closes. Of numbered folders, one with this run unfinished comes first."""
+    if is_numbered(out):
+        for seed_file in sorted(out.parent.glob(f"{out.name.format('*')}/{seed_name}")):
+            with contextlib.suppress(InputError):  # It is still running there.
+                return stack.enter_context(output_folder(seed_file.parent))
     return stack.enter_context(output_folder(out))
+
+
+def _run_name(setting: Any, given_seed: int | None) -> str:
+    """Return a hash that two calls share only if one may resume the other."""
+    described = json.dumps([package_version(), setting, given_seed])
+    return hashlib.sha256(described.encode()).hexdigest()[:24]
 
 
 @contextlib.contextmanager
 def resumable(
     out: PathLike | None, setting: Any, seed: int | None, if_new: Callable[[], object] = lambda: None
 ) -> Iterator[Store]:
-    """`setting` is plain data that names all that the results depend on. `if_new` may refuse to start."""
-    given, seed = seed, check_seed(seed)
+    """Yield the store of a new or an unfinished run, and delete its files if the block ends without an error.
+
+    Args:
+        out: The output folder, or None to keep nothing.
+        setting: Plain data that names all that the results depend on.
+        seed: The user's seed. None takes the unfinished run's, or else draws one.
+        if_new: Called unless a run is being resumed. It may refuse to start, by raising an error.
+    """
+    is_seed_given = seed is not None
+    seed = check_seed(seed)
     if out is None:
         if_new()
         yield Store(None, "", seed)
         return
-    named = json.dumps([package_version(), setting, None if given is None else seed])
-    run = hashlib.sha256(named.encode()).hexdigest()[:24]
+    run = _run_name(setting, seed if is_seed_given else None)
+    seed_name = f".seed-{run}"
     with contextlib.ExitStack() as stack:
-        mark = (folder := _claim(check_path(out), f".seed-{run}", stack)) / f".seed-{run}"
-        if mark.exists():
-            seed = check_integer(f"The seed in {mark}", read_json(mark, "seed", 100), 0, MAX_SEED)
+        folder = _claim(check_path(out), seed_name, stack)
+        seed_file = folder / seed_name
+        if seed_file.exists():
+            seed = check_integer(f"The seed in {seed_file}", read_json(seed_file, "seed", 100), 0, MAX_SEED)
         else:
             if_new()
-            write_text(mark, str(seed), private=True)
-        yield (store := Store(folder, run, seed))
-        for path in (mark, *folder.glob(f"shards/{run}-*.shard")):
+            write_text(seed_file, str(seed), private=True)
+        store = Store(folder, run, seed)
+        yield store
+
+        for path in (seed_file, *folder.glob(f"shards/{run}-*.shard")):
             path.unlink()
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError):  # Another run may have shards there.
             (folder / "shards").rmdir()
         if store.resumed:
             print(f"Resumed: {store.resumed:,} shards came from an earlier run.", file=sys.stderr)

@@ -27,43 +27,50 @@ def _margin(figure: Data) -> float:
 
 
 def shown(figure: Data, digits: int = 3) -> str:
+    """Return a figure as its value, ± the longer side of its interval."""
     return f"{figure['value']:.{digits}f} ±{_margin(figure):.{digits}f}"
 
 
 def text_table(rows: list[list[str]], style: str) -> str:
-    """A heading, and rows of a name and figures."""
+    """Lay out a heading, and rows of a name and figures."""
     return tabulate(rows, "firstrow", style, disable_numparse=True, stralign="right", colalign=["left"])
 
 
 def leaderboard_rows(results: Data) -> list[list[str]]:
-    """The heading and one row per agent, with the columns that the suite has."""
+    """Return the heading and one row per agent, with the columns that the suite has."""
     board = results["leaderboard"]
     columns = [name for name in COLUMNS if board and board[0].get(name) is not None]
-    rows = [[row["agent"], *(shown(row[name], 1 if name == "rating" else 3) for name in columns)] for row in board]
-    return [["Agent", *(COLUMNS[name] for name in columns)], *rows]
+    rows = [["Agent"] + [COLUMNS[name] for name in columns]]
+    for standing in board:
+        figures = [shown(standing[name], digits=1 if name == "rating" else 3) for name in columns]
+        rows.append([standing["agent"], *figures])
+    return rows
 
 
 def neighbours(results: Data) -> list[Data]:
-    """The difference between each agent and the next on the leaderboard."""
+    """Return the difference between each agent and the next on the leaderboard."""
     places = {row["agent"]: place for place, row in enumerate(results["leaderboard"])}
     return [gap for gap in results["differences"] if places[gap["second"]] == places[gap["first"]] + 1]
 
 
 def setting_line(results: Data) -> str:
     suite = results["suite"]
-    changed = f", scored by {suite['playouts']:,} playouts" if "playouts" in suite else ""
-    changed += "" if suite["unchanged"] else " (not the suite's own number)"
+    remarks = f", scored by {suite['playouts']:,} playouts" if "playouts" in suite else ""
+    if not suite["unchanged"]:
+        remarks += " (not the suite's own number)"
     return (
-        f"Suite {suite['name']}, version {suite['version']}: {suite['games']:,} games per matchup{changed}, "
+        f"Suite {suite['name']}, version {suite['version']}: {suite['games']:,} games per matchup{remarks}, "
         f"seed {results['seed']}, uno-env {results['package_version']}."
     )
 
 
 def verdict(results: Data) -> str:
-    """Who is best, by how much, and whether that is real."""
-    best, among = results["leaderboard"][0], ", ".join(results["suite"]["references"])
+    """Say who is best, by how much, and whether that is real."""
+    best = results["leaderboard"][0]
+    among = ", ".join(results["suite"]["references"])
     share = f"wins {best['score']['value']:.2f} times an equal share of its games among {among}"
-    if not (gaps := neighbours(results)):
+    gaps = neighbours(results)
+    if not gaps:
         return f"{best['agent']} {share} (95% interval {_span(best['score'])})."
     gap = gaps[0]
     lead = f"{gap['value']:.2f} more than {gap['second']} (95% interval {_span(gap)})"
@@ -72,8 +79,8 @@ def verdict(results: Data) -> str:
         title = "has the best score" if upset else "is the best"
         real = "That lead is real: luck does not explain it."
         return f"{best['agent']} {title}. It {share}, which is {lead}. {real}{upset}"
-    luck = f"That lead may be luck. {_settling(gap)}".strip()
-    return f"No agent is clearly the best. {best['agent']} {share}, which is {lead}. {luck}{upset}"
+    doubt = f"That lead may be luck. {_settling(gap)}".strip()
+    return f"No agent is clearly the best. {best['agent']} {share}, which is {lead}. {doubt}{upset}"
 
 
 def _settling(gap: Data) -> str:
@@ -81,22 +88,27 @@ def _settling(gap: Data) -> str:
 
 
 def _upset(results: Data) -> str:
-    """The entrant, if any, that most clearly beats the one with the best score when the two meet."""
-    best, *others = (row["agent"] for row in results["leaderboard"])
+    """Return a sentence on the entrant, if any, that most clearly beats the one with the best score when they meet."""
+    best, *others = [row["agent"] for row in results["leaderboard"]]
     cells = {(cell["agent"], cell["among"]): cell for cell in results["head_to_head"]}
-    met = {
-        name: (cells[name, best], cells[best, name]) for name in others if {(name, best), (best, name)} <= cells.keys()
-    }
-    leads = {
-        name: theirs["value"] - ours["value"] - math.hypot(_margin(theirs), _margin(ours))
-        for name, (theirs, ours) in met.items()
-    }
-    if not leads or leads[rival := max(leads, key=leads.__getitem__)] <= 0:
+    rival = None
+    clearest_lead = 0.0
+    for name in others:
+        if (name, best) not in cells or (best, name) not in cells:
+            continue
+        among_best = cells[name, best]
+        best_among = cells[best, name]
+        lead = among_best["value"] - best_among["value"] - math.hypot(_margin(among_best), _margin(best_among))
+        if lead > clearest_lead:
+            rival = name
+            clearest_lead = lead
+    if rival is None:
         return ""
-    theirs, ours = (shown(cell, 2) for cell in met[rival])
+    rival_lift = shown(cells[rival, best], 2)
+    best_lift = shown(cells[best, rival], 2)
     return (
         f" The head-to-head disagrees: {rival} beats {best} when they meet. Alone among copies of the other, "
-        f"{rival} wins {theirs} times an equal share, and {best} {ours}."
+        f"{rival} wins {rival_lift} times an equal share, and {best} {best_lift}."
     )
 
 
@@ -105,9 +117,9 @@ def _span(figure: Data) -> str:
 
 
 def meanings(results: Data) -> dict[str, str]:
-    """Of each column of the leaderboard."""
+    """Return the meaning of each column of the leaderboard, by its heading."""
     suite = results["suite"]
-    told = {
+    texts = {
         "Score": f"Its share of the wins when it sits alone among copies of {', '.join(suite['references'])}, "
         "averaged over all setups. 1 is an equal share, and 2 is twice that. Compare this figure.",
         "Held out": f"The same among {', '.join(suite['held_out'])}, which nobody should train against.",
@@ -117,29 +129,35 @@ def meanings(results: Data) -> dict[str, str]:
         "another wins twice as often.",
     }
     if "training" in suite:
-        told["Score"] = told["Score"].replace("all setups", "the setups that nobody should train on")
-        told["Training"] = "The same over the published setups to train on. With teams, it sits beside its own copy."
+        texts["Score"] = texts["Score"].replace("all setups", "the setups that nobody should train on")
+        texts["Training"] = "The same over the published setups to train on. With teams, it sits beside its own copy."
     if "own_copy" in results["leaderboard"][0]:
-        told["Score"] = told["Score"].replace("alone", "beside its own copy")
-        told["Own copy"] = "The part of the score without signals."
-        told["Own copy, signals"] = "The part with them."
-        told["Held out"] = (
+        texts["Score"] = texts["Score"].replace("alone", "beside its own copy")
+        texts["Own copy"] = "The part of the score without signals."
+        texts["Own copy, signals"] = "The part with them."
+        texts["Held out"] = (
             f"Without signals, beside each of {', '.join(suite['held_out'])}, which nobody should train with."
         )
-        told["Held out, signals"] = "The same with signals."
-        told["Reverse"] = told["Reverse"].replace("one of those opponents wins alone", "a team of those opponents wins")
-    return {name: told[name] for name in leaderboard_rows(results)[0][1:]}
+        texts["Held out, signals"] = "The same with signals."
+        texts["Reverse"] = texts["Reverse"].replace(
+            "one of those opponents wins alone", "a team of those opponents wins"
+        )
+    headings = leaderboard_rows(results)[0][1:]
+    return {heading: texts[heading] for heading in headings}
 
 
 def gap_line(gap: Data) -> str:
-    first, second = gap["first"], gap["second"]
+    first = gap["first"]
+    second = gap["second"]
     if gap["ahead"]:
         return f"{first} is ahead of {second}, by {shown(gap)}."
     return f"{first} and {second} cannot be told apart: the gap is {shown(gap)}. {_settling(gap)}".strip()
 
 
 def cycle_line(cycle: Data) -> str:
-    return f"At {cycle['table']}: {' beats '.join([*cycle['agents'], cycle['agents'][0]])}."
+    agents = cycle["agents"]
+    round_trip = " beats ".join([*agents, agents[0]])
+    return f"At {cycle['table']}: {round_trip}."
 
 
 def fault_line(fault: Data) -> str:
@@ -151,10 +169,14 @@ def usage_lines(results: Data) -> list[str]:
 
 
 def summary(results: Data) -> list[str]:
-    lines = [setting_line(results)]
+    """Return the lines to print in the terminal."""
     if results["leaderboard"]:
         lines = [verdict(results), "", text_table(leaderboard_rows(results), "plain"), ""]
         lines += [f"{name}: {meaning}" for name, meaning in meanings(results).items()]
         lines += [f"± gives the 95% interval. {setting_line(results)}", ""]
+    else:
+        lines = [setting_line(results)]
     lines += [gap_line(gap) for gap in neighbours(results)]
-    return lines + usage_lines(results) + [f"A cycle. {cycle_line(cycle)}" for cycle in results["cycles"]]
+    lines += usage_lines(results)
+    lines += [f"A cycle. {cycle_line(cycle)}" for cycle in results["cycles"]]
+    return lines

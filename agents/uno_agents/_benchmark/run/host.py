@@ -23,7 +23,10 @@ from uno_env._seats.inputs import Inputs, Seen, take_rows
 from uno_env._seats.policy import Policy
 from uno_env._seats.views import NoAnswerError, Views
 
-DEADLINE, ROW = range(2)  # What the parent can see: when the present call is overdue, and which row is asked alone.
+# The places in the status array, which the parent can read at any time.
+DEADLINE = 0  # When the present call is overdue, or 0 between calls.
+ROW = 1  # Which row is being asked alone.
+
 _EXTRA_SECONDS_TO_LOAD = 120
 _LONGEST_MESSAGE = 500
 
@@ -71,8 +74,10 @@ def follow_parent() -> None:
 
 @contextlib.contextmanager
 def _timed(status: Any, seconds: float) -> Iterator[None]:
-    def postpone(seconds: float) -> None:
-        status[DEADLINE] += seconds
+    """Set a deadline for the block, which time spent compiling does not count against."""
+
+    def postpone(delay: float) -> None:
+        status[DEADLINE] += delay
 
     status[DEADLINE] = time.monotonic() + seconds
     try:
@@ -88,9 +93,10 @@ class Requests:
     def __init__(self, status: Any) -> None:
         self._status = status
         self._loaded: dict[UserAgent, Policy] = {}
-        self._seated: dict[UserAgent, Policy] = {}
+        self._seated: dict[UserAgent, Policy] = {}  # Each agent as it was restarted for the present shard.
 
     def load(self, user: UserAgent) -> Loaded:
+        """Load an agent, and return what the parent needs to know of it."""
         with contextlib.suppress(OSError):  # Another node may have the agent installed instead.
             os.chdir(user.folder)
         with _timed(self._status, user.timeout + _EXTRA_SECONDS_TO_LOAD):
@@ -99,7 +105,8 @@ class Requests:
                 policy = policy.copy()  # The name may stand for one object, and not for a class.
             self._loaded[user] = policy
             inputs = {needs_context: policy.inputs_for(needs_context) for needs_context in (False, True)}
-            return Loaded(None if user.member else digest_of(policy), policy.reads_views, policy.has_memory, inputs)
+            digest = None if user.member else digest_of(policy)
+            return Loaded(digest, policy.reads_views, policy.has_memory, inputs)
 
     def answer(self, user: UserAgent, seed: int | None, question: Question) -> tuple[Integers, dict[str, int]]:
         """Return the agent's actions, and what its calls came to. The first question of a shard brings a seed."""
@@ -113,20 +120,25 @@ class Requests:
             return actions, usage_since(before, policy)
 
     def ask_one_by_one(self, user: UserAgent, question: Question) -> None:
+        """Ask about each row alone. If one fails, the status array says which, even after a crash."""
         for row in range(size_of(question)):
-            one: Question
+            single: Question
             if isinstance(question, Views):
-                one = question.take([row])
-                one.first[:] = True  # This copy of the agent remembers nothing.
+                single = question.take([row])
+                single.first[:] = True  # This copy of the agent remembers nothing.
             else:
-                one = take_rows(question, [row])
+                single = take_rows(question, [row])
             self._status[ROW] = row
-            self.answer(user, None if row else 0, one)
+            seed = 0 if row == 0 else None
+            self.answer(user, seed, single)
 
 
 def described(error: BaseException) -> str:
+    """Return what went wrong, in words that follow an agent's name."""
+    if isinstance(error, NoAnswerError):
+        return str(error)[:_LONGEST_MESSAGE]
     if isinstance(error, InputError):
-        return f"{'' if isinstance(error, NoAnswerError) else 'was refused. '}{error}"[:_LONGEST_MESSAGE]
+        return f"was refused. {error}"[:_LONGEST_MESSAGE]
     place = traceback.extract_tb(error.__traceback__)[-1]
     summary = traceback.format_exception_only(error)[-1].strip()[:_LONGEST_MESSAGE]
     return f"raised {summary} ({Path(place.filename).name}, line {place.lineno})."
@@ -141,9 +153,11 @@ def serve(pipe: Any, status: Any) -> None:
     with contextlib.suppress(EOFError, OSError):
         while True:
             request, arguments = pipe.recv()
+            failure = ""
+            answer = None
             try:
-                answer = "", request(requests, *arguments)
+                answer = request(requests, *arguments)
             except BaseException as error:
-                answer = described(error).encode(errors="replace").decode(), None
+                failure = described(error).encode(errors="replace").decode()
             sys.stdout.flush()
-            pipe.send(answer)
+            pipe.send((failure, answer))

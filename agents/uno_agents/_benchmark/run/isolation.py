@@ -23,7 +23,7 @@ from uno_env._seats.policy import Policy
 from uno_env._seats.views import NoAnswerError, Views
 
 _POLL_SECONDS = 0.1
-_KILLED = (-9, -signal.SIGTERM)
+_KILLED = (-9, -signal.SIGTERM)  # The exit codes after SIGKILL, which Windows has no name for, and SIGTERM.
 
 
 class Host:
@@ -38,19 +38,19 @@ class Host:
         """How often it was ended from outside, which need not be an agent's fault."""
 
     def load(self, user: UserAgent, is_retry: bool = False) -> Loaded:
-        """Load the agent, unless it is loaded."""
+        """Load the agent unless it is loaded, and return what is known of it. A killed load gets one more try."""
         if user not in self._loaded:
-            kills = self.kills
+            kills_before = self.kills
             try:
                 self._loaded[user] = self._ask(Requests.load, user)
             except NoAnswerError as error:
-                if self.kills > kills and not is_retry:
+                if self.kills > kills_before and not is_retry:
                     return self.load(user, is_retry=True)
                 raise InputError(f"Cannot load the agent {user.text}: it {error}") from None
         return self._loaded[user]
 
     def answer(self, user: UserAgent, seed: int | None, question: Question) -> Any:
-        """If the call fails, its rows are asked one by one, to find a game that fails alone."""
+        """Return the agent's actions and usage. If that fails, ask row by row, to find a game that fails alone."""
         try:
             return self._ask(Requests.answer, user, seed, question)
         except NoAnswerError as error:
@@ -66,7 +66,10 @@ class Host:
         raise NoAnswerError(failure)
 
     def stop(self) -> int | None:
-        process, self._process, self._loaded = self._process, None, {}
+        """End the process and return its exit code, or None if it was not running."""
+        process = self._process
+        self._process = None
+        self._loaded = {}
         if process is None:
             return None
         process.kill()
@@ -74,12 +77,17 @@ class Host:
         self._pipe.close()
         return int(process.exitcode)
 
+    def _start(self) -> None:
+        self._status[DEADLINE] = 0
+        self._pipe, child_pipe = self._context.Pipe()
+        self._process = self._context.Process(target=serve, args=(child_pipe, self._status), daemon=True)
+        self._process.start()
+        child_pipe.close()
+
     def _ask(self, request: Callable[..., Any], *arguments: Any) -> Any:
+        """Call a method of `Requests` in the child. Raises `NoAnswerError` if it fails, is overdue or crashes."""
         if self._process is None:
-            self._status[DEADLINE], (self._pipe, theirs) = 0, self._context.Pipe()
-            self._process = self._context.Process(target=serve, args=(theirs, self._status), daemon=True)
-            self._process.start()
-            theirs.close()
+            self._start()
         try:
             self._pipe.send((request, arguments))
             while not self._pipe.poll(_POLL_SECONDS):
@@ -89,8 +97,10 @@ class Host:
             failure, answer = self._pipe.recv()
         except (EOFError, OSError):
             self._process.join(1)
-            self.kills += (code := self.stop()) in _KILLED
-            raise NoAnswerError(f"crashed, with exit code {code}.") from None
+            exit_code = self.stop()
+            if exit_code in _KILLED:
+                self.kills += 1
+            raise NoAnswerError(f"crashed, with exit code {exit_code}.") from None
         if failure:
             raise NoAnswerError(failure)
         return answer
@@ -147,5 +157,5 @@ def _host_of(process: int) -> Host:
 
 
 def host() -> Host:
-    """This process's own: a forked child cannot use its parent's."""
+    """Return this process's host. A forked child cannot use its parent's."""
     return _host_of(os.getpid())

@@ -1,45 +1,34 @@
-"""Where shards are played: in this process, in worker processes, or on a Ray cluster."""
+"""Pools that play a tournament's shards: worker processes, or a Ray cluster."""
 
 import contextlib
 import logging
 import os
 import re
 import socket
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from typing import NamedTuple
 
 from uno_agents._benchmark.run.host import follow_parent
 from uno_agents._benchmark.run.shards import Fault, Shard, play_shard
 from uno_agents._benchmark.run.spawning import Spawning
+from uno_agents._evaluation.runner import RETRIES, Pool
 from uno_agents._evaluation.statistics import Tally
 from uno_env import InputError
 from uno_env._checks import brief, needs_extra
 
 MAX_WORKERS = 256
-RETRIES = 5
 _CONNECT_SECONDS = 5
-Playing = Future[Tally | Fault]
-
-
-class Pool(NamedTuple):
-    submit: Callable[[Shard], Playing]
-    capacity: int
-    """How many shards to hand it at once."""
-
-
-def play_here(shard: Shard) -> Playing:
-    playing: Playing = Future()
-    playing.set_result(play_shard(shard))
-    return playing
 
 
 @contextlib.contextmanager
-def local_pool(workers: int) -> Iterator[Pool]:
-    """A worker's death breaks its executor and fails the shards that it held. The next shard gets a new one."""
+def local_pool(workers: int) -> Iterator[Pool | None]:
+    """Yield a pool of worker processes, or None for one worker, which is this process.
+
+    A worker's death breaks its executor and fails the shards that it held. The next shard gets a new executor.
+    """
     if workers == 1:
-        yield Pool(play_here, 1)
+        yield None
         return
 
     spawning = Spawning()
@@ -49,7 +38,7 @@ def local_pool(workers: int) -> Iterator[Pool]:
 
     executor = new_executor()
 
-    def submit(shard: Shard) -> Playing:
+    def submit(shard: Shard) -> Future[Tally | Fault]:
         nonlocal executor
         try:
             return executor.submit(play_shard, shard)
@@ -69,7 +58,7 @@ def local_pool(workers: int) -> Iterator[Pool]:
 
 
 def check_address(address: str) -> str:
-    """Ray itself tries a wrong address for many minutes."""
+    """Return a Ray address once something answers there. Ray itself tries a wrong address for many minutes."""
     address = address.strip()
     if address.lower() == "auto":
         return "auto"
@@ -85,6 +74,7 @@ def check_address(address: str) -> str:
 
 @contextlib.contextmanager
 def ray_pool(address: str) -> Iterator[Pool]:
+    """Join a Ray cluster, and yield a pool of all its CPUs."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
         import ray

@@ -4,14 +4,14 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from uno_agents._benchmark.run.entrants import Entrant
 from uno_agents._benchmark.run.host import UserAgent, described
 from uno_agents._benchmark.run.isolation import RemotePolicy, host
-from uno_agents._benchmark.run.players import Entrant
 from uno_agents._benchmark.suites import SETUPS, Matchup
 from uno_agents._evaluation.digests import STATE_LENGTH
 from uno_agents._evaluation.lineup import Lineup
-from uno_agents._evaluation.scoring import tally_of
 from uno_agents._evaluation.statistics import Tally
+from uno_agents._evaluation.tallying import tally_of
 from uno_env import Game, InputError
 from uno_env._game.headers import package_version
 from uno_env._jit.decorators import Integers
@@ -20,7 +20,7 @@ from uno_env._seats.inputs import Inputs, Seen
 from uno_env._seats.policy import Policy
 from uno_env._seats.views import NoAnswerError, Views
 
-_UNSTEADY: set[UserAgent] = set()  # Their digests differ at every load, as if they noted the time.
+_UNSTEADY: set[UserAgent] = set()  # Agents whose digests differ at every load, as if they noted the time.
 
 
 class Shard(NamedTuple):
@@ -30,10 +30,13 @@ class Shard(NamedTuple):
     seed: int
     numbers: range
     release: str
+    """The caller's version of the package, which a worker must have too."""
     playouts: int
 
 
 class Fault(NamedTuple):
+    """An agent's failure to answer a question, which puts it out of the tournament."""
+
     agent: str
     reason: str
     game: Game
@@ -79,37 +82,56 @@ def _errors_as_faults() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        raise NoAnswerError(described(error), error.index if isinstance(error, NoAnswerError) else 0) from None
+        row = error.index if isinstance(error, NoAnswerError) else 0
+        raise NoAnswerError(described(error), row) from None
 
 
-def _seated(entrant: Entrant) -> Policy:
-    user = entrant.player
-    if not isinstance(user, UserAgent):
-        return _Guarded(user) if entrant.stays_here and user.compiled is None else user
+def _loaded_state(user: UserAgent) -> str:
+    """Load a user's agent in the isolated process, and return the part of its digest that depends on no files."""
+    return str(host().load(user).digest)[:STATE_LENGTH]
 
-    def state() -> str:
-        return str(host().load(user).digest)[:STATE_LENGTH]
 
-    if user not in _UNSTEADY and (found := state()) != str(entrant.digest)[:STATE_LENGTH]:
-        host().stop()
-        if state() == found:
-            raise InputError(f"{user.text} has changed, or differs between nodes. Keep its code and weights the same.")
-        _UNSTEADY.add(user)
-    return RemotePolicy(user)
+def _check_unchanged(user: UserAgent, digest: str | None) -> None:
+    """Refuse an agent that is not the one that was entered, unless no two loads of it are the same."""
+    if user in _UNSTEADY:
+        return
+    state = _loaded_state(user)
+    if state == str(digest)[:STATE_LENGTH]:
+        return
+    host().stop()  # So that it is loaded a second time.
+    if _loaded_state(user) == state:
+        raise InputError(f"{user.text} has changed, or differs between nodes. Keep its code and weights the same.")
+    _UNSTEADY.add(user)
+
+
+def _policy_for(entrant: Entrant) -> Policy:
+    """Return the policy that plays an entrant's seats in one shard."""
+    agent = entrant.agent
+    if isinstance(agent, UserAgent):
+        _check_unchanged(agent, entrant.digest)
+        return RemotePolicy(agent)
+    if entrant.stays_here and agent.compiled is None:
+        return _Guarded(agent)
+    return agent
 
 
 def play_shard(shard: Shard, is_retry: bool = False) -> Tally | Fault:
+    """Play a shard and return its tally, or the first fault in it.
+
+    If the isolated process was killed from outside, which need not be an agent's fault, the shard gets one more try.
+    """
     if shard.release != package_version():
         raise InputError(f"A worker has uno-env {package_version()}. Install {shard.release} on every node.")
-    matchup, players = shard.matchup, list(map(_seated, shard.entrants))
-    for user in (own.player for own in shard.entrants if isinstance(own.player, UserAgent)):
-        host().load(user)  # Checking a later one may have started the host again.
-    kills = host().kills
+    matchup = shard.matchup
+    policies = [_policy_for(entrant) for entrant in shard.entrants]
+    for entrant in shard.entrants:
+        if isinstance(entrant.agent, UserAgent):
+            host().load(entrant.agent)  # Checking a later one may have started the host again.
+    lineup = Lineup(SETUPS[matchup.setup], policies, matchup.lineup, shard.seed)
+    kills_before = host().kills
     try:
-        return tally_of(
-            Lineup(SETUPS[matchup.setup], players, matchup.lineup, shard.seed), shard.numbers, shard.playouts
-        )
+        return tally_of(lineup, shard.numbers, shard.playouts)
     except AgentFaultError as fault:
-        if host().kills > kills and not is_retry:
+        if host().kills > kills_before and not is_retry:
             return play_shard(shard, is_retry=True)
         return Fault(matchup.roles[fault.number], fault.reason, fault.batch.game(fault.row))

@@ -8,7 +8,8 @@ from typing import Any
 
 class _Process(context.SpawnProcess):
     def start(self) -> None:
-        main, sys.modules["__main__"] = sys.modules["__main__"], types.ModuleType("__main__")
+        main = sys.modules["__main__"]
+        sys.modules["__main__"] = types.ModuleType("__main__")
         try:
             super().start()
         finally:
@@ -16,9 +17,13 @@ class _Process(context.SpawnProcess):
 
 
 class Spawning(context.SpawnContext):
+    """A multiprocessing context that starts such processes, and lists them in `children`."""
+
     def __init__(self) -> None:
         self.children: list[_Process] = []
 
     def Process(self, *arguments: Any, **keywords: Any) -> _Process:  # type: ignore[override]
-        self.children = [*filter(_Process.is_alive, self.children), _Process(*arguments, **keywords)]
-        return self.children[-1]
+        process = _Process(*arguments, **keywords)
+        self.children = [child for child in self.children if child.is_alive()]
+        self.children.append(process)
+        return process

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from statistics import NormalDist
 
 import numpy as np
+from numpy.typing import NDArray
 
 from uno_agents._benchmark.suites import Matchup, alone
 from uno_agents._evaluation.statistics import Estimate, Tally, weighted_sum, wilson
@@ -14,50 +15,65 @@ Tallies = Mapping[Matchup, Tally]
 
 
 def difference(tallies: Tallies, first: Sequence[Matchup], second: Sequence[Matchup] = ()) -> Estimate:
-    """The mean lift of some matchups, less that of others."""
+    """Estimate the mean lift of some matchups, less that of others."""
     lifts = [tallies[matchup].estimate(matchup.teams) for matchup in (*first, *second)]
-    return weighted_sum(lifts, [1 / len(first) for _ in first] + [-1 / len(second) for _ in second])
+    weights = [1 / len(first) for _ in first] + [-1 / len(second) for _ in second]
+    return weighted_sum(lifts, weights)
 
 
 def mean_lift(tallies: Tallies, matchups: Sequence[Matchup]) -> tuple[float, tuple[float, float]]:
-    """With no win at all there is no variance to go by, and the interval is Wilson's for none."""
+    """Return the mean lift of some matchups, and its interval."""
     mean = difference(tallies, matchups)
     if mean.value == 0:
-        return 0.0, (0.0, max(own.teams * wilson(0, tallies[own].games)[1] for own in matchups) / len(matchups))
-    return mean.value, (max(mean.interval[0], min(mean.value, 0.0)), mean.interval[1])
+        # With no win at all there is no variance to go by, so the interval is Wilson's for no wins.
+        highest = max(matchup.teams * wilson(0, tallies[matchup].games)[1] for matchup in matchups)
+        return 0.0, (0.0, highest / len(matchups))
+    low, high = mean.interval
+    floor = min(mean.value, 0.0)  # Only playout scores can have a mean below 0.
+    return mean.value, (max(low, floor), high)
 
 
 def more_games(gap: Estimate, games: int) -> int | None:
-    """To two figures, the further games that would show a true gap of this size four times in five."""
+    """Return, to two figures, the further games that would show a true gap of this size four times in five."""
     if gap.value == 0:
         return None
-    needed = games * ((gap.margin() + NormalDist().inv_cdf(POWER) * gap.error) / gap.value) ** 2
+    detectable_gap = gap.margin() + NormalDist().inv_cdf(POWER) * gap.error
+    needed = games * (detectable_gap / gap.value) ** 2
     return int(float(f"{needed - games:.2g}"))
 
 
-def find_cycles(tallies: Tallies, setups: Sequence[str], agents: Sequence[str]) -> list[list[str]]:
-    """The shortest cycle through each agent that is on one. Each agent in a cycle beats the next.
+def _who_beats_whom(tallies: Tallies, setups: Sequence[str], agents: Sequence[str]) -> NDArray[np.bool_]:
+    """Return a matrix of whether the row's agent clearly beats the column's: its lift among the other is the higher.
 
-    A beats B if A's lift among B is above B's among A. The 5% risk is shared among all pairs and all setups, so
-    that luck alone seldom makes a cycle.
+    The 5% risk is shared among all pairs and all setups, so that chance alone seldom makes a cycle.
     """
+    scopes = len({matchup.setup for matchup in tallies}) + 1  # Each setup, and all of them together.
+    pairs = list(itertools.combinations(range(len(agents)), 2))
+    beats = np.zeros((len(agents), len(agents)), bool)
+    for first, second in pairs:
+        first_among_second = [alone(setup, agents[first], agents[second]) for setup in setups]
+        second_among_first = [alone(setup, agents[second], agents[first]) for setup in setups]
+        gap = difference(tallies, first_among_second, second_among_first)
+        margin = gap.margin(0.05 / len(pairs) / scopes)
+        beats[first, second] = gap.value > margin
+        beats[second, first] = -gap.value > margin
+    return beats
+
+
+def find_cycles(tallies: Tallies, setups: Sequence[str], agents: Sequence[str]) -> list[list[str]]:
+    """Return the shortest cycle through each agent that is on one. Each agent in a cycle beats the next."""
     from scipy.sparse import csgraph
 
-    scopes = len({matchup.setup for matchup in tallies}) + 1
-    beats = np.zeros((len(agents), len(agents)), bool)
-    pairs = list(itertools.combinations(range(len(agents)), 2))
-    for one, other in pairs:
-        there = [alone(setup, agents[one], agents[other]) for setup in setups]
-        gap = difference(tallies, there, [alone(setup, agents[other], agents[one]) for setup in setups])
-        if abs(gap.value) > gap.margin(0.05 / len(pairs) / scopes):
-            beats[(one, other) if gap.value > 0 else (other, one)] = True
-    steps, before = csgraph.shortest_path(beats, unweighted=True, return_predecessors=True)
+    beats = _who_beats_whom(tallies, setups, agents)
+    distances, predecessors = csgraph.shortest_path(beats, unweighted=True, return_predecessors=True)
     cycles: dict[frozenset[int], list[str]] = {}
     for start in range(len(agents)):
-        ways_back = np.where(beats[:, start], steps[start], np.inf)
-        if np.isfinite(ways_back.min()):
-            path = [int(ways_back.argmin())]
-            while path[0] != start:
-                path.insert(0, int(before[start, path[0]]))
-            cycles.setdefault(frozenset(path), [agents[index] for index in path])
+        # A cycle is a path from the start to an agent that beats it.
+        path_lengths = np.where(beats[:, start], distances[start], np.inf)
+        if not np.isfinite(path_lengths.min()):
+            continue
+        path = [int(path_lengths.argmin())]
+        while path[0] != start:
+            path.insert(0, int(predecessors[start, path[0]]))
+        cycles.setdefault(frozenset(path), [agents[index] for index in path])
     return list(cycles.values())

@@ -13,15 +13,20 @@ ALL_SETUPS = "all tables"
 
 
 def _figure(value: float, interval: tuple[float, float], digits: int = 4) -> Data:
+    """Return a value and its interval, rounded. Adding 0.0 turns -0.0 into 0.0."""
     return {"value": round(value, digits) + 0.0, "interval": [round(end, digits) + 0.0 for end in interval]}
 
 
 class Findings:
+    """Works out the figures for `entrants`, which played every game. The tallies' other matchups are ignored."""
+
     def __init__(self, suite: Suite, tallies: Tallies, entrants: Sequence[str], seed: int) -> None:
-        """`entrants` are those that played every game. The tallies' other matchups are ignored."""
-        self._suite, self._tallies, self._matchups = suite, tallies, suite.matchups(entrants)
+        self._suite = suite
+        self._tallies = tallies
+        self._matchups = suite.matchups(entrants)
         self._seed = seed
-        self._ranked = sorted(entrants, key=lambda name: -round(difference(tallies, self._scored(name)).value, 9))
+        scores = {name: round(difference(tallies, self._scored(name)).value, 9) for name in entrants}
+        self._ranked = sorted(entrants, key=lambda name: -scores[name])
 
     def data(self) -> Data:
         fitted = fit_ratings(self._tallies, self._matchups, ANCHOR) if self._ranked else {}
@@ -30,7 +35,7 @@ class Findings:
         return {
             "leaderboard": [self._standing(name) | {"rating": ratings[name]} for name in self._ranked],
             "reference_ratings": {name: rating for name, rating in ratings.items() if name not in self._ranked},
-            "differences": [self._compared(*pair) for pair in itertools.combinations(self._ranked, 2)],
+            "differences": [self._compared(first, second) for first, second in itertools.combinations(self._ranked, 2)],
             "head_to_head": self._head_to_head(),
             "cycles": self._cycles(rivals) if len(rivals) > 2 else [],
             "matchups": [self._played(matchup) for matchup in self._matchups],
@@ -40,42 +45,63 @@ class Findings:
         return self._suite.columns(agent)["score"]
 
     def _mean(self, matchups: Sequence[Matchup]) -> Data | None:
-        return _figure(*mean_lift(self._tallies, matchups)) if matchups else None
+        """Return the mean lift of some matchups as a figure, or None if there are none."""
+        if not matchups:
+            return None
+        value, interval = mean_lift(self._tallies, matchups)
+        return _figure(value, interval)
 
     def _games(self, matchups: Sequence[Matchup]) -> int:
         return sum(self._tallies[matchup].games for matchup in matchups)
 
     def _standing(self, agent: str) -> Data:
-        suite, played = self._suite, self._suite.among(agent, self._suite.references)
+        """Return an agent's row of the leaderboard, without its rating."""
+        suite = self._suite
         figures = {name: self._mean(matchups) for name, matchups in suite.columns(agent).items()}
+        score = figures.pop("score")
+        played = suite.among(agent, suite.references)
+        by_setup = {}
+        for setup in suite.setups:
+            by_setup[setup] = self._mean([matchup for matchup in played if matchup.setup == setup])
         return {
             "agent": agent,
-            "score": figures.pop("score"),
+            "score": score,
             "games": self._games(self._scored(agent)),
             **figures,
-            "tables": {setup: self._mean([own for own in played if own.setup == setup]) for setup in suite.setups},
+            "tables": by_setup,
         }
 
     def _compared(self, first: str, second: str) -> Data:
+        """Return the difference between two agents' scores, of which the first is no lower, and the verdict on it."""
         gap = difference(self._tallies, self._scored(first), self._scored(second))
-        ahead = gap.value > gap.margin()
-        more = None if ahead else more_games(gap, self._games(self._scored(first)))
-        verdict = (
-            "cannot tell; their scores are equal"
-            if more is None
-            else f"cannot tell; about {more:,} more games would settle it"
-        )
-        words = {"ahead": ahead, "more_games": more, "verdict": f"{first} is ahead" if ahead else verdict}
-        return {"first": first, "second": second, **_figure(gap.value, gap.interval), **words}
+        is_ahead = gap.value > gap.margin()
+        games_needed = None if is_ahead else more_games(gap, self._games(self._scored(first)))
+        if is_ahead:
+            verdict = f"{first} is ahead"
+        elif games_needed is None:
+            verdict = "cannot tell; their scores are equal"
+        else:
+            verdict = f"cannot tell; about {games_needed:,} more games would settle it"
+        return {
+            "first": first,
+            "second": second,
+            **_figure(gap.value, gap.interval),
+            "ahead": is_ahead,
+            "more_games": games_needed,
+            "verdict": verdict,
+        }
 
     def _head_to_head(self) -> list[Data]:
-        played, suite = set(self._matchups), self._suite
+        """Return each agent's mean lift alone among each other that it met."""
+        suite = self._suite
+        played = set(self._matchups)
         everyone = dict.fromkeys([*self._ranked, *suite.references, *suite.held_out])
-        return [
-            {"agent": agent, "among": among, **_figure(*mean_lift(self._tallies, suite.among(agent, [among])))}
-            for agent, among in itertools.product(everyone, repeat=2)
-            if alone(suite.setups[0], agent, among) in played
-        ]
+        cells = []
+        for agent, among in itertools.product(everyone, repeat=2):
+            if alone(suite.setups[0], agent, among) in played:
+                value, interval = mean_lift(self._tallies, suite.among(agent, [among]))
+                cells.append({"agent": agent, "among": among, **_figure(value, interval)})
+        return cells
 
     def _cycles(self, agents: Sequence[str]) -> list[Data]:
         scopes = {ALL_SETUPS: self._suite.setups} | {setup: (setup,) for setup in self._suite.setups}
@@ -86,9 +112,11 @@ class Findings:
         ]
 
     def _played(self, matchup: Matchup) -> Data:
+        """Return one matchup's row: who played, and the agent's lift."""
         lift = self._tallies[matchup].lift(matchup.teams, matchup.seed(self._seed), self._suite.playouts > 0)
         among = matchup.others if len(set(matchup.others)) > 1 else matchup.others[:1]
         setting = {"table": matchup.setup, "agent": matchup.agent, "among": list(among)}
-        setting |= {"partner": matchup.partner} if matchup.partner else {}
+        if matchup.partner:
+            setting["partner"] = matchup.partner
         counts = {"games": lift.games, "wins": lift.wins, "cut_off": lift.cut_off, "seed": lift.seed}
         return setting | _figure(lift.lift, lift.interval) | counts

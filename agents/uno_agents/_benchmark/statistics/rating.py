@@ -15,21 +15,29 @@ POINTS = 400 / math.log(10)
 _PRECISION = 1 / 25
 
 
-class _Likelihood:
-    """Of the log strengths of all agents but the first, whose own is 0. It has a row for each matchup."""
+class _LuceModel:
+    """The negative log posterior of the agents' log strengths, with its derivatives.
+
+    The first agent's log strength is fixed at 0, and `free` has those of the others.
+    """
 
     def __init__(self, tallies: Tallies, matchups: Sequence[Matchup], agents: list[str]) -> None:
-        self._seats, self._wins = np.zeros((2, len(matchups), len(agents)))
+        # Both are by matchup and agent. A team counts as the seat of its first position.
+        self._seats = np.zeros((len(matchups), len(agents)))
+        self._wins = np.zeros((len(matchups), len(agents)))
         for row, matchup in enumerate(matchups):
-            players = np.array([agents.index(name) for name in matchup.roles])
-            np.add.at(self._seats[row], players[matchup.lineup[: matchup.teams]], 1)
-            np.add.at(self._wins[row], players, tallies[matchup].sums)
+            agent_of_role = np.array([agents.index(name) for name in matchup.roles])
+            role_of_team = matchup.lineup[: matchup.teams]
+            np.add.at(self._seats[row], agent_of_role[role_of_team], 1)
+            np.add.at(self._wins[row], agent_of_role, tallies[matchup].sums)
         self._games = self._wins.sum(axis=1)
 
     def _log_totals(self, free: Any) -> Any:
+        """Return the log of the total strength at each matchup's table."""
         return np.log(self._seats @ np.exp(np.append(0, free)))
 
-    def chances(self, free: Any) -> Any:
+    def win_probabilities(self, free: Any) -> Any:
+        """Return, by matchup and agent, the probability that one of the agent's seats wins."""
         return self._seats * np.exp(np.append(0, free) - self._log_totals(free)[:, None])
 
     def loss(self, free: Any) -> float:
@@ -37,37 +45,45 @@ class _Likelihood:
         return float(self._games @ self._log_totals(free) - self._wins.sum(axis=0)[1:] @ free + prior)
 
     def gradient(self, free: Any) -> Any:
-        return (self._games @ self.chances(free) - self._wins.sum(axis=0))[1:] + _PRECISION * free
+        expected_wins = self._games @ self.win_probabilities(free)
+        return (expected_wins - self._wins.sum(axis=0))[1:] + _PRECISION * free
 
     def hessian(self, free: Any) -> Any:
-        chances = self.chances(free)[:, 1:]
-        return np.diag(self._games @ chances + _PRECISION) - (chances.T * self._games) @ chances
+        probabilities = self.win_probabilities(free)[:, 1:]
+        return np.diag(self._games @ probabilities + _PRECISION) - (probabilities.T * self._games) @ probabilities
 
 
-def _spread(tallies: Tallies, matchups: Sequence[Matchup], agents: list[str], chances: Any) -> Any:
-    """The covariance of the gradient between games, which holds even where the model fits badly."""
-    spread, identity = _PRECISION * np.eye(len(agents)), np.eye(len(agents))
-    for matchup, expected in zip(matchups, chances, strict=True):
-        effects = identity[[agents.index(name) for name in matchup.roles]] - expected
-        spread += effects.T @ tallies[matchup].covariance() @ effects
-    return spread[1:, 1:]
+def _gradient_covariance(tallies: Tallies, matchups: Sequence[Matchup], agents: list[str], probabilities: Any) -> Any:
+    """Return the covariance of the gradient as measured between games, which holds even where the model fits badly."""
+    identity = np.eye(len(agents))
+    covariance = _PRECISION * identity
+    for matchup, expected in zip(matchups, probabilities, strict=True):
+        agent_of_role = [agents.index(name) for name in matchup.roles]
+        effects = identity[agent_of_role] - expected
+        covariance += effects.T @ tallies[matchup].covariance() @ effects
+    return covariance[1:, 1:]
 
 
 def fit_ratings(tallies: Tallies, matchups: Sequence[Matchup], anchor: str) -> dict[str, Estimate]:
-    """A team counts as one seat, so those of two different agents are left out."""
+    """Return each agent's rating, with the anchor at 0. The standard errors are sandwich estimates.
+
+    A team counts as one seat, so matchups with a team of two different agents are left out.
+    """
     matchups = [matchup for matchup in matchups if matchup.is_alone]
-    agents = list(dict.fromkeys([anchor, *(name for matchup in matchups for name in matchup.roles)]))
-    freedom = min(tally.games for tally in tallies.values()) - 1
-    ratings = {anchor: Estimate(0.0, 0.0, freedom)}
+    names = [name for matchup in matchups for name in matchup.roles]
+    agents = list(dict.fromkeys([anchor, *names]))
+    degrees_of_freedom = min(tally.games for tally in tallies.values()) - 1
+    ratings = {anchor: Estimate(0.0, 0.0, degrees_of_freedom)}
     if len(agents) == 1:
         return ratings
     from scipy import optimize  # It takes a moment to import.
 
-    model = _Likelihood(tallies, matchups, agents)
+    model = _LuceModel(tallies, matchups, agents)
     start = np.zeros(len(agents) - 1)
-    free = optimize.minimize(model.loss, start, jac=model.gradient, hess=model.hessian, method="trust-exact").x
-    inverse = np.linalg.inv(model.hessian(free))
-    errors = np.sqrt(np.diag(inverse @ _spread(tallies, matchups, agents, model.chances(free)) @ inverse))
-    for name, value, error in zip(agents[1:], free.tolist(), errors.tolist(), strict=True):
-        ratings[name] = Estimate(POINTS * value, POINTS * error, freedom)
+    fitted = optimize.minimize(model.loss, start, jac=model.gradient, hess=model.hessian, method="trust-exact").x
+    inverse_hessian = np.linalg.inv(model.hessian(fitted))
+    gradient_covariance = _gradient_covariance(tallies, matchups, agents, model.win_probabilities(fitted))
+    errors = np.sqrt(np.diag(inverse_hessian @ gradient_covariance @ inverse_hessian))
+    for name, value, error in zip(agents[1:], fitted.tolist(), errors.tolist(), strict=True):
+        ratings[name] = Estimate(POINTS * value, POINTS * error, degrees_of_freedom)
     return ratings
