@@ -16,6 +16,7 @@ RANDOM, CASUAL, HEURISTIC, COUNTER, BLUFFER, GRUDGE, BLOC, SIGNALLER = range(len
 
 @inline
 def _liked(style: int, observation: Bytes, context: Bytes, cards: int, others: int, coin: bool) -> Actions:
+    """Return the legal actions that a style likes best. Only `bluffer` reads the coin."""
     if style == RANDOM:
         return cards, others
     if style == SIGNALLER:
@@ -36,6 +37,7 @@ def _liked(style: int, observation: Bytes, context: Bytes, cards: int, others: i
 
 @jit
 def decide(style: int, rng: int, observation: Bytes, context: Bytes, cards: int, others: int) -> int:
+    """Return one of the actions that a style likes best, drawn uniformly."""
     coin = style == BLUFFER and below(scramble(rng), 2) == 0
     cards, others = _liked(style, observation, context, cards, others, coin)
     return any_action(rng, cards, others)
@@ -43,6 +45,7 @@ def decide(style: int, rng: int, observation: Bytes, context: Bytes, cards: int,
 
 @jit
 def probability_of(style: int, observation: Bytes, context: Bytes, cards: int, others: int, action: int) -> float:
+    """Return the probability that `decide` gives this action."""
     sides = 2 if style == BLUFFER else 1  # Of the coin that it tosses.
     total = 0.0
     for side in range(sides):
@@ -53,6 +56,7 @@ def probability_of(style: int, observation: Bytes, context: Bytes, cards: int, o
 
 @entry
 def write_probabilities(style: int, observations: ByteRows, contexts: ByteRows, masks: Masks, out: DoubleRows) -> None:
+    """Write each legal action's probability to `out`. One context may stand for all rows."""
     for row in range(len(out)):
         cards, others = actions_in(masks[row])
         context = contexts[min(row, len(contexts) - 1)]
@@ -72,6 +76,7 @@ def decide_rows(
     masks: Masks,
     actions: Integers,
 ) -> None:
+    """Write an action for each row from `start` up to `stop`. A row with no legal action gets a pass."""
     for row in range(start, stop):
         cards, others = actions_in(masks[row])
         row_rng = advanced(rng, row + 1)

@@ -36,15 +36,15 @@ _AT_POINTER = 1  # In `pointed_at`: at the observer.
 
 @jit
 def _color_merit(observation: Bytes, color: int) -> int:
-    """High when few of the colour are still out, and when a next player who is nearly out lacks it."""
+    """Return a score that is high when few of the colour are unseen, or a next player who is nearly out lacks it."""
     lacking = seat_fact(observation, 1, at.MAY_HOLD + color) == 0
-    return (25 if lacking and hand_size_at(observation, 1) <= _CLOSE_TO_OUT else 0) - unseen_of_color(
-        observation, color
-    ) // 3
+    bonus = 25 if lacking and hand_size_at(observation, 1) <= _CLOSE_TO_OUT else 0
+    return bonus - unseen_of_color(observation, color) // 3
 
 
 @jit
 def _counted_score(observation: Bytes, card: int) -> int:
+    """Return `card_score`, plus the merit of the card's colour and a bonus for a twin to jump in with."""
     score = card_score(observation, card)
     if color_of(card) == NO_COLOR:
         return score
@@ -54,8 +54,9 @@ def _counted_score(observation: Bytes, card: int) -> int:
 
 @jit
 def counter(observation: Bytes, cards: int, others: int) -> Actions:
-    """Counts cards and remembers draws, and leads with twins that it can jump in on."""
-    best, score = 0, LOWEST_SCORE
+    """Return the best moves by counting cards and remembering draws. It leads with twins that it can jump in on."""
+    best = 0
+    score = LOWEST_SCORE
     if observation[at.QUESTION] == COLOR and others & ANY_COLOR:
         for color in range(NUM_COLORS):
             if has(others, color):
@@ -64,7 +65,8 @@ def counter(observation: Bytes, cards: int, others: int) -> Actions:
         return 0, best
     if observation[at.QUESTION] == TURN and cards:
         while cards:
-            best, score = keep_best(best, score, lowest(cards), _counted_score(observation, lowest(cards)))
+            card = lowest(cards)
+            best, score = keep_best(best, score, card, _counted_score(observation, card))
             cards = without_lowest(cards)
         return best, 0
     return heuristic(observation, cards, others)
@@ -72,7 +74,7 @@ def counter(observation: Bytes, cards: int, others: int) -> Actions:
 
 @jit
 def bluffer(observation: Bytes, cards: int, others: int, coin: bool) -> Actions:
-    """Plays a Wild Draw Four half the time, and always on a small hand. Challenges one from a large hand."""
+    """Return a Wild Draw Four if `coin` is set or the next hand is small, and a challenge of one from a large hand."""
     if (
         observation[at.QUESTION] == TURN
         and has(cards, DRAW_FOUR)
@@ -86,7 +88,7 @@ def bluffer(observation: Bytes, cards: int, others: int, coin: bool) -> Actions:
 
 @jit
 def grudge(observation: Bytes, cards: int, others: int) -> Actions:
-    """Aims its finger, targets, Skips and Draw Twos at whoever last pointed at it."""
+    """Return the moves that aim its finger, targets, Skips and Draw Twos at whoever last pointed at it."""
     enemies = 0
     for place in range(1, players_in(observation)):
         enemies |= bit(place) if seat_fact(observation, place, at.POINTED_AT) == _AT_POINTER else 0
@@ -100,7 +102,7 @@ def grudge(observation: Bytes, cards: int, others: int) -> Actions:
 
 @jit
 def bloc(observation: Bytes, cards: int, others: int) -> Actions:
-    """Of the smallest hands, picks the first from the card's player on, so that its copies all agree."""
+    """Return the first of the smallest hands from the card's player on, so that its copies all agree."""
     if others & ANY_SEAT:
         smallest = smallest_hands(observation, opponents_in(others))
         from_player = smallest & -bit(widen(observation[at.TURN]))

@@ -29,6 +29,7 @@ _WORTH_A_DRAW = 2  # Rather than lose by so many cards in a swap, it draws.
 
 @jit
 def _spare_partners(observation: Bytes, context: Bytes, others: int) -> int:
+    """Return `others` without catching a partner, or choosing a partner or itself, unless nothing else is legal."""
     partners = partners_in(observation, context)
     if observation[at.QUESTION] == CATCH and has(partners, observation[at.TURN]):
         return others & only(PASS) or others
@@ -37,7 +38,7 @@ def _spare_partners(observation: Bytes, context: Bytes, others: int) -> int:
 
 @jit
 def _gain_of_passing(observation: Bytes, context: Bytes, face: int) -> int:
-    """How many cards fewer it holds if it plays a 7 or a 0, than if it plays any other."""
+    """Return how many cards fewer it holds if it plays a 7 or a 0, than if it plays any other."""
     places = bit(players_in(observation)) - 1 & ~bit(0) & ~partners_in(observation, context)
     giver = lowest(smallest_hands(observation, places)) if face == SEVEN and places else players_in(observation) - 1
     return hand_size_at(observation, 0) - 1 - hand_size_at(observation, giver)
@@ -45,23 +46,28 @@ def _gain_of_passing(observation: Bytes, context: Bytes, face: int) -> int:
 
 @jit
 def _mind_sevens_and_zeros(observation: Bytes, context: Bytes, cards: int, others: int) -> Actions:
-    """Plays the one that gains most, and holds back one that loses."""
-    sevens, zeros = cards & cards_of_face(SEVEN), cards & cards_of_face(ZERO)
+    """Return the actions, with only the cards that gain most by passing hands, or none if even those lose much."""
+    sevens = cards & cards_of_face(SEVEN)
+    zeros = cards & cards_of_face(ZERO)
     if not sevens | zeros or hand_size_at(observation, 0) == 1:
         return cards, others
     gain_of_seven = _gain_of_passing(observation, context, SEVEN)
     gain_of_zero = _gain_of_passing(observation, context, ZERO)
-    best, most = 0, LOWEST_SCORE
+    best = 0
+    most = LOWEST_SCORE
     while cards:
-        card, cards = lowest(cards), without_lowest(cards)
+        card = lowest(cards)
+        cards = without_lowest(cards)
         gain = gain_of_seven if has(sevens, card) else gain_of_zero if has(zeros, card) else 0
         best, most = keep_best(best, most, card, gain)
-    return (0 if most <= -_WORTH_A_DRAW and others else best), others
+    if most <= -_WORTH_A_DRAW and others:
+        best = 0
+    return best, others
 
 
 @inline
 def sensible(observation: Bytes, context: Bytes, cards: int, others: int) -> Actions:
-    """Gives no signal, spares its partners, and swaps for the smallest hand."""
+    """Return the actions that give no signal, spare its partners, and swap for the smallest hand."""
     question = observation[at.QUESTION]
     if question == SIGNAL:
         return cards, others & only(PASS) or others
@@ -79,7 +85,7 @@ def sensible(observation: Bytes, context: Bytes, cards: int, others: int) -> Act
 
 @jit
 def _color_wanted(observation: Bytes, context: Bytes) -> int:
-    """The last signal of the partner that is nearest to out, if it has fewer cards than the observer. Else -1."""
+    """Return the last signal of the partner that is nearest to out, if it has fewer cards than the observer, or -1."""
     partners = partners_in(observation, context)
     if not partners or not context[SIGNALS]:
         return -1
@@ -90,7 +96,7 @@ def _color_wanted(observation: Bytes, context: Bytes) -> int:
 
 @jit
 def signaller(observation: Bytes, context: Bytes, cards: int, others: int) -> Actions:
-    """Signals the colour that it holds most of, and plays or names that of a partner who is ahead of it."""
+    """Return the moves that signal its most held colour, and play or name that of a partner who is ahead of it."""
     question = observation[at.QUESTION]
     if question != SIGNAL:
         cards, others = sensible(observation, context, cards, others)

@@ -42,7 +42,11 @@ from uno_env._jit.decorators import Bytes, Floats, jit
 from uno_env._jit.intrinsics import widen
 
 # Sorts: a number, four action faces, four wilds, any themed wild, a colour, a seat, and the words.
-_FIRST_WILD_SORT, _COLOR_SORT, _SEAT_SORT, _FIRST_WORD_SORT = 5, 10, 11, 12
+_FIRST_WILD_SORT = 5
+_COLOR_SORT = 10
+_SEAT_SORT = 11
+_FIRST_WORD_SORT = 12
+# Where each group of inputs starts.
 _CARD = _FIRST_WORD_SORT + len(WORD_NAMES)
 _COLOR = _CARD + 7
 _SEAT = _COLOR + 18
@@ -55,6 +59,7 @@ ACTION_INPUTS = (_SCARCITY, _MEMORY, _VARIANTS, _VARIANTS + ACTION_VARIANTS)  # 
 
 @jit
 def _sort_of(action: int) -> int:
+    """Return the index of the input that marks this sort of action."""
     if action < WILD:
         return max(face_of(action) - SKIP + 1, 0)
     if action < NUM_KINDS:
@@ -66,6 +71,7 @@ def _sort_of(action: int) -> int:
 
 @jit
 def _write_card(observation: Bytes, survey: Floats, card: int, out: Floats) -> None:
+    """Write the inputs for the card that the action plays. A cousin has the same face in another colour."""
     out[_CARD] = held(observation, card) > 1
     if color_of(card) == NO_COLOR:
         out[_CARD + 1] = card == DRAW_FOUR and survey[HELD + color_in_force(observation)] > 0
@@ -84,8 +90,10 @@ def _write_card(observation: Bytes, survey: Floats, card: int, out: Floats) -> N
 
 @jit
 def _write_color(observation: Bytes, survey: Floats, color: int, spent: int, place: int, out: Floats) -> None:
-    """The colour that the action leaves in force, for the seat at `place` to play on."""
-    players, leader, left = players_in(observation), int(survey[LEADER]), survey[HELD + color] - spent
+    """Write the inputs for the colour that the action leaves in force, for the seat at `place` to play on."""
+    players = players_in(observation)
+    leader = int(survey[LEADER])
+    left = survey[HELD + color] - spent
     most = max(survey[HELD], survey[HELD + 1], survey[HELD + 2], survey[HELD + 3])
     out[_COLOR] = left == 0
     out[_COLOR + 1] = left == 1
@@ -117,6 +125,7 @@ def _write_color(observation: Bytes, survey: Floats, color: int, spent: int, pla
 
 @jit
 def _write_seat(observation: Bytes, survey: Floats, place: int, out: Floats) -> None:
+    """Write the inputs for the seat that the action concerns."""
     index = write_size(hand_size_at(observation, place), out, _SEAT)
     out[index] = place == 0
     out[index + 1] = seat_fact(observation, place, at.LINKED)
@@ -133,8 +142,9 @@ def _write_seat(observation: Bytes, survey: Floats, place: int, out: Floats) -> 
 
 @jit
 def _write_target(observation: Bytes, survey: Floats, place: int, out: Floats) -> None:
-    """Where the seat sits and how it stands, which tells how many other fingers it can expect."""
-    players, size = players_in(observation), hand_size_at(observation, place)
+    """Write where a chosen seat sits and how it stands, which tells how many other fingers it can expect."""
+    players = players_in(observation)
+    size = hand_size_at(observation, place)
     smaller = level = fingers = 0
     for other in range(players):
         smaller += hand_size_at(observation, other) < size
@@ -154,8 +164,9 @@ def _write_target(observation: Bytes, survey: Floats, place: int, out: Floats) -
 
 @jit
 def _next_to_play(observation: Bytes, card: int) -> int:
-    """The place that plays after this card, if nobody jumps in."""
-    players, face = players_in(observation), face_of(card)
+    """Return the place that plays after this card, if nobody jumps in."""
+    players = players_in(observation)
+    face = face_of(card)
     if observation[at.QUESTION] == PILE:
         return 1
     if face == REVERSE:
@@ -165,15 +176,18 @@ def _next_to_play(observation: Bytes, card: int) -> int:
 
 @jit
 def write_action_inputs(observation: Bytes, survey: Floats, action: int, out: Floats, size: int) -> None:
-    """Write `size` of them or more."""
+    """Write the inputs for one action to `out`: `size` of them or more."""
     for index in range(_VARIANTS):
         out[index] = 0
-    out[_sort_of(action)], color = 1, NO_COLOR
+    out[_sort_of(action)] = 1
+    color = NO_COLOR
     if action < NUM_KINDS:
-        place, color = _next_to_play(observation, action), color_of(action)
+        place = _next_to_play(observation, action)
+        color = color_of(action)
         _write_card(observation, survey, action, out)
     elif action < FIRST_SEAT:
-        place, color = _next_to_play(observation, observation[at.TOP]), action - FIRST_COLOR
+        place = _next_to_play(observation, observation[at.TOP])
+        color = action - FIRST_COLOR
     elif action < FIRST_WORD:
         place = action - FIRST_SEAT
         _write_target(observation, survey, place, out)

@@ -20,11 +20,16 @@ _SCRATCH_SIZE = SURVEY_SIZE + max(*TABLE_INPUTS, *ACTION_INPUTS)
 
 
 def parts_of_rows(seen: dict[str, Any], inputs: int) -> tuple[ByteRows, ByteRows, IntegerRows]:
-    """The first arguments of `write_row`, from checked arrays. `inputs` is an index of TABLE_INPUTS."""
+    """Return the observations, contexts and histories for `write_row`, from checked arrays.
+
+    `inputs` is an index of TABLE_INPUTS.
+    """
     observations = seen["observation"]
-    events = np.ascontiguousarray(seen.get("events", np.empty((len(observations), 0, EVENT_SIZE), np.uint8)))
+    no_events = np.empty((len(observations), 0, EVENT_SIZE), np.uint8)
+    events = np.ascontiguousarray(seen.get("events", no_events))
+    histories = events.view(np.int64).reshape(events.shape[:2])  # Each event's bytes make one integer.
     contexts = seen.get("context", _NO_CONTEXT) if inputs == ALL_INPUTS else _NO_CONTEXT
-    return observations, contexts, events.view(np.int64).reshape(events.shape[:2])
+    return observations, contexts, histories
 
 
 @entry
@@ -33,23 +38,26 @@ def _write_inputs(
     contexts: ByteRows,
     histories: IntegerRows,
     masks: Masks,
-    whole: Bytes,
+    whole_row: Bytes,
     scratch: Floats,
     tables: FloatRows,
     actions: FloatRows,
     cells: Integers,
 ) -> None:
-    survey, inputs, index = scratch[:SURVEY_SIZE], scratch[SURVEY_SIZE:], 0
+    """Write a row of `tables` for each decision, and a row of `actions` and a cell for each legal action."""
+    survey = scratch[:SURVEY_SIZE]
+    inputs = scratch[SURVEY_SIZE:]
+    index = 0
     for row in range(len(masks)):
-        write_row(observations, contexts, histories, row, whole)
-        take_survey(whole, survey)
-        write_table_inputs(whole, survey, inputs, tables.shape[1])
+        write_row(observations, contexts, histories, row, whole_row)
+        take_survey(whole_row, survey)
+        write_table_inputs(whole_row, survey, inputs, tables.shape[1])
         for column in range(tables.shape[1]):
             tables[row, column] = inputs[column]
         cards, others = actions_in(masks[row])
         while cards | others:
             action, (cards, others) = pop_action(cards, others)
-            write_action_inputs(whole, survey, action, inputs, actions.shape[1])
+            write_action_inputs(whole_row, survey, action, inputs, actions.shape[1])
             for column in range(actions.shape[1]):
                 actions[index, column] = inputs[column]
             cells[index] = 1 + row * NUM_ACTIONS + action
@@ -57,11 +65,21 @@ def _write_inputs(
 
 
 def features_of(seen: dict[str, Any], inputs: int) -> dict[str, Any]:
-    """`inputs` is an index of TABLE_INPUTS. An action's cell is its place in the flattened logits, from 1."""
-    masks, room = seen["action_mask"], (np.empty(ROW_SIZE, np.uint8), np.empty(_SCRATCH_SIZE, np.float32))
-    cells = np.zeros((legal := np.count_nonzero(masks)) + -legal % _ROW_STEP, np.int64)
+    """Return the arrays of FEATURE_NAMES for a batch. `inputs` is an index of TABLE_INPUTS.
+
+    An action's row is its decision's. Its cell is its place in the flattened logits, from 1, and padding has cell 0.
+    """
+    masks = seen["action_mask"]
+    num_legal = np.count_nonzero(masks)
+    padding = -num_legal % _ROW_STEP
+    cells = np.zeros(num_legal + padding, np.int64)
     tables = np.empty((len(masks), TABLE_INPUTS[inputs]), np.float32)
     actions = np.empty((len(cells), ACTION_INPUTS[inputs]), np.float32)
-    actions[legal:] = 0
-    _write_inputs(*parts_of_rows(seen, inputs), masks, *room, tables, actions, cells)
-    return dict(zip(FEATURE_NAMES, (tables, actions, (cells - 1).clip(0) // NUM_ACTIONS, cells), strict=True))
+    actions[num_legal:] = 0
+
+    observations, contexts, histories = parts_of_rows(seen, inputs)
+    whole_row = np.empty(ROW_SIZE, np.uint8)
+    scratch = np.empty(_SCRATCH_SIZE, np.float32)
+    _write_inputs(observations, contexts, histories, masks, whole_row, scratch, tables, actions, cells)
+    rows = (cells - 1).clip(0) // NUM_ACTIONS
+    return dict(zip(FEATURE_NAMES, (tables, actions, rows, cells), strict=True))

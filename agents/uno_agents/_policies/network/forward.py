@@ -34,7 +34,10 @@ SCRATCH_SHAPE = (LOGITS + 1, max(MAX_WIDTH, SURVEY_SIZE, NUM_ACTIONS))
 
 
 def layer_shapes(summary: int, head: int, critic: int, inputs: int) -> dict[str, tuple[int, int]]:
-    """Each layer's inputs and outputs, in the order of the flat array. `inputs` is an index of TABLE_INPUTS."""
+    """Return each layer's numbers of inputs and outputs, in the order of the flat array.
+
+    `inputs` is an index of TABLE_INPUTS.
+    """
     return {
         "summary_1": (TABLE_INPUTS[inputs], summary),
         "summary_2": (summary, summary),
@@ -49,10 +52,11 @@ def layer_shapes(summary: int, head: int, critic: int, inputs: int) -> dict[str,
 
 
 def joined(parts: Sequence[Floats]) -> Floats:
-    """One array that starts on a cache line, so that no load of weights straddles two."""
-    memory = np.empty(sum(map(len, parts)) + HEADER, np.float32)
+    """Return the parts as one array that starts on a cache line, so that no load of weights straddles two."""
+    size = sum(len(part) for part in parts)
+    memory = np.empty(size + HEADER, np.float32)
     start = -memory.ctypes.data // memory.itemsize % HEADER
-    return np.concatenate(parts, out=memory[start : start - HEADER])
+    return np.concatenate(parts, out=memory[start : start + size])
 
 
 @inline
@@ -62,62 +66,76 @@ def reads_context(weights: Floats) -> bool:
 
 @inline
 def _products(weights: Floats, start: int, inputs: Floats, rectified: bool, outputs: Floats) -> int:
-    """Returns where the next layer starts."""
+    """Apply the linear layer whose weights begin at `start`, and return where the next layer's begin."""
     width = len(outputs)
     for first in range(0, len(inputs), MOST_INPUTS):
-        rows, some = weights[start + (first + 1) * width :], inputs[first : first + MOST_INPUTS]
-        add_products(outputs, outputs if first else weights[start:], rows, some, rectified)
+        rows = weights[start + (first + 1) * width :]
+        chunk = inputs[first : first + MOST_INPUTS]
+        sums_so_far = outputs if first else weights[start:]  # They start from the bias.
+        add_products(outputs, sums_so_far, rows, chunk, rectified)
     return start + (len(inputs) + 1) * width
 
 
 @jit
 def _first_layer(weights: Floats, start: int, inputs: Floats, outputs: Floats) -> int:
+    """Apply a layer to its inputs as they are, and return where the next layer starts."""
     return _products(weights, start, inputs, False, outputs)
 
 
 @jit
 def _layer(weights: Floats, start: int, inputs: Floats, outputs: Floats) -> int:
-    """The ReLU of the layer before is applied here, by leaving inputs out."""
+    """Apply a layer, and return where the next one starts. Leaving inputs out is the ReLU of the layer before."""
     return _products(weights, start, inputs, True, outputs)
 
 
 @jit
 def _tower(weights: Floats, start: int, observation: Bytes, width: int, outputs: Floats, scratch: FloatRows) -> int:
-    """The table's inputs, and three layers on them."""
-    inputs, first, second = scratch[_TABLE], scratch[_FIRST, :width], scratch[_SECOND, :width]
+    """Work out the table's inputs and apply three layers to them. Return where the next layer starts."""
+    inputs = scratch[_TABLE]
+    first = scratch[_FIRST, :width]
+    second = scratch[_SECOND, :width]
     take_survey(observation, scratch[_SURVEY])
     write_table_inputs(observation, scratch[_SURVEY], inputs, int(weights[TABLE_WIDTH]))
     start = _first_layer(weights, start, inputs[: int(weights[TABLE_WIDTH])], first)
-    return _layer(weights, _layer(weights, start, first, second), second, outputs)
+    start = _layer(weights, start, first, second)
+    return _layer(weights, start, second, outputs)
 
 
 @jit
 def write_logits(weights: Floats, observation: Bytes, cards: int, others: int, scratch: FloatRows) -> None:
     """Write the legal actions' logits to `scratch[LOGITS]`."""
-    width, inputs = int(weights[HEAD_WIDTH]), scratch[_ACTION, : int(weights[ACTION_WIDTH])]
-    context, first, second = scratch[_CONTEXT, :width], scratch[_FIRST, :width], scratch[_SECOND, : width // 2]
-    head = _tower(weights, HEADER, observation, int(weights[SUMMARY_WIDTH]), context, scratch)
+    width = int(weights[HEAD_WIDTH])
+    inputs = scratch[_ACTION, : int(weights[ACTION_WIDTH])]
+    context = scratch[_CONTEXT, :width]
+    first = scratch[_FIRST, :width]
+    second = scratch[_SECOND, : width // 2]
+    head_start = _tower(weights, HEADER, observation, int(weights[SUMMARY_WIDTH]), context, scratch)
     while cards | others:
         action, (cards, others) = pop_action(cards, others)
         write_action_inputs(observation, scratch[_SURVEY], action, scratch[_ACTION], len(inputs))
-        start = _first_layer(weights, head, inputs, first)
+        start = _first_layer(weights, head_start, inputs, first)
         for unit in range(width):
             first[unit] += context[unit]
-        _layer(weights, _layer(weights, start, first, second), second, scratch[LOGITS, action : action + 1])
+        start = _layer(weights, start, first, second)
+        _layer(weights, start, second, scratch[LOGITS, action : action + 1])
 
 
 @jit
 def value_of(weights: Floats, observation: Bytes, scratch: FloatRows) -> float:
+    """Return the critic's estimate of the observer's reward."""
     width = int(weights[CRITIC_WIDTH])
-    start = len(weights) - (int(weights[TABLE_WIDTH]) + width + 3) * width - 1
+    # The critic's three layers, with their biases, end the array.
+    critic_size = (int(weights[TABLE_WIDTH]) + width + 3) * width + 1
+    start = len(weights) - critic_size
     _tower(weights, start, observation, width, scratch[_CONTEXT, :1], scratch)
     return float(scratch[_CONTEXT, 0])
 
 
 @jit
 def log_probability(action: int, cards: int, others: int, temperature: float, scratch: FloatRows) -> float:
-    """Of a legal action, after `write_logits`."""
-    chosen, total = float(scratch[LOGITS, action]), 0.0
+    """Return the log probability of a legal action, after `write_logits`."""
+    chosen = float(scratch[LOGITS, action])
+    total = 0.0
     while cards | others:
         action, (cards, others) = pop_action(cards, others)
         total += math.exp(min((scratch[LOGITS, action] - chosen) / temperature, 50.0))
@@ -126,8 +144,9 @@ def log_probability(action: int, cards: int, others: int, temperature: float, sc
 
 @jit
 def network_action(weights: Floats, rng: int, observation: Bytes, cards: int, others: int, scratch: FloatRows) -> int:
-    """The best action, or at a temperature above zero a sample."""
-    best, best_score = any_action(rng, cards, others), -math.inf
+    """Return the best action, or at a temperature above zero a sample from the policy."""
+    best = any_action(rng, cards, others)
+    best_score = -math.inf
     if count(cards) + count(others) == 1:
         return best
     write_logits(weights, observation, cards, others, scratch)
@@ -136,7 +155,9 @@ def network_action(weights: Floats, rng: int, observation: Bytes, cards: int, ot
         score = float(scratch[LOGITS, action])
         if weights[TEMPERATURE] > 0:
             rng = advance(scramble(rng))  # Off the caller's own sequence, which the next decision will use.
-            score -= weights[TEMPERATURE] * math.log(-math.log(fraction(rng) + 1e-300))
+            gumbel_noise = -math.log(-math.log(fraction(rng) + 1e-300))
+            score += weights[TEMPERATURE] * gumbel_noise
         if score > best_score:
-            best, best_score = action, score
+            best = action
+            best_score = score
     return best

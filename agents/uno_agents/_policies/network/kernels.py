@@ -22,6 +22,7 @@ def act_rows(
     rng: int,
     actions: Integers,
 ) -> None:
+    """Write the network's action for each row to `actions`. A row with no legal action gets a pass."""
     for row in range(len(actions)):
         write_row(observations, contexts, histories, row, inputs)
         cards, others = actions_in(masks[row])
@@ -41,6 +42,7 @@ def assess_rows(
     logits: FloatRows,
     values: Floats,
 ) -> None:
+    """Write each row's logits and value. Only the logits of legal actions mean anything."""
     for row in range(len(values)):
         write_row(observations, contexts, histories, row, inputs)
         cards, others = actions_in(masks[row])
@@ -51,5 +53,5 @@ def assess_rows(
 
 
 def new_scratch() -> tuple[Bytes, FloatRows]:
-    """Working space: for one seat's inputs, and for the forward pass."""
+    """Return working space: for one seat's inputs, and for the forward pass."""
     return np.zeros(ROW_SIZE, np.uint8), np.zeros(SCRATCH_SHAPE, np.float32)

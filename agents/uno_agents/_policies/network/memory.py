@@ -13,6 +13,7 @@ from uno_env._jit.decorators import ByteRows, Bytes, IntegerRows, Integers, inli
 from uno_env._jit.intrinsics import copy_bytes, widen
 from uno_env.encoding import CONTEXT_SIZE, OBSERVATION_SIZE
 
+# The tallies of one place.
 PLAYED = 0  # One for each colour and one for wilds.
 (
     DRAWS,  # On its turn.
@@ -28,30 +29,36 @@ PLAYED = 0  # One for each colour and one for wilds.
     _SIZE,  # Its hand's size at the event being read.
     _WIDTH,
 ) = range(NO_COLOR + 1, NO_COLOR + 13)
-CONTEXT = OBSERVATION_SIZE  # Where it starts.
+
+# Where each part of a row starts.
+CONTEXT = OBSERVATION_SIZE
 _TALLIES = CONTEXT + CONTEXT_SIZE
-_REMEMBERS = _TALLIES + MAX_PLAYERS * _WIDTH
+_REMEMBERS = _TALLIES + MAX_PLAYERS * _WIDTH  # A flag: whether the tallies are filled in.
 ROW_SIZE = _REMEMBERS + 1
 MAX_TALLIED_EVENTS = MOST - 1  # So that a tally fits in a byte.
 
 
 @inline
 def remembers(row: Bytes) -> bool:
+    """Return whether the row has tallies of events."""
     return bool(row[_REMEMBERS] != 0)
 
 
 @inline
 def recalled(row: Bytes, place: int, tally: int) -> int:
+    """Return one tally of the seat at `place`."""
     return widen(row[_TALLIES + place * _WIDTH + tally])
 
 
 @inline
 def _add(row: Bytes, place: int, tally: int, amount: int) -> None:
+    """Add to a tally, keeping it within a byte."""
     row[_TALLIES + place * _WIDTH + tally] = min(max(recalled(row, place, tally) + amount, 0), MOST)
 
 
 @jit
 def _was_leader(row: Bytes, pointer: int, target: int) -> bool:
+    """Return whether the target had a smallest hand, the pointer's aside, at the event being read."""
     for place in range(players_in(row)):
         if place != pointer and recalled(row, place, _SIZE) < recalled(row, target, _SIZE):
             return False
@@ -59,11 +66,12 @@ def _was_leader(row: Bytes, pointer: int, target: int) -> bool:
 
 
 @jit
-def _note(row: Bytes, kind: int, place: int, other: int, card: int, cards: int) -> None:
-    """Events come newest first."""
+def _tally_event(row: Bytes, kind: int, place: int, other: int, card: int, cards: int) -> None:
+    """Add one event to the tallies. Events come newest first, so its change of a hand's size is undone."""
     if kind == events.PLAY or kind == events.SPEED_PLAY or kind == events.PILE_ADD:
         _add(row, place, PLAYED + color_of(card), 1)
-        _add(row, place, RUN, recalled(row, place, DRAWS) + recalled(row, place, PENALTIES) == 0)
+        drawn_since = recalled(row, place, DRAWS) + recalled(row, place, PENALTIES)
+        _add(row, place, RUN, drawn_since == 0)
         _add(row, place, _SIZE, 1)
     elif kind == events.DRAW or kind == events.FORCED_DRAW or kind == events.PILE_TAKE:
         played = 0
@@ -83,11 +91,12 @@ def _note(row: Bytes, kind: int, place: int, other: int, card: int, cards: int) 
 
 @jit
 def write_memory(history: Integers, row: Bytes) -> None:
-    """`history` has a row of `Game.events` in each integer, and `row` starts with the same seat's observation.
+    """Write the tallies of these events to `row`, which starts with the same seat's observation.
 
-    With no events, or only rows of zeros, it remembers nothing.
+    `history` has a row of `Game.events` in each integer. With no events, or only rows of zeros, it remembers nothing.
     """
-    players, row[_REMEMBERS] = players_in(row), len(history) > 0 and history[len(history) - 1] != 0
+    players = players_in(row)
+    row[_REMEMBERS] = len(history) > 0 and history[len(history) - 1] != 0
     if not remembers(row):
         return
     for index in range(_TALLIES, _REMEMBERS):
@@ -96,17 +105,22 @@ def write_memory(history: Integers, row: Bytes) -> None:
         _add(row, place, _SIZE, hand_size_at(row, place))
     for index in range(len(history) - 1, -1, -1):
         word = widen(history[index])
-        kind, seat, other, card = (word & 255) - 1, (word >> 8 & 255) - 1, (word >> 16 & 255) - 1, word >> 24 & 255
+        # Each field is a byte of the word. These four are stored plus one, so that zero means none.
+        kind = (word & 255) - 1
+        seat = (word >> 8 & 255) - 1
+        other = (word >> 16 & 255) - 1
+        card = (word >> 24 & 255) - 1
         if 0 <= seat < players and other < players:
             # Events count seats clockwise, and an observation counts them in the direction of play.
             place = seat if row[at.CLOCKWISE] or seat == 0 else players - seat
             other = other if row[at.CLOCKWISE] or other <= 0 else players - other
-            _note(row, kind, place, max(other, 0), (card - 1) % NUM_KINDS, max(word >> 56 & 255, 1))
+            cards = max(word >> 56 & 255, 1)
+            _tally_event(row, kind, place, max(other, 0), card % NUM_KINDS, cards)
 
 
 @jit
 def write_row(observations: ByteRows, contexts: ByteRows, histories: IntegerRows, index: int, row: Bytes) -> None:
-    """One context may stand for all."""
+    """Write the observation, context and tallies at `index` to `row`. One context may stand for all."""
     copy_bytes(row, 0, observations[index], OBSERVATION_SIZE)
     copy_bytes(row, CONTEXT, contexts[min(index, len(contexts) - 1)], CONTEXT_SIZE)
     write_memory(histories[index], row)

@@ -28,16 +28,20 @@ HELD, ACTIONS, TWINS, SHARE = (_COLORS * index for index in range(4))
 HOLDS = SHARE + _COLORS  # By place and then colour: a rough chance that the seat holds the colour.
 DANGER = HOLDS + MAX_PLAYERS * _COLORS  # By colour: that chance, weighted by how near each opponent is to out.
 UNSEEN = DANGER + _COLORS  # By kind.
-# PARTNERS is a set of places. ALLY is the place of the one with the fewest cards, or 0 without teams.
-LEADER, RUNNER_UP, PARTNERS, ALLY, IN_HANDS, UNSEEN_TOTAL, SURVEY_SIZE = range(
-    UNSEEN + NUM_KINDS, UNSEEN + NUM_KINDS + 7
-)
+LEADER = UNSEEN + NUM_KINDS  # The place of the opponent with the fewest cards.
+RUNNER_UP = LEADER + 1
+PARTNERS = RUNNER_UP + 1  # A set of places.
+ALLY = PARTNERS + 1  # The place of the partner with the fewest cards, or 0 without teams.
+IN_HANDS = ALLY + 1  # The share of the unseen cards that is in hands, and not in the draw pile.
+UNSEEN_TOTAL = IN_HANDS + 1
+SURVEY_SIZE = UNSEEN_TOTAL + 1
+
 SIZE_INPUTS = 5
 
 
 @jit
 def squash(amount: float) -> float:
-    """From 0 towards 1, with the most detail at small amounts."""
+    """Return a number from 0 towards 1, with the most detail at small amounts."""
     return amount / (1.0 + amount)
 
 
@@ -48,6 +52,7 @@ def color_in_force(observation: Bytes) -> int:
 
 @jit
 def holds(survey: Floats, place: int, color: int) -> float:
+    """Return a rough probability that the seat at `place` holds a colour."""
     return float(survey[HOLDS + place * _COLORS + color])
 
 
@@ -58,6 +63,7 @@ def is_partner(survey: Floats, place: int) -> bool:
 
 @jit
 def write_size(size: int, out: Floats, index: int) -> int:
+    """Write the inputs that describe a hand's size from `index` on, and return the next free index."""
     out[index] = size == 1
     out[index + 1] = size == 2
     out[index + 2] = size == 3
@@ -68,19 +74,25 @@ def write_size(size: int, out: Floats, index: int) -> int:
 
 @jit
 def _count_cards(observation: Bytes, survey: Floats) -> None:
-    total, context = 0, observation[CONTEXT:]
+    """Write the tallies of the observer's hand and of the unseen cards."""
+    total = 0
+    context = observation[CONTEXT:]
     for color in range(_COLORS):
         in_hand = actions = twins = hidden = 0
         for face in range(NUM_KINDS - WILD if color == NO_COLOR else NUM_FACES):
             card = color * NUM_FACES + face
-            copies, out = held(observation, card), unseen(observation, card)
+            copies = held(observation, card)
+            unseen_copies = unseen(observation, card)
             if context[TEAM]:
-                out = max(widen(context[DECK + card]) - in_view(observation, card), 0)
-            survey[UNSEEN + card] = out
-            in_hand, hidden = in_hand + copies, hidden + out
+                unseen_copies = max(widen(context[DECK + card]) - in_view(observation, card), 0)
+            survey[UNSEEN + card] = unseen_copies
+            in_hand += copies
+            hidden += unseen_copies
             actions += copies * (face >= SKIP)
             twins += (copies > 1) * (face < SKIP)
-        survey[HELD + color], survey[ACTIONS + color], survey[TWINS + color] = in_hand, actions, twins
+        survey[HELD + color] = in_hand
+        survey[ACTIONS + color] = actions
+        survey[TWINS + color] = twins
         survey[SHARE + color] = hidden
         total += hidden
     for color in range(_COLORS):
@@ -91,6 +103,7 @@ def _count_cards(observation: Bytes, survey: Floats) -> None:
 
 @jit
 def _guess_hand(observation: Bytes, place: int, survey: Floats) -> None:
+    """Write how likely one seat is to hold each colour, and add an opponent's part of each colour's danger."""
     size = hidden = hand_size_at(observation, place)
     for color in range(_COLORS):
         hidden -= seat_fact(observation, place, at.KNOWN + color)
@@ -104,8 +117,9 @@ def _guess_hand(observation: Bytes, place: int, survey: Floats) -> None:
 
 @jit
 def take_survey(observation: Bytes, survey: Floats) -> None:
-    """Here and in the inputs, an observation is the start of a whole row."""
-    ally, partners = 0, partners_in(observation, observation[CONTEXT:])
+    """Write all the tallies to `survey`. Here and in the inputs, an observation is the start of a whole row."""
+    ally = 0
+    partners = partners_in(observation, observation[CONTEXT:])
     survey[PARTNERS] = partners
     _count_cards(observation, survey)
     for color in range(_COLORS):

@@ -1,4 +1,4 @@
-"""The network's summary of the table. Each writer takes the next free index and returns the one after its own."""
+"""The network's summary of the table. Each writer takes the next free index and returns the new one."""
 
 import math
 
@@ -46,12 +46,15 @@ from uno_env._jit.intrinsics import bit, count, widen
 # A model reads the first so many: in a file of version 1, in a newer one, with a memory, and with the context too.
 _WITHOUT_VARIANTS = 200
 TABLE_INPUTS = (160, 168, _WITHOUT_VARIANTS, _WITHOUT_VARIANTS + TABLE_VARIANTS)
-PLAIN_INPUTS, ALL_INPUTS = 1, 3  # The indices of those that a new network has.
+# The indices of those that a new network has.
+PLAIN_INPUTS = 1
+ALL_INPUTS = 3
 _QUESTIONS = 12  # The phases that stored models have an input for. A later one has none, and moves no other.
 
 
 @jit
 def _write_situation(observation: Bytes, survey: Floats, out: Floats, index: int) -> int:
+    """Write the question, the size of the table, whose turn it is and the top card."""
     if observation[at.QUESTION] < _QUESTIONS:
         out[index + observation[at.QUESTION]] = 1
     index += _QUESTIONS
@@ -71,14 +74,14 @@ def _write_situation(observation: Bytes, survey: Floats, out: Floats, index: int
     out[index + 12] = observation[at.TOP] == DRAW_FOUR
     out[index + 13] = observation[at.TOP] == DRAWN_TOGETHER
     out[index + 14] = observation[at.TOP] >= FORCE
-    out[index + 15] = holds(survey, observation[at.TURN], max(widen(observation[at.BLUFF_COLOR]) - 1, 0)) * (
-        observation[at.BLUFF_COLOR] > 0
-    )
+    bluff_color = max(widen(observation[at.BLUFF_COLOR]) - 1, 0)
+    out[index + 15] = holds(survey, observation[at.TURN], bluff_color) * (observation[at.BLUFF_COLOR] > 0)
     return index + 16
 
 
 @jit
 def _write_hand(observation: Bytes, survey: Floats, out: Floats, index: int) -> int:
+    """Write what the observer holds. A bridge is a face that it has in several colours."""
     index = write_size(hand_size_at(observation, 0), out, index)
     kinds = bridges = 0
     for face in range(NUM_FACES):
@@ -105,16 +108,13 @@ def _write_hand(observation: Bytes, survey: Floats, out: Floats, index: int) -> 
 
 @jit
 def _write_colors(observation: Bytes, survey: Floats, out: Floats, index: int) -> int:
-    """The colour in force first, and then the others from most held to least."""
+    """Write the colour in force first, and then the others from most held to least."""
     in_force = color_in_force(observation)
     for color in range(NUM_COLORS):
         rank = 0 if color == in_force else 1
         for other in range(NUM_COLORS):
-            ahead = (survey[HELD + other], survey[ACTIONS + other], other) > (
-                survey[HELD + color],
-                survey[ACTIONS + color],
-                color,
-            )
+            other_key = (survey[HELD + other], survey[ACTIONS + other], other)
+            ahead = other_key > (survey[HELD + color], survey[ACTIONS + color], color)
             rank += color != in_force and other != in_force and ahead
         start = index + 6 * rank
         out[start] = survey[HELD + color] > 0
@@ -137,6 +137,7 @@ def _write_seat(observation: Bytes, survey: Floats, place: int, out: Floats, ind
 
 @jit
 def _write_neighbors(observation: Bytes, survey: Floats, out: Floats, index: int) -> int:
+    """Write the next three seats, the two before the observer, and the two leaders."""
     players = players_in(observation)
     for steps in (1, 2, 3, -1, -2):
         if abs(steps) < players:
@@ -153,8 +154,9 @@ def _write_neighbors(observation: Bytes, survey: Floats, out: Floats, index: int
 
 @jit
 def _write_field(observation: Bytes, survey: Floats, out: Floats, index: int) -> int:
-    """All opponents together, and the observer's standing among them."""
-    own, players = hand_size_at(observation, 0), players_in(observation)
+    """Write all opponents together, and the observer's standing among them."""
+    hand_size = hand_size_at(observation, 0)
+    players = players_in(observation)
     ahead = level = 0
     strength = 1e-6
     for place in range(1, players):
@@ -162,7 +164,8 @@ def _write_field(observation: Bytes, survey: Floats, out: Floats, index: int) ->
             continue
         size = max(hand_size_at(observation, place), 1)
         out[index + min(size, 6) - 1] += 0.5 if size < 6 else 0.125
-        ahead, level = ahead + (size < own), level + (size == own)
+        ahead += size < hand_size
+        level += size == hand_size
         strength += 1 / (size + 1) ** 2
         out[index + 6] += min(size, 24) / (8 * (players - 1))
         out[index + 7] += seat_fact(observation, place, at.LINKED) / size
@@ -173,13 +176,13 @@ def _write_field(observation: Bytes, survey: Floats, out: Floats, index: int) ->
     out[index + 12] = squash(ahead / 2)
     out[index + 13] = squash(level)
     out[index + 14] = math.log(strength) / 2 + 0.5
-    out[index + 15] = 3 / (1 + strength * (own + 1) ** 2)
+    out[index + 15] = 3 / (1 + strength * (hand_size + 1) ** 2)
     return index + 16
 
 
 @jit
 def _write_threats(survey: Floats, out: Floats, index: int) -> int:
-    """How common each dangerous card is among those not yet seen."""
+    """Write how common each dangerous card is among those not yet seen."""
     scale = 20 / survey[UNSEEN_TOTAL]
     for face in range(SKIP, POINT_TAKEN + 1):
         for color in range(NUM_COLORS):
@@ -192,9 +195,10 @@ def _write_threats(survey: Floats, out: Floats, index: int) -> int:
 
 
 @jit
-def _write_company(observation: Bytes, out: Floats, index: int) -> int:
-    """How far the opponents agreed when they last pointed, which tells what sort of players they are."""
-    players, most = players_in(observation), 0
+def _write_agreement(observation: Bytes, out: Floats, index: int) -> int:
+    """Write how far the opponents agreed when they last pointed, which tells what sort of players they are."""
+    players = players_in(observation)
+    most = 0
     for place in range(players):
         fingers = 0
         for pointer in range(1, players):
@@ -209,14 +213,15 @@ def _write_company(observation: Bytes, out: Floats, index: int) -> int:
 
 @jit
 def _write_long_game(observation: Bytes, survey: Floats, out: Floats, index: int) -> int:
-    """The turn limit, and what matters once hands are large and few cards are left to draw."""
-    left, own = widen(observation[at.TURNS_LEFT]), hand_size_at(observation, 0)
+    """Write the turn limit, and what matters once hands are large and few cards are left to draw."""
+    left = widen(observation[at.TURNS_LEFT])
+    hand_size = hand_size_at(observation, 0)
     to_draw = widen(observation[at.DRAW_SIZE]) + widen(observation[at.DISCARD_SIZE])
     out[index] = 1 - left / MOST
     out[index + 1] = 1 - squash(left / (4 * players_in(observation))) if left < MOST else 0
     out[index + 2] = max(1 - to_draw / 24, 0)
     out[index + 3] = max(1 - observation[at.DRAW_SIZE] / 8, 0)
-    out[index + 4] = max(own - 12, 0) / 16
+    out[index + 4] = max(hand_size - 12, 0) / 16
     out[index + 5] = max(hand_size_at(observation, 1) - 12, 0) / 16
     out[index + 6] = 12 * survey[SHARE + NO_COLOR] - 1
     out[index + 7] = survey[SHARE + color_in_force(observation)] == 0
@@ -225,7 +230,7 @@ def _write_long_game(observation: Bytes, survey: Floats, out: Floats, index: int
 
 @jit
 def _write_memories(row: Bytes, survey: Floats, out: Floats, index: int) -> int:
-    """What the neighbours, the leader and the observer have done lately, and then the opponents' habits."""
+    """Write what the neighbours, the leader and the observer have done lately, and then the opponents' habits."""
     players = players_in(row)
     for place in (1, players - 1, int(survey[LEADER]), 0):
         out[index] = squash(recalled(row, place, memory.RUN) / 2)
@@ -257,7 +262,7 @@ def _write_memories(row: Bytes, survey: Floats, out: Floats, index: int) -> int:
 
 @jit
 def write_table_inputs(observation: Bytes, survey: Floats, out: Floats, size: int) -> int:
-    """Write `size` of them or more. Returns how many come before those of the variants."""
+    """Write `size` of the table's inputs or more, and return how many come before those of the variants."""
     for index in range(_WITHOUT_VARIANTS):
         out[index] = 0
     if size > _WITHOUT_VARIANTS:
@@ -268,6 +273,6 @@ def write_table_inputs(observation: Bytes, survey: Floats, out: Floats, size: in
     index = _write_neighbors(observation, survey, out, index)
     index = _write_field(observation, survey, out, index)
     index = _write_threats(survey, out, index)
-    index = _write_company(observation, out, index)
+    index = _write_agreement(observation, out, index)
     index = _write_long_game(observation, survey, out, index)
     return _write_memories(observation, survey, out, index) if remembers(observation) else index

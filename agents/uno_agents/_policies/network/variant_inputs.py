@@ -25,18 +25,31 @@ from uno_env._jit.decorators import Bytes, Floats, jit
 from uno_env._jit.intrinsics import widen
 from uno_env.encoding import CONTEXT_SECTIONS
 
-_STACKING, _LONG_DRAW, _BLANK_DRAW, _BLANK_WHO, _BLANK_SKIP, _BLANK_REVERSE = (
-    CONTEXT_SECTIONS[name].start
-    for name in ("stacking", "draw_until_playable", "blank_draw", "blank_who", "blank_skip", "blank_reverse")
-)
-# Where each group starts: among the table's inputs, and among an action's.
-_RULES, _PASSING, _TEAM, _SIGNALS, _MATCH, TABLE_VARIANTS = 1, 13, 19, 35, 41, 48
-_CARD, _SEAT, _COLOR, ACTION_VARIANTS = 0, 8, 14, 22
+_STACKING = CONTEXT_SECTIONS["stacking"].start
+_LONG_DRAW = CONTEXT_SECTIONS["draw_until_playable"].start
+_BLANK_DRAW = CONTEXT_SECTIONS["blank_draw"].start
+_BLANK_WHO = CONTEXT_SECTIONS["blank_who"].start
+_BLANK_SKIP = CONTEXT_SECTIONS["blank_skip"].start
+_BLANK_REVERSE = CONTEXT_SECTIONS["blank_reverse"].start
+
+# Where each group starts among the table's inputs.
+_RULES = 1
+_PASSING = 13
+_TEAM = 19
+_SIGNALS = 35
+_MATCH = 41
+TABLE_VARIANTS = 48
+
+# Where each group starts among an action's inputs.
+_CARD = 0
+_SEAT = 8
+_COLOR = 14
+ACTION_VARIANTS = 22
 
 
 @jit
 def _lead(row: Bytes, place: int, other: int) -> float:
-    """By how much the hand at `place` is the smaller, from -2 to 2."""
+    """Return by how much the hand at `place` is smaller than that at `other`, from -2 to 2."""
     cards = hand_size_at(row, other) - hand_size_at(row, place)
     return 2 * cards / (3 + abs(cards))
 
@@ -48,7 +61,7 @@ def _target_score(row: Bytes) -> int:
 
 @jit
 def _progress(row: Bytes, place: int) -> float:
-    """A seat's share of the score that wins the match."""
+    """Return a seat's share of the score that wins the match."""
     score = 100 * seat_fact(row, place, at.SCORE_HUNDREDS) + seat_fact(row, place, at.SCORE_HUNDREDS + 1)
     return min(score / _target_score(row), 1.0) if _target_score(row) else 0.0
 
@@ -85,7 +98,8 @@ def _write_rules(row: Bytes, out: Floats) -> None:
 def _write_passing(row: Bytes, survey: Floats, out: Floats) -> None:
     out[0] = 1
     for color in range(NUM_COLORS):
-        seven, zero = color * NUM_FACES + SEVEN, color * NUM_FACES + ZERO
+        seven = color * NUM_FACES + SEVEN
+        zero = color * NUM_FACES + ZERO
         out[1] += min(held(row, seven), 2) / 2
         out[2] += min(held(row, zero), 2) / 2
         out[3] += 5 * (survey[UNSEEN + seven] + survey[UNSEEN + zero]) / survey[UNSEEN_TOTAL]
@@ -95,13 +109,15 @@ def _write_passing(row: Bytes, survey: Floats, out: Floats) -> None:
 
 @jit
 def _write_team(row: Bytes, survey: Floats, ally: int, out: Floats) -> None:
-    players, size = players_in(row), 1
+    players = players_in(row)
+    size = 1
     ours = everyone = 1 / (hand_size_at(row, 0) + 1) ** 2
     for place in range(1, players):
         strength = 1 / (hand_size_at(row, place) + 1) ** 2
         everyone += strength
         if is_partner(survey, place):
-            ours, size = ours + strength, size + 1
+            ours += strength
+            size += 1
     index = write_size(hand_size_at(row, ally), out, 0)
     out[index] = 1
     out[index + 1] = 2 * size / players
@@ -145,7 +161,9 @@ def _write_match(row: Bytes, survey: Floats, out: Floats) -> None:
 
 @jit
 def write_table_variants(row: Bytes, survey: Floats, out: Floats) -> None:
-    context, ally = row[CONTEXT:], int(survey[ALLY])
+    """Write the table's inputs for the variants. The group of one that is off stays zero."""
+    context = row[CONTEXT:]
+    ally = int(survey[ALLY])
     for index in range(TABLE_VARIANTS):
         out[index] = 0
     out[0] = remembers(row)
@@ -162,7 +180,8 @@ def write_table_variants(row: Bytes, survey: Floats, out: Floats) -> None:
 
 @jit
 def _write_card(row: Bytes, survey: Floats, card: int, out: Floats) -> None:
-    ally, passes = int(survey[ALLY]), row[CONTEXT + SEVEN_ZERO] != 0
+    ally = int(survey[ALLY])
+    passes = row[CONTEXT + SEVEN_ZERO] != 0
     if (passes and face_of(card) == SEVEN) or (card == BLANK and row[at.BLANK_RULE] == SWAP_HANDS):
         out[0] = 1
         out[1] = _lead(row, int(survey[LEADER]), 0)
@@ -192,7 +211,10 @@ def _write_color(row: Bytes, survey: Floats, color: int, place: int, out: Floats
 
 @jit
 def write_action_variants(row: Bytes, survey: Floats, action: int, color: int, place: int, out: Floats) -> None:
-    """`color` is the one that the action leaves in force or names, if any, and `place` the seat that it concerns."""
+    """Write an action's inputs for the variants.
+
+    `color` is the one that the action leaves in force or names, if any, and `place` the seat that it concerns.
+    """
     for index in range(ACTION_VARIANTS):
         out[index] = 0
     if action < NUM_KINDS:
