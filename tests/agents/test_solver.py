@@ -8,7 +8,7 @@ import uno_agents
 from support.games import FIXTURES, moments, views_of
 from support.scenes import Assessor, command
 from uno_agents._policies.scripted_moves import STYLE_NAMES
-from uno_agents._solver.values import normalised, worth_of
+from uno_agents._solver.values import normalised, values_of
 from uno_env import BatchEnv, Game, InputError, Rules
 from uno_env import _tree as walking
 from uno_env._game.small_games import SMALL_GAMES
@@ -134,7 +134,7 @@ def test_the_stored_policy_still_plays_and_the_games_have_not_changed(solve):
 def test_seeing_the_other_hand_is_worth_something():
     rules = Rules.small("duel-small")
     usual, peeking = tree_of(rules), tree_of(rules, peeker=0)
-    blind, seeing = (worth_of(tree, normalised(tree, np.zeros(tree.sequences))) for tree in (usual, peeking))
+    blind, seeing = (values_of(tree, normalised(tree, np.zeros(tree.sequences))) for tree in (usual, peeking))
     assert blind.values == pytest.approx(seeing.values) and blind.best_responses[0] < seeing.best_responses[0]
     assert blind.best_responses[1] == pytest.approx(seeing.best_responses[1])
     assert uno_agents.solve(rules).worth_of_seeing() == pytest.approx(0.152, abs=5e-4)

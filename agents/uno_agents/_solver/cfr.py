@@ -9,10 +9,16 @@ from uno_env._tree import FIRST, PARENT, SEAT, Tree
 
 @entry
 def _update(states: IntegerRows, seat: int, payoffs: Doubles, regrets: Doubles, policy: Doubles) -> None:
-    """From the leaves up. The new policy matches the regrets as they will be if this round's come again."""
+    """Update one seat's regrets and policy, from the leaves up.
+
+    The new policy matches the regrets as they will be if this iteration's come again.
+    """
     for row in range(len(states) - 1, -1, -1):
         if states[row, SEAT] == seat:
-            first, stop, value, total = states[row, FIRST], stop_of(states, row, len(policy)), 0.0, 0.0
+            first = states[row, FIRST]
+            stop = stop_of(states, row, len(policy))
+            value = 0.0
+            total = 0.0
             for sequence in range(first, stop):
                 value += policy[sequence] * payoffs[sequence]
             payoffs[states[row, PARENT]] += value
@@ -26,18 +32,23 @@ def _update(states: IntegerRows, seat: int, payoffs: Doubles, regrets: Doubles, 
 
 class Solver:
     def __init__(self, tree: Tree) -> None:
-        self._tree, self.iterations = tree, 0
-        self._regrets, self._totals = np.zeros(tree.sequences), np.zeros(tree.sequences)
-        self._policy = normalised(tree, self._totals)
+        self._tree = tree
+        self.iterations = 0
+        self._regrets = np.zeros(tree.sequences)
+        self._weighted_reach = np.zeros(tree.sequences)
+        self._policy = normalised(tree, self._weighted_reach)
         self._reach = reach_of(tree, self._policy)
 
     def iterate(self) -> None:
+        """Update each seat in turn, and add the new policy to the average."""
         tree = self._tree
         for seat in range(tree.rules.num_players):
-            _update(tree.states, seat, payoffs_of(tree, self._reach, seat), self._regrets, self._policy)
+            payoffs = payoffs_of(tree, self._reach, seat)
+            _update(tree.states, seat, payoffs, self._regrets, self._policy)
             write_reach(tree.states, seat, self._policy, self._reach)
         self.iterations += 1
-        self._totals += self.iterations**2 * self._reach
+        self._weighted_reach += self.iterations**2 * self._reach
 
     def average_policy(self) -> Doubles:
-        return normalised(self._tree, self._totals)
+        """Return the average of the policies so far, each weighted by the square of its iteration."""
+        return normalised(self._tree, self._weighted_reach)

@@ -6,48 +6,76 @@ from uno_agents._evaluation.progress import progress_bar
 from uno_agents._policies.tabular import TabularAgent, TabularPolicy
 from uno_agents._solver.values import normalised
 from uno_env import InputError, Rules
-from uno_env._jit.decorators import Doubles
+from uno_env._jit.decorators import DoubleRows, Doubles
 from uno_env._seats.policy import Policy
 from uno_env._seats.views import Views
 from uno_env._tree import FIRST, KEY, Tree, tree_of
 
 _TOLERANCE = 1e-3
-_MOST_KEPT, _LARGE = 16, 1_000_000  # Trees, and the histories of one that is kept only until another is walked.
+_MOST_TREES_KEPT = 16
+_LARGE_TREE = 1_000_000  # In histories. A larger tree is kept only until another is walked.
 _TREES: dict[Rules, Tree] = {}
 
 
+def _evict_trees() -> None:
+    """Make room in the cache: drop the large trees, and all but the newest."""
+    large = [rules for rules, tree in _TREES.items() if tree.histories > _LARGE_TREE]
+    oldest = list(_TREES)[:-_MOST_TREES_KEPT]
+    for rules in large + oldest:
+        _TREES.pop(rules, None)
+
+
 def tree_for(rules: Rules, with_views: bool) -> Tree:
-    if rules not in _TREES or (with_views and not _TREES[rules].packed_views):
-        for old in [own for own in _TREES if _TREES[own].histories > _LARGE] + [*_TREES][:-_MOST_KEPT]:
-            _TREES.pop(old, None)
-        with progress_bar(100, "per cent of the tree") as bar:
-            _TREES[rules] = tree_of(rules, with_views, lambda done, deals: bar.update(100 * done // deals - bar.n))
+    """Return the game's tree from the cache, or walk it."""
+    cached = _TREES.get(rules)
+    if cached is not None and (cached.packed_views or not with_views):
+        return cached
+    _evict_trees()
+    with progress_bar(100, "per cent of the tree") as bar:
+
+        def show_progress(done: int, deals: int) -> None:
+            bar.update(100 * done // deals - bar.n)
+
+        _TREES[rules] = tree_of(rules, with_views, show_progress)
     return _TREES[rules]
 
 
-def _legal_odds(player: Policy, views: Views) -> Doubles:
+def _legal_probabilities(agent: Policy, views: Views) -> Doubles:
+    """Return the agent's checked probabilities of the legal actions, one view's after another's."""
     legal = views.action_mask > 0  # Before the agent has the chance to edit the mask.
-    odds = np.asarray(player.distribution_of(views))
-    if odds.shape != legal.shape or odds.dtype.kind not in "biuf":
-        raise InputError(f"The probabilities of {player} must be numbers of shape {legal.shape}, not {odds.shape}.")
-    if not ((odds >= 0).all() and (abs((odds * legal).sum(axis=1) - 1) < _TOLERANCE).all()):
-        raise InputError(f"The probabilities of {player} must be at least 0, and sum to 1 over the legal actions.")
-    return odds[legal].astype(np.float64)
+    probabilities = np.asarray(agent.distribution_of(views))
+    if probabilities.shape != legal.shape or probabilities.dtype.kind not in "biuf":
+        raise InputError(
+            f"The probabilities of {agent} must be numbers of shape {legal.shape}, not {probabilities.shape}."
+        )
+    if not (probabilities >= 0).all() or not _sums_to_one(probabilities * legal):
+        raise InputError(f"The probabilities of {agent} must be at least 0, and sum to 1 over the legal actions.")
+    return probabilities[legal].astype(np.float64)
 
 
-def policy_on_tree(player: Policy, rules: Rules) -> tuple[Tree, Doubles]:
-    if not player.has_distribution:
-        raise InputError(f"{player} gives no probabilities. Add a method probabilities(views): see docs/solving.md.")
-    tree, parts = tree_for(rules, with_views=True), [np.ones(rules.num_players)]
+def _sums_to_one(rows: DoubleRows) -> bool:
+    return bool((abs(rows.sum(axis=1) - 1) < _TOLERANCE).all())
+
+
+def policy_on_tree(agent: Policy, rules: Rules) -> tuple[Tree, Doubles]:
+    """Return the game's tree, and the agent's probability of every move in it."""
+    if not agent.has_distribution:
+        raise InputError(f"{agent} gives no probabilities. Add a method probabilities(views): see docs/solving.md.")
+    tree = tree_for(rules, with_views=True)
+    parts = [np.ones(rules.num_players)]  # The seats' empty sequences come first.
     with progress_bar(len(tree.states), "information states") as bar:
         for views in tree.views():
-            parts.append(_legal_odds(player, views))
+            parts.append(_legal_probabilities(agent, views))
             bar.update(len(views))
     return tree, normalised(tree, np.concatenate(parts))
 
 
 def tabular_agent(tree: Tree, policy: Doubles) -> TabularAgent:
+    """Return an agent that plays a policy on a tree. Its table has the information states in order of their keys."""
     order = tree.states[:, KEY].argsort()
+    keys = tree.states[order, KEY]
     sizes = tree.sizes()[order]
-    places = (tree.states[order, FIRST] - (sizes.cumsum() - sizes)).repeat(sizes) + np.arange(sizes.sum())
-    return TabularAgent(TabularPolicy(tree.rules, tree.states[order, KEY], sizes, policy[places]))
+    starts_in_tree = tree.states[order, FIRST]
+    starts_in_table = sizes.cumsum() - sizes
+    sequences = (starts_in_tree - starts_in_table).repeat(sizes) + np.arange(sizes.sum())
+    return TabularAgent(TabularPolicy(tree.rules, keys, sizes, policy[sequences]))

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import itertools
 import json
 import os
 import sys
@@ -18,7 +17,7 @@ from uno_agents._loading.agents import POLICY_NAME, policy_of
 from uno_agents._policies.tabular import TabularAgent, TabularPolicy
 from uno_agents._solver.cfr import Solver
 from uno_agents._solver.policies import policy_on_tree, tabular_agent, tree_for
-from uno_agents._solver.values import best_policy, worth_of
+from uno_agents._solver.values import best_policy, values_of
 from uno_env import InputError, Rules
 from uno_env._checks import brief, check_integer, check_number, needs_extra
 from uno_env._files import PathLike, check_destination, check_path, output_folder, write_text
@@ -27,13 +26,15 @@ from uno_env._jit.decorators import Doubles
 from uno_env._seats.adapter import AgentLike, adapt
 from uno_env._tree import KEY, Tree, tree_of
 
-FORMAT, VERSION = "uno-env-solution", 1
+FORMAT = "uno-env-solution"
+VERSION = 1
 _CHECK_EVERY = 1.25  # Times as many iterations as at the last check.
 _PARTS = 40  # A seat that sees the deal answers each deal by itself, so its much larger tree is walked in parts.
 Data = dict[str, Any]
 
 
 def _rules_of(given: Rules | PathLike) -> Rules:
+    """Return the rules that a `Rules` object, a small game's name or a rules file stands for."""
     if isinstance(given, Rules):
         return given
     if isinstance(given, str) and not (check_path(given).exists() or Path(given).suffix):
@@ -43,10 +44,9 @@ def _rules_of(given: Rules | PathLike) -> Rules:
     return Rules.from_file(given)
 
 
-def _with_choices(tree: Tree) -> Tree:
+def _check_has_choices(tree: Tree) -> None:
     if not len(tree.states):
         raise InputError("Nobody ever has a choice under these rules, so there is nothing to solve.")
-    return tree
 
 
 def nash_conv(agent: AgentLike, rules: Rules | PathLike) -> float:
@@ -61,7 +61,8 @@ def nash_conv(agent: AgentLike, rules: Rules | PathLike) -> float:
     Raises:
         InputError: If the game is too large, or the agent gives no probabilities.
     """
-    return worth_of(*policy_on_tree(policy_of(agent), _rules_of(rules))).nash_conv
+    tree, policy = policy_on_tree(policy_of(agent), _rules_of(rules))
+    return values_of(tree, policy).nash_conv
 
 
 def best_response(agent: AgentLike, rules: Rules | PathLike) -> TabularAgent:
@@ -75,7 +76,8 @@ def best_response(agent: AgentLike, rules: Rules | PathLike) -> TabularAgent:
         InputError: If the game is too large, or the agent gives no probabilities.
     """
     tree, policy = policy_on_tree(policy_of(agent), _rules_of(rules))
-    return tabular_agent(tree, best_policy(_with_choices(tree), policy))
+    _check_has_choices(tree)
+    return tabular_agent(tree, best_policy(tree, policy))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -94,53 +96,93 @@ class Solution:
 
     def worth_of_seeing(self) -> float:
         """The reward that a seat gains, on average, if it sees every hand while the others keep to this policy."""
-        rules, total = self.agent.rules, 0.0
-        for seat, part in itertools.product(range(rules.num_players), range(_PARTS)):
-            tree = tree_of(rules, peeker=seat, part=slice(part, None, _PARTS))
-            table = adapt(self.agent)
-            assert isinstance(table, TabularPolicy)
-            policy = np.append(np.ones(rules.num_players), table.look_up(tree.states[:, KEY], tree.sizes())[0])
-            total += worth_of(tree, policy).best_responses[seat]
+        rules = self.agent.rules
+        table = adapt(self.agent)
+        assert isinstance(table, TabularPolicy)
+        total = 0.0
+        for seat in range(rules.num_players):
+            for part in range(_PARTS):
+                tree = tree_of(rules, peeker=seat, part=slice(part, None, _PARTS))
+                probabilities = table.look_up(tree.states[:, KEY], tree.sizes())[0]
+                policy = np.append(np.ones(rules.num_players), probabilities)
+                total += values_of(tree, policy).best_responses[seat]
         return total / rules.num_players - float(np.mean(self.data["best_responses"]))
 
     def __str__(self) -> str:
         data = self.data
-        seats, among = enumerate(zip(data["values"], data["best_responses"], strict=True)), data.get("against")
         lines = [
             f"The game has {data['information_states']:,} information states and {data['histories']:,} histories.",
             f"NashConv: {self.nash_conv:.6f}. That is what all seats together could gain, each by changing alone.",
-            *(f"Seat {seat} expects {own:+.4f}, and its best response {best:+.4f}." for seat, (own, best) in seats),
-            f"Among {among or 'its copies'}, its lift is {data['lift']:.4f}, and the best possible "
-            f"{data['best_response_lift']:.4f}.",
         ]
-        lines += [f"After {data['iterations']:,} iterations."] if "iterations" in data else []
-        return "\n".join(lines + [f"Policy: {data.get('policy')}"] * bool(data.get("policy")))
+        for seat, value in enumerate(data["values"]):
+            best = data["best_responses"][seat]
+            lines.append(f"Seat {seat} expects {value:+.4f}, and its best response {best:+.4f}.")
+        opponents = data.get("against") or "its copies"
+        lines.append(
+            f"Among {opponents}, its lift is {data['lift']:.4f}, and the best possible "
+            f"{data['best_response_lift']:.4f}."
+        )
+        if "iterations" in data:
+            lines.append(f"After {data['iterations']:,} iterations.")
+        if data.get("policy"):
+            lines.append(f"Policy: {data['policy']}")
+        return "\n".join(lines)
 
 
-def _measured(tree: Tree, policy: Doubles, about: Data, others: Doubles | None = None) -> Solution:
-    rewards, wins = worth_of(tree, policy), worth_of(tree, policy, wins_only=True, others=others)
-    size = tree.rules.num_players // tree.rules.num_teams
-    data = header_of(FORMAT, VERSION) | {"nash_conv": rewards.nash_conv, "information_states": len(tree.states)}
-    data |= {"histories": tree.histories, "longest": tree.longest, **rewards._asdict(), "lift": sum(wins.values) / size}
-    data |= {"best_response_lift": sum(wins.best_responses) / size, "rules": tree.rules.options()}
-    return Solution(tabular_agent(tree, policy), rewards.nash_conv, data | about)
+def _solution_of(tree: Tree, policy: Doubles, about: Data, others: Doubles | None = None) -> Solution:
+    """Measure a policy exactly. Its lift is among `others`, if given, and `about` is added to the data."""
+    rewards = values_of(tree, policy)
+    wins = values_of(tree, policy, wins_only=True, others=others)
+    team_size = tree.rules.num_players // tree.rules.num_teams
+    data = {
+        **header_of(FORMAT, VERSION),
+        "nash_conv": rewards.nash_conv,
+        "information_states": len(tree.states),
+        "histories": tree.histories,
+        "longest": tree.longest,
+        "values": rewards.values,
+        "best_responses": rewards.best_responses,
+        "lift": sum(wins.values) / team_size,
+        "best_response_lift": sum(wins.best_responses) / team_size,
+        "rules": tree.rules.options(),
+        **about,
+    }
+    return Solution(tabular_agent(tree, policy), rewards.nash_conv, data)
+
+
+def _measure_agent(rules: Rules, agent: AgentLike, against: AgentLike | None, about: Data) -> Solution:
+    """Measure an agent exactly, with its lift among copies of `against` or else of itself."""
+    measured = policy_of(agent)
+    opponent = None if against is None else policy_of(against)
+    tree, policy = policy_on_tree(measured, rules)
+    sources = {"agent": source_of(measured)}
+    others = None
+    if opponent is not None:
+        _, others = policy_on_tree(opponent, rules)
+        sources["against"] = source_of(opponent)
+    return _solution_of(tree, policy, about | sources, others)
 
 
 def _converge(tree: Tree, solver: Solver, target: float, iterations: int, curve: list[Data]) -> None:
+    """Iterate until NashConv reaches the target or the iterations run out. Each check adds a point to `curve`."""
     started = time.monotonic()
+    next_check = 1.0
     with progress_bar(iterations, "iterations") as bar:
-        while solver.iterations < iterations and not (curve and curve[-1]["nash_conv"] <= target):
+        reached_target = False
+        while solver.iterations < iterations and not reached_target:
             solver.iterate()
-            if not curve or solver.iterations >= min(_CHECK_EVERY * curve[-1]["iteration"], iterations):
-                found = worth_of(tree, solver.average_policy()).nash_conv
-                curve.append(
-                    {"iteration": solver.iterations, "nash_conv": found, "seconds": time.monotonic() - started}
-                )
-                bar.set_postfix_str(f"NashConv {found:.6f}", refresh=False)
+            if solver.iterations >= next_check:
+                gap = values_of(tree, solver.average_policy()).nash_conv
+                seconds = time.monotonic() - started
+                curve.append({"iteration": solver.iterations, "nash_conv": gap, "seconds": seconds})
+                bar.set_postfix_str(f"NashConv {gap:.6f}", refresh=False)
+                reached_target = gap <= target
+                next_check = min(_CHECK_EVERY * solver.iterations, iterations)
             bar.update()
 
 
 def _save(solution: Solution, folder: Path) -> None:
+    """Write the policy, `solution.json` and, if matplotlib is installed, the plot."""
     solution.agent.save(folder / POLICY_NAME)
     write_text(folder / "solution.json", json.dumps(solution.data, indent=1) + "\n")
     try:
@@ -152,8 +194,33 @@ def _save(solution: Solution, folder: Path) -> None:
 
 
 def _check_unused(out: PathLike | None) -> None:
+    """Refuse a folder that already holds a policy."""
     if out is not None and (check_destination(out, is_folder=True) / POLICY_NAME).exists():
         raise InputError(f"{out} already holds a policy. Give another --out.")
+
+
+def _find_equilibrium(rules: Rules, target: float, iterations: int, out: PathLike | None, about: Data) -> Solution:
+    """Run the solver, and save what it has found to `out`, even after Ctrl-C."""
+    _check_unused(out)
+    tree = tree_for(rules, with_views=False)
+    _check_has_choices(tree)
+    solver = Solver(tree)
+    curve: list[Data] = []
+    was_interrupted = False
+    with contextlib.nullcontext() if out is None else output_folder(out) as folder:
+        _check_unused(folder)  # Another run may have written there while the tree was walked.
+        try:
+            _converge(tree, solver, target, iterations, curve)
+        except KeyboardInterrupt:
+            was_interrupted = True
+        policy_path = None if folder is None else str(folder / POLICY_NAME)
+        progress = {"iterations": solver.iterations, "curve": curve, "policy": policy_path}
+        solution = _solution_of(tree, solver.average_policy(), about | progress)
+        if folder is not None:
+            _save(solution, folder)
+    if was_interrupted:
+        raise Interrupted(f"Stopped.\n{solution}", solution.data)
+    return solution
 
 
 def solve(
@@ -179,29 +246,13 @@ def solve(
         InputError: If an argument cannot be used, or the game is too large.
     """
     about: Data = {"game": None if isinstance(rules, Rules) else str(rules)}
-    rules, target = _rules_of(rules), check_number("--target", target, 0, 100)
+    rules = _rules_of(rules)
+    target = check_number("--target", target, 0, 100)
     iterations = check_integer("--iterations", iterations, 1, 10**9)
     if agent is not None:
         if out is not None:
             raise InputError("Measuring an agent saves nothing. Leave out --out, or --agent.")
-        players = {name: policy_of(own) for name, own in (("agent", agent), ("against", against)) if own is not None}
-        (tree, policy), *others = (policy_on_tree(player, rules) for player in players.values())
-        about |= {name: source_of(player) for name, player in players.items()}
-        return _measured(tree, policy, about, others[0][1] if others else None)
+        return _measure_agent(rules, agent, against, about)
     if against is not None:
         raise InputError("--against needs an agent to measure. Add --agent.")
-    _check_unused(out)
-    solver, curve, stopped = Solver(tree := _with_choices(tree_for(rules, with_views=False))), list[Data](), False
-    with contextlib.nullcontext() if out is None else output_folder(out) as folder:
-        _check_unused(folder)
-        try:
-            _converge(tree, solver, target, iterations, curve)
-        except KeyboardInterrupt:
-            stopped = True
-        about |= {"iterations": solver.iterations, "curve": curve, "policy": folder and str(folder / POLICY_NAME)}
-        solution = _measured(tree, solver.average_policy(), about)
-        if folder is not None:
-            _save(solution, folder)
-    if stopped:
-        raise Interrupted(f"Stopped.\n{solution}", solution.data)
-    return solution
+    return _find_equilibrium(rules, target, iterations, out, about)

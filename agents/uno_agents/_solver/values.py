@@ -1,4 +1,7 @@
-"""Exact values on a tree in sequence form. A policy is the probability of each sequence's last move, for all seats."""
+"""Exact values on a tree in sequence form. A policy is the probability of each sequence's last move, for all seats.
+
+The first sequences are the empty ones, one for each seat. Those of each information state follow, side by side.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -14,13 +17,13 @@ EVERY_SEAT = -1
 
 @jit
 def stop_of(states: IntegerRows, row: int, sequences: int) -> int:
-    """Where an information state's sequences end."""
+    """Return where an information state's sequences end."""
     return states[row + 1, FIRST] if row + 1 < len(states) else sequences
 
 
 @entry
 def write_reach(states: IntegerRows, seat: int, policy: Doubles, reach: Doubles) -> None:
-    """The probability that a seat plays each of its whole sequences, if it gets the chance."""
+    """Write the probability that a seat plays each of its whole sequences, if it gets the chance."""
     for row in range(len(states)):
         if seat == EVERY_SEAT or states[row, SEAT] == seat:
             for sequence in range(states[row, FIRST], stop_of(states, row, len(policy))):
@@ -28,18 +31,24 @@ def write_reach(states: IntegerRows, seat: int, policy: Doubles, reach: Doubles)
 
 
 @entry
-def _add_payoffs(ends: NumberRows, odds: Doubles, reach: Doubles, seat: int, paid: Doubles, payoffs: Doubles) -> None:
-    """`paid` has the seat's reward for each winner."""
+def _add_payoffs(
+    ends: NumberRows, chances: Doubles, reach: Doubles, seat: int, paid: Doubles, payoffs: Doubles
+) -> None:
+    """Add each ending's weighted reward to the payoff of the seat's last sequence before it.
+
+    A row of `ends` has each seat's last sequence and then the winner. `paid` has the seat's reward for each winner.
+    """
     players = ends.shape[1] - 1
-    for row in range(len(odds)):
-        worth = odds[row] * paid[ends[row, players]]
+    for row in range(len(chances)):
+        payoff = chances[row] * paid[ends[row, players]]
         for other in range(players):
-            worth *= 1.0 if other == seat else reach[ends[row, other]]
-        payoffs[ends[row, seat]] += worth
+            payoff *= 1.0 if other == seat else reach[ends[row, other]]
+        payoffs[ends[row, seat]] += payoff
 
 
 @entry
 def _best_total(states: IntegerRows, seat: int, payoffs: Doubles) -> float:
+    """Return the value of a seat's best response, and leave in `payoffs` each sequence's value under it."""
     for row in range(len(states) - 1, -1, -1):
         if states[row, SEAT] == seat:
             best = -np.inf
@@ -50,21 +59,24 @@ def _best_total(states: IntegerRows, seat: int, payoffs: Doubles) -> float:
 
 
 def reach_of(tree: Tree, policy: Doubles) -> Doubles:
-    write_reach(tree.states, EVERY_SEAT, policy, reach := np.ones(tree.sequences))
+    """Return the probabilities that `write_reach` writes, for every seat."""
+    reach = np.ones(tree.sequences)
+    write_reach(tree.states, EVERY_SEAT, policy, reach)
     return reach
 
 
 def payoffs_of(tree: Tree, reach: Doubles, seat: int, wins_only: bool = False) -> Doubles:
-    """What the endings right after each of a seat's sequences pay it, weighted by chance and the others' play."""
-    payoffs, teams = np.zeros(tree.sequences), tree.rules.num_teams
+    """Return what the endings right after each of a seat's sequences pay it, weighted by chance and the others."""
+    payoffs = np.zeros(tree.sequences)
+    teams = tree.rules.num_teams
     paid = np.full(tree.rules.num_players, 0.0 if wins_only else loss_of(teams))
     paid[seat % teams :: teams] = 1
-    for ends, odds in tree.endings:
-        _add_payoffs(ends, odds, reach, seat, paid, payoffs)
+    for ends, chances in tree.endings:
+        _add_payoffs(ends, chances, reach, seat, paid, payoffs)
     return payoffs
 
 
-class Worth(NamedTuple):
+class Values(NamedTuple):
     """For each seat: what a policy gets, and what the best response to the other seats would."""
 
     values: Sequence[float]
@@ -75,33 +87,42 @@ class Worth(NamedTuple):
         return sum(self.best_responses) - sum(self.values)
 
 
-def worth_of(tree: Tree, policy: Doubles, wins_only: bool = False, others: Doubles | None = None) -> Worth:
-    """In the "win" reward, or as probabilities of winning.
+def values_of(tree: Tree, policy: Doubles, wins_only: bool = False, others: Doubles | None = None) -> Values:
+    """Return each seat's value and its best response's, in the "win" reward or as probabilities of winning.
 
     The other seats play the same policy, unless `others` is given.
     """
-    own, values, best = reach_of(tree, policy), [], []
-    theirs = own if others is None else reach_of(tree, others)
+    reach = reach_of(tree, policy)
+    others_reach = reach if others is None else reach_of(tree, others)
+    values = []
+    best_responses = []
     for seat in range(tree.rules.num_players):
-        payoffs = payoffs_of(tree, theirs, seat, wins_only)
-        values.append(float(payoffs @ own))
-        best.append(_best_total(tree.states, seat, payoffs))
-    return Worth(values, best)
+        payoffs = payoffs_of(tree, others_reach, seat, wins_only)
+        values.append(float(payoffs @ reach))
+        best_responses.append(_best_total(tree.states, seat, payoffs))
+    return Values(values, best_responses)
 
 
 def best_policy(tree: Tree, policy: Doubles) -> Doubles:
-    """Each seat's best response to the others. Moves that are equally good are equally likely."""
-    reach, worth, players = reach_of(tree, policy), np.zeros(tree.sequences), tree.rules.num_players
+    """Return each seat's best response to the others. Moves that are equally good are equally likely."""
+    players = tree.rules.num_players
+    reach = reach_of(tree, policy)
+    move_values = np.zeros(tree.sequences)
     for seat in range(players):
-        _best_total(tree.states, seat, payoffs := payoffs_of(tree, reach, seat))
-        worth += payoffs
-    worth[players:] = worth[players:] == np.maximum.reduceat(worth, tree.states[:, FIRST]).repeat(tree.sizes())
-    return normalised(tree, worth)
+        payoffs = payoffs_of(tree, reach, seat)
+        _best_total(tree.states, seat, payoffs)
+        move_values += payoffs
+    best_values = np.maximum.reduceat(move_values, tree.states[:, FIRST])
+    is_best = np.zeros(tree.sequences)
+    is_best[players:] = move_values[players:] == best_values.repeat(tree.sizes())
+    return normalised(tree, is_best)
 
 
 def normalised(tree: Tree, weights: Doubles) -> Doubles:
-    """A policy in proportion to some weights, and uniform where they are all zero."""
-    policy, sizes, players = np.ones(tree.sequences), tree.sizes(), tree.rules.num_players
+    """Return a policy in proportion to some weights, and uniform where they are all zero."""
+    policy = np.ones(tree.sequences)
+    sizes = tree.sizes()
+    players = tree.rules.num_players
     if len(sizes):
         totals = np.add.reduceat(weights, tree.states[:, FIRST])
         policy[players:] = weights[players:] + (totals == 0).repeat(sizes)
