@@ -1,7 +1,7 @@
 """The `search` agent: Monte Carlo search over games resampled from what its seat knows.
 
 Every candidate move is played out in the same worlds with the same random numbers, and is compared with the prior's
-own move world by world. A candidate is dropped once it is unlikely to gain much, and replaces the prior's move only on
+move world by world. A candidate is dropped once it is unlikely to gain much, and replaces the prior's move only on
 clear evidence. With a model, a playout stops a few choices later, where the critic says what it is worth.
 A model need not know of partners, so with teams every move is tried, and a playout goes on to the end of the round.
 """
@@ -27,10 +27,12 @@ from uno_env._seats.policy import Policy
 from uno_env._seats.views import Views
 
 MAX_BUDGET = 10_000_000
-# With a trained prior, moves that it finds this much less likely than its own are not tried.
-_LEAST_ODDS = math.exp(-3)
-_WORLDS_PER_ROUND, _VIEWS_AT_ONCE = 16, 24
-_TO_DROP, _TO_PREFER = -1.0, 1.5  # In standard errors of the gain over the prior's move.
+# With a trained prior, moves that it finds this much less likely than its favourite are not tried.
+_LEAST_PROBABILITY_RATIO = math.exp(-3)
+_WORLDS_PER_PASS = 16  # After so many worlds for each view, moves are dropped.
+_VIEWS_AT_ONCE = 24
+_ERRORS_TO_DROP = 1.0  # A move is dropped if its mean gain, plus so many standard errors, is below _LEAST_GAIN.
+_ERRORS_TO_PREFER = 1.5  # A move may replace the prior's if its mean gain is above so many standard errors.
 _LEAST_GAIN = 0.005  # In reward. Smaller gains are mostly the critic's errors.
 _HORIZON = 3  # In the seat's own choices. After just one, the critic's errors are as large as the gaps between moves.
 
@@ -38,24 +40,34 @@ Array = NDArray[Any]
 
 
 def _scores(observations: Array) -> Array:
-    """The observer's score, and the sum of all seats'. They change when a round ends."""
-    sections = encoding.SECTIONS
-    scores = 100 * observations[:, sections["score_hundreds"]].astype(int) + observations[:, sections["score_units"]]
+    """Return two columns: the observer's score, and the sum of all seats'. They change when a round ends."""
+    hundreds = observations[:, encoding.SECTIONS["score_hundreds"]].astype(int)
+    units = observations[:, encoding.SECTIONS["score_units"]]
+    scores = 100 * hundreds + units
     return np.stack([scores[:, 0], scores.sum(axis=1)], axis=1)
 
 
-def _of_the_round(seen: Seen) -> Seen:
-    """What a critic values as a single round. With no legal move, it is spared the policy."""
-    seen["observation"][:, [at.TARGET_HUNDREDS, at.TARGET_UNITS]] = 0
-    seen["action_mask"][:] = 0
-    return seen
+class _Gains:
+    """Running statistics, by view and action, of the gain in reward over the prior's move."""
 
+    def __init__(self, num_views: int, num_actions: int) -> None:
+        self.num_worlds = np.zeros((num_views, 1), int)
+        self._sums = np.zeros((num_views, num_actions))
+        self._sums_of_squares = np.zeros((num_views, num_actions))
 
-def _margins(gains: Array, squares: Array, worlds: Array, errors: float) -> Array:
-    """Each move's mean gain, less this many standard errors."""
-    mean = gains / np.maximum(worlds, 1)
-    variance = np.maximum(squares / np.maximum(worlds, 1) - mean**2, 0) / np.maximum(worlds - 1, 1)
-    return np.asarray(mean - errors * np.sqrt(variance))
+    def add(self, rows: Array, gains: Array, num_worlds: Array) -> None:
+        """Add the gains of the views at `rows`, by view, world and action. They are zero where nothing was tried."""
+        self._sums[rows] += gains.sum(axis=1)
+        self._sums_of_squares[rows] += np.square(gains).sum(axis=1)
+        self.num_worlds[rows, 0] += num_worlds
+
+    def bound(self, standard_errors: float) -> Array:
+        """Return each move's mean gain, plus this many standard errors."""
+        count = np.maximum(self.num_worlds, 1)
+        mean = self._sums / count
+        variance = np.maximum(self._sums_of_squares / count - mean**2, 0)
+        standard_error = np.sqrt(variance / np.maximum(self.num_worlds - 1, 1))
+        return np.asarray(mean + standard_errors * standard_error)
 
 
 class SearchPolicy(Policy):
@@ -83,77 +95,120 @@ class SearchPolicy(Policy):
         return True
 
     def decide(self, views: Views) -> Array:
-        actions = np.arange(len(views))
-        for part in np.array_split(actions.copy(), math.ceil(len(views) / _VIEWS_AT_ONCE)) if len(views) else ():
+        actions = np.zeros(len(views), int)
+        if not len(views):
+            return actions
+        num_parts = math.ceil(len(views) / _VIEWS_AT_ONCE)
+        for part in np.array_split(np.arange(len(views)), num_parts):
             actions[part] = self._search(views.take(part))
         return actions
 
     def _candidates(self, views: Views) -> tuple[Array, Array]:
-        """The prior's move for each view, and a mask of the moves to try."""
+        """Return the prior's move for each view, and a mask of the moves to try."""
         if not self._prior.has_value:
             return self._prior.decide(views), views.action_mask > 0
-        odds, _ = self._prior.assess(self._prior.observe_views(views))
+        probabilities, _ = self._prior.assess(self._prior.observe_views(views))
         has_teams = views.context[:, encoding.CONTEXT_SECTIONS["teams"]] > 0
-        is_likely = odds > _LEAST_ODDS * odds.max(axis=1, keepdims=True)
-        return odds.argmax(axis=1), np.where(has_teams, views.action_mask > 0, is_likely)
+        is_likely = probabilities > _LEAST_PROBABILITY_RATIO * probabilities.max(axis=1, keepdims=True)
+        return probabilities.argmax(axis=1), np.where(has_teams, views.action_mask > 0, is_likely)
 
     def _search(self, views: Views) -> Array:
-        usual, trying = self._candidates(views)
-        trying[views.observation[:, at.QUESTION] == SIGNAL] = False  # It has no effect, so it is left to the prior.
-        gains, squares = np.zeros((2, *trying.shape))
-        worlds, left = np.zeros((len(views), 1), int), np.full(len(views), self._budget)
+        """Return a move for each view. Passes go on until each has one candidate left or has spent its budget."""
+        prior_moves, candidates = self._candidates(views)
+        # A signal has no effect, so it is left to the prior.
+        candidates[views.observation[:, at.QUESTION] == SIGNAL] = False
+        gains = _Gains(*candidates.shape)
+        playouts_left = np.full(len(views), self._budget)
         while True:
-            moves = trying.sum(axis=1)
-            copies = np.where(moves > 1, np.minimum(left // np.maximum(moves, 1), _WORLDS_PER_ROUND), 0)
-            if not len(active := np.flatnonzero(copies)):
+            num_moves = candidates.sum(axis=1)
+            affordable = playouts_left // np.maximum(num_moves, 1)
+            num_worlds = np.where(num_moves > 1, np.minimum(affordable, _WORLDS_PER_PASS), 0)
+            active = np.flatnonzero(num_worlds)
+            if not len(active):
                 break
-            wanted = trying[active, None] & (np.arange(copies.max()) < copies[active, None])[:, :, None]
-            worth = self._try_moves(views.take(active), wanted)
-            gain = (worth - worth[np.arange(len(active)), :, usual[active], None]) * wanted
-            gains[active] += gain.sum(axis=1)
-            squares[active] += np.square(gain).sum(axis=1)
-            worlds, left = worlds + copies[:, None], left - copies * moves
-            trying &= _margins(gains, squares, worlds, _TO_DROP) >= _LEAST_GAIN
-            trying[np.arange(len(views)), usual] = True
-        margins = _margins(gains, squares, worlds, _TO_PREFER) * trying * (worlds > 1)
-        return np.where(margins.max(axis=1) > 0, margins.argmax(axis=1), usual)
+            new_gains = self._sample_gains(
+                views.take(active), candidates[active], prior_moves[active], num_worlds[active]
+            )
+            gains.add(active, new_gains, num_worlds[active])
+            playouts_left -= num_worlds * num_moves
+            candidates &= gains.bound(_ERRORS_TO_DROP) >= _LEAST_GAIN
+            candidates[np.arange(len(views)), prior_moves] = True
+
+        is_measured = candidates & (gains.num_worlds > 1)
+        lower_bounds = np.where(is_measured, gains.bound(-_ERRORS_TO_PREFER), 0)
+        return np.where(lower_bounds.max(axis=1) > 0, lower_bounds.argmax(axis=1), prior_moves)
+
+    def _sample_gains(self, views: Views, candidates: Array, prior_moves: Array, num_worlds: Array) -> Array:
+        """Return each candidate's gain over the prior's move in new worlds, by view, world and action."""
+        has_world = np.arange(num_worlds.max()) < num_worlds[:, None]
+        wanted = candidates[:, None, :] & has_world[:, :, None]
+        values = self._try_moves(views, wanted)
+        prior_values = values[np.arange(len(views)), :, prior_moves]
+        return np.asarray((values - prior_values[:, :, None]) * wanted)
 
     def _try_moves(self, views: Views, wanted: Array) -> Array:
-        """By view, world and action: what the move is worth there, where `wanted` asks for it."""
-        view, copy, action = np.nonzero(wanted)
-        world, worth = view * wanted.shape[1] + copy, np.zeros(wanted.shape)
-        seeds = self._random.integers(2**62, size=len(views) * wanted.shape[1] + 1)
-        worlds = likely_worlds(views, wanted.shape[1], seeds[-1], self._opponents)
-        if history := max(
-            self._prior.inputs.history, self._opponents.inputs.history
-        ):  # Found once, and shared by the copies.
-            batch_of(worlds).events(np.unique(world), None, history)
-        (games := worlds.take(world)).step(action)
-        worth[wanted] = self._worth(games, views.seat[view], views.observation[view], seeds[world])
-        return worth
+        """Return the result of one playout wherever `wanted` is set, by view, world and action, and zero elsewhere."""
+        worlds_per_view = wanted.shape[1]
+        # One seed for each world's playouts, and a last one for drawing the worlds.
+        seeds = self._random.integers(2**62, size=len(views) * worlds_per_view + 1)
+        worlds = likely_worlds(views, worlds_per_view, seeds[-1], self._opponents)
 
-    def _worth(self, games: GameBatch, seats: Array, before: Array, seeds: Array) -> Array:
-        """The reward of the round for each seat, or with a model its critic's estimate at the horizon."""
-        facts, worth, rows = encoding.split(before), np.zeros(len(games)), np.arange(len(games))
-        teams, scores = batch_of(games).num_teams(rows), _scores(before)
-        has_critic = (teams == facts["num_players"][:, 0]) & self._prior.has_value
-        stops = has_critic.any() or facts["target_hundreds"].any() or facts["target_units"].any()
-        for choices in itertools.count(1):
-            winners = play_on(games, self._opponents, seeds[rows], until=seats[rows] if stops else None)
+        # Each of these has an entry for each playout.
+        view, world_of_view, action = np.nonzero(wanted)
+        world = view * worlds_per_view + world_of_view
+
+        history = max(self._prior.inputs.history, self._opponents.inputs.history)
+        if history:  # A world's events are found once, and shared by its copies.
+            batch_of(worlds).events(np.unique(world), None, history)
+        games = worlds.take(world)
+        games.step(action)
+        values = np.zeros(wanted.shape)
+        values[wanted] = self._play_out(games, views.seat[view], views.observation[view], seeds[world])
+        return values
+
+    def _play_out(self, games: GameBatch, seats: Array, start_observations: Array, seeds: Array) -> Array:
+        """Return the reward of the round for one seat in each game, or the critic's estimate of it at the horizon."""
+        values = np.zeros(len(games))
+        rows = np.arange(len(games))  # For each game that is still being played, its index in the arguments.
+        start = encoding.split(start_observations)
+        start_scores = _scores(start_observations)
+        num_teams = batch_of(games).num_teams(rows)
+        uses_critic = (num_teams == start["num_players"][:, 0]) & self._prior.has_value
+        is_match = start["target_hundreds"].any() or start["target_units"].any()
+        # To see the horizon or the end of a match's round, play must pause at each of the seat's choices.
+        pauses = uses_critic.any() or is_match
+
+        for depth in itertools.count(1):
+            winners = play_on(games, self._opponents, seeds[rows], until=seats[rows] if pauses else None)
             batch = batch_of(games)
             seen = self._prior.inputs.read(batch, batch.rows, seats[rows])
-            scored, anyone_scored = (_scores(seen["observation"]) != scores[rows]).T
-            ended = (winners >= 0) | anyone_scored
-            worth[rows] = np.where(batch.won(batch.rows, seats[rows]) | scored, 1, loss_of(teams[rows]) * ended)
-            is_going = ~ended & (games.seat >= 0)
-            if choices == _HORIZON and len(last := np.flatnonzero(is_going & has_critic[rows])):
-                worth[rows[last]] = self._prior.assess(_of_the_round(take_rows(seen, last)))[1]
-                is_going[last] = False
-            if not len(going := np.flatnonzero(is_going)):
+            seat_scored, anyone_scored = (_scores(seen["observation"]) != start_scores[rows]).T
+            has_ended = (winners >= 0) | anyone_scored
+            has_won = batch.won(batch.rows, seats[rows]) | seat_scored
+            values[rows] = np.where(has_won, 1, loss_of(num_teams[rows]) * has_ended)
+
+            goes_on = ~has_ended & (games.seat >= 0)
+            if depth == _HORIZON:
+                cut_off = np.flatnonzero(goes_on & uses_critic[rows])
+                if len(cut_off):
+                    values[rows[cut_off]] = self._value_of_round(take_rows(seen, cut_off))
+                    goes_on[cut_off] = False
+
+            remaining = np.flatnonzero(goes_on)
+            if not len(remaining):
                 break
-            games, rows, seeds = games.take(going), rows[going], seeds + 1
-            games.step(self._prior.act(take_rows(seen, going)))
-        return worth
+            games = games.take(remaining)
+            rows = rows[remaining]
+            seeds = seeds + 1
+            games.step(self._prior.act(take_rows(seen, remaining)))
+        return values
+
+    def _value_of_round(self, seen: Seen) -> Array:
+        """Return the critic's values, as if each game were a single round. It changes `seen`."""
+        seen["observation"][:, [at.TARGET_HUNDREDS, at.TARGET_UNITS]] = 0
+        seen["action_mask"][:] = 0  # With no legal move, the network skips its policy head.
+        _, values = self._prior.assess(seen)
+        return np.asarray(values)
 
     def __repr__(self) -> str:
         return f"<search agent with a budget of {self._budget}>"

@@ -18,21 +18,31 @@ from uno_env._seats.policy import Policy
 _PLAYOUT_STREAM = -6  # Not a table's number, so that the agent's random numbers are unrelated to a resampling's.
 
 
-def play_on(games: GameBatch, player: Policy, seed: Any = 0, until: Any = None) -> Integers:
-    """As the public `play_out`, with an agent that is loaded."""
-    batch, lineups = batch_of(games), np.zeros((len(games), MAX_PLAYERS), np.int64)
+def play_on(games: GameBatch, policy: Policy, seed: Any = 0, until: Any = None) -> Integers:
+    """Play every game on with one policy in all seats, and return the winners. See the public `play_out`.
+
+    `seed` is one for all games or one for each. `until` has a seat for each game, which stops when that seat is asked.
+    """
+    batch = batch_of(games)
+    lineups = np.zeros((len(games), MAX_PLAYERS), np.int64)
     if until is not None:
-        lineups[batch.rows, check_indices("until", until, batch.num_players)] = NO_AGENT
+        stopping_seats = check_indices("until", until, batch.num_players)
+        lineups[batch.rows, stopping_seats] = NO_AGENT
+
+    # A game's random numbers come from a base seed and its number. Games that are given equal seeds share them.
     if np.ndim(seed):
-        numbers, seed = check_indices("seed", seed, np.full(len(games), 2**63 - 1)), 0
+        base_seed = 0
+        game_numbers = check_indices("seed", seed, np.full(len(games), 2**63 - 1))
     else:
-        numbers, seed = batch.rows, check_seed(seed)
-    driver = CompiledDriver(batch, [player], Partners(copies_objects=True, seed=seed))
+        base_seed = check_seed(seed)
+        game_numbers = batch.rows
+
+    driver = CompiledDriver(batch, [policy], Partners(copies_objects=True, seed=base_seed))
     driver.new_games(batch.rows, lineups)
-    driver.rng[:] = game_seeds(seed, np.full_like(numbers, _PLAYOUT_STREAM), numbers)
-    if driver.in_python and len(games):
-        player.reseed(int(driver.rng[0]) % 2**63)
+    driver.rng[:] = game_seeds(base_seed, np.full_like(game_numbers, _PLAYOUT_STREAM), game_numbers)
     if not driver.in_python:
         batch.tables["deducing"] = False
+    elif len(games):
+        policy.reseed(int(driver.rng[0]) % 2**63)
     driver.run(batch.rows)
     return games.winner

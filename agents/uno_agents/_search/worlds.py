@@ -22,27 +22,46 @@ _STILL_SHORT = 0.6  # The weight of each card of the colour last drawn on. Fitte
 
 
 def log_likelihoods(views: Views, worlds: GameBatch) -> NDArray[np.float64]:
-    """`worlds` has the same number for each view, one view's after another's."""
-    copies, total = len(worlds) // len(views), np.zeros(len(worlds))
+    """Return the log likelihood of the other seats' draws in each world.
+
+    `worlds` has the same number for each view, one view's after another's.
+    """
+    copies = len(worlds) // len(views)
     seen: dict[str, Any] = encoding.split(views.observation.astype(int))
-    players, direction = seen["num_players"][:, 0], 2 * seen["clockwise"][:, 0] - 1
+    num_players = seen["num_players"][:, 0]
+    direction = 2 * seen["clockwise"][:, 0] - 1
     batch = batch_of(worlds)
-    for place in range(1, players.max()):
-        seats = (views.seat + place * direction) % players
-        hands = batch.observe(batch.rows, seats.repeat(copies))[0][:, encoding.SECTIONS["hand"]]
-        held = hands[:, : NUM_COLORS * NUM_FACES].reshape(len(views), copies, NUM_COLORS, NUM_FACES).sum(3, int)
-        most = np.stack([seen[f"may_hold_{color}"][:, place] for color in COLOR_NAMES], axis=1)[:, None]
-        lacked = (seen["drew_on"][:, place, None] == 1 + np.arange(NUM_COLORS))[:, None]
-        odds = (held > most) * np.log(_NEEDLESS_DRAW) + held * lacked * np.log(_STILL_SHORT)
-        total += (odds.sum(axis=2) * (place < players)[:, None]).ravel()
+    total = np.zeros(len(worlds))
+    for place in range(1, num_players.max()):
+        seats = (views.seat + place * direction) % num_players
+        observations = batch.observe(batch.rows, seats.repeat(copies))[0]
+        colored_cards = observations[:, encoding.SECTIONS["hand"]][:, : NUM_COLORS * NUM_FACES]
+
+        # These are by view, world and colour.
+        held = colored_cards.reshape(len(views), copies, NUM_COLORS, NUM_FACES).sum(axis=3, dtype=int)
+        may_hold = np.stack([seen[f"may_hold_{color}"][:, place] for color in COLOR_NAMES], axis=1)[:, None]
+        drew_on = (seen["drew_on"][:, place, None] == 1 + np.arange(NUM_COLORS))[:, None]
+        log_weights = (held > may_hold) * np.log(_NEEDLESS_DRAW) + held * drew_on * np.log(_STILL_SHORT)
+
+        is_seated = place < num_players
+        total += (log_weights.sum(axis=2) * is_seated[:, None]).ravel()
     return total
 
 
-def likely_worlds(views: Views, copies: int, seed: int, others: Policy) -> GameBatch:
-    """As `views.resample`, but drawn by likelihood from many more, and with the sealed answers that `others` gives."""
-    candidates = views.resample(copies * _CANDIDATES, seed, reopen=True)
-    scores = log_likelihoods(views, candidates) + np.random.default_rng(seed).gumbel(size=len(candidates))
-    drawn = np.sort(np.argsort(scores.reshape(len(views), -1))[:, -copies:])
-    worlds = candidates.take((drawn + np.arange(len(views))[:, None] * copies * _CANDIDATES).ravel())
-    play_on(worlds, others, seed, until=views.seat.repeat(copies))
+def likely_worlds(views: Views, copies: int, seed: int, opponents: Policy) -> GameBatch:
+    """Return worlds as `views.resample` does, but drawn by likelihood from many more.
+
+    The other seats' sealed answers are those that `opponents` gives.
+    """
+    candidates_per_view = copies * _CANDIDATES
+    candidates = views.resample(candidates_per_view, seed, reopen=True)
+
+    # Keeping the highest scores after adding Gumbel noise is sampling without replacement.
+    noise = np.random.default_rng(seed).gumbel(size=len(candidates))
+    scores = (log_likelihoods(views, candidates) + noise).reshape(len(views), candidates_per_view)
+    kept = np.sort(np.argsort(scores)[:, -copies:])
+    first_of_view = np.arange(len(views))[:, None] * candidates_per_view
+    worlds = candidates.take((first_of_view + kept).ravel())
+
+    play_on(worlds, opponents, seed, until=views.seat.repeat(copies))
     return worlds
