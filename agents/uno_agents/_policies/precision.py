@@ -25,12 +25,13 @@ class FloatTypes(TorchFunctionMode):
 
 
 def _as_float32(argument: Any) -> Any:
+    """Return an argument with every floating-point dtype or tensor in it turned into float32."""
     if isinstance(argument, torch.dtype) and argument.is_floating_point:
         return torch.float32
     if isinstance(argument, torch.Tensor) and argument.is_floating_point() and argument.dtype != torch.float32:
         return argument.float()
     if type(argument) in (list, tuple):
-        return type(argument)(map(_as_float32, argument))
+        return type(argument)(_as_float32(item) for item in argument)
     return argument
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from uno_agents._policies.agents import ValueAgent
 from uno_agents._policies.neural import MAX_EVENTS, NeuralPolicy, check_outputs, example, not_finite
-from uno_agents._policies.onnx_files import ExportError, write_onnx
+from uno_agents._policies.onnx_export import ExportError, write_onnx
 from uno_env._checks import InputError, brief, check_integer
 from uno_env._files import PathLike, check_path
 from uno_env._seats.inputs import FIELDS, PUBLIC_EXTRAS, Inputs, Seen

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from uno_agents._loading.agents import CHECKPOINT_NAME, EARLIER_ONNX_NAME, MODEL_NAME, ONNX_NAME
-from uno_agents._policies.onnx_files import ExportError
+from uno_agents._policies.onnx_export import ExportError
 from uno_agents._training.curve import draw_curve
 from uno_agents._training.scalar_log import ScalarLog
 from uno_agents._training.settings import Settings

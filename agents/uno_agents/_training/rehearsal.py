@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from uno_agents._policies.neural import NAN_CAUSES, check_outputs, not_finite
-from uno_agents._policies.onnx_files import ExportError
+from uno_agents._policies.onnx_export import ExportError
 from uno_agents._policies.seeding import globals_seeded
 from uno_agents._policies.torch_agent import TorchAgent, policy_reads_hands, training_inputs
 from uno_agents._policies.torch_modules import Tensors, call_on_copies, copy_of, device_of, tensors_of

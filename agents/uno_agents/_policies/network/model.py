@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from uno_agents._policies.archives import read_arrays, write_arrays
-from uno_agents._policies.network.forward import HEADER, HISTORY, MAX_WIDTH, joined, layer_shapes
+from uno_agents._policies.network import forward
+from uno_agents._policies.network.forward import MAX_WIDTH, joined, layer_shapes
 from uno_agents._policies.network.memory import MAX_TALLIED_EVENTS
 from uno_agents._policies.network.table_inputs import TABLE_INPUTS
 from uno_env import InputError
@@ -21,7 +22,9 @@ WIDTH_STEP = 8
 
 
 def check_widths(widths: Any) -> tuple[int, int, int]:
-    checked = [check_integer("Each of widths", own, WIDTH_STEP, MAX_WIDTH) for own in check_list("widths", widths, 3)]
+    """Return the widths of the summary, the head and the critic, or refuse them."""
+    given = check_list("widths", widths, 3)
+    checked = [check_integer("Each of widths", width, WIDTH_STEP, MAX_WIDTH) for width in given]
     if len(checked) != 3:
         raise InputError("widths must be three numbers: the summary's, the head's and the critic's.")
     if any(width % WIDTH_STEP for width in checked):
@@ -30,6 +33,7 @@ def check_widths(widths: Any) -> tuple[int, int, int]:
 
 
 def _inputs_of(arrays: dict[str, Any]) -> int:
+    """Return the index in TABLE_INPUTS of the number of inputs that these weights read."""
     _, columns = arrays["summary_1.weight"].shape
     return TABLE_INPUTS.index(columns)
 
@@ -55,12 +59,19 @@ class Model:
         return _inputs_of(self.arrays)
 
     def flat(self, temperature: float = 0.0) -> Floats:
-        """The weights as the compiled forward pass reads them."""
-        header = np.zeros(HEADER, np.float32)
+        """Return the weights as the compiled forward pass reads them."""
         shapes = layer_shapes(*self.widths, self.inputs)
-        header[: HISTORY + 1] = *self.widths, temperature, shapes["summary_1"][0], shapes["head_1"][0], self.history
-        layers = [(self.arrays[f"{name}.bias"], self.arrays[f"{name}.weight"].T) for name in shapes]
-        return joined([header, *(part.ravel() for layer in layers for part in layer)])
+        header = np.zeros(forward.HEADER, np.float32)
+        header[[forward.SUMMARY_WIDTH, forward.HEAD_WIDTH, forward.CRITIC_WIDTH]] = self.widths
+        header[forward.TEMPERATURE] = temperature
+        header[forward.TABLE_WIDTH] = shapes["summary_1"][0]
+        header[forward.ACTION_WIDTH] = shapes["head_1"][0]
+        header[forward.HISTORY] = self.history
+        parts = [header]
+        for layer in shapes:
+            parts.append(self.arrays[f"{layer}.bias"].ravel())
+            parts.append(self.arrays[f"{layer}.weight"].T.ravel())
+        return joined(parts)
 
     def save(self, path: PathLike) -> None:
         about = {
@@ -74,20 +85,27 @@ class Model:
 
     @classmethod
     def load(cls, path: PathLike) -> "Model":
-        def made(about: dict[str, Any], stored: dict[str, Any]) -> Model:
-            model = cls.checked(about["widths"], stored, about["notes"], about.get("history", 0))
-            needs_events = bool(about.get("needs_events", model.history))
-            sample = check_flag("sample", about.get("sample", False))
-            return dataclasses.replace(model, needs_events=needs_events, sample=sample)
+        return read_arrays(path, "model", FORMAT, VERSION, MAX_BYTES, cls._from_file_contents)
 
-        return read_arrays(path, "model", FORMAT, VERSION, MAX_BYTES, made)
+    @classmethod
+    def _from_file_contents(cls, about: dict[str, Any], stored: dict[str, Any]) -> "Model":
+        """Return the model that a file holds. Older versions lack `history`, `needs_events` and `sample`."""
+        model = cls.checked(about["widths"], stored, about["notes"], about.get("history", 0))
+        needs_events = bool(about.get("needs_events", model.history))
+        sample = check_flag("sample", about.get("sample", False))
+        return dataclasses.replace(model, needs_events=needs_events, sample=sample)
 
     @classmethod
     def checked(cls, widths: Any, stored: dict[str, Any], notes: dict[str, Any], history: int = 0) -> "Model":
-        sizes, arrays = check_widths(widths), {}
-        for layer, (inputs, outputs) in layer_shapes(*sizes, _inputs_of(stored)).items():
-            for name, shape in ((f"{layer}.weight", (outputs, inputs)), (f"{layer}.bias", (outputs,))):
-                arrays[name] = stored[name].astype(np.float32)
-                if arrays[name].shape != shape or not np.isfinite(arrays[name]).all():
+        """Return a model of these arrays, which must have the shapes that the widths give, and be finite."""
+        widths = check_widths(widths)
+        arrays = {}
+        for layer, (inputs, outputs) in layer_shapes(*widths, _inputs_of(stored)).items():
+            shapes = {f"{layer}.weight": (outputs, inputs), f"{layer}.bias": (outputs,)}
+            for name, shape in shapes.items():
+                array = stored[name].astype(np.float32)
+                if array.shape != shape or not np.isfinite(array).all():
                     raise ValueError(f"{name} is not {shape} finite numbers")
-        return cls(sizes, arrays, notes, check_integer("history", history, 0, MAX_TALLIED_EVENTS))
+                arrays[name] = array
+        history = check_integer("history", history, 0, MAX_TALLIED_EVENTS)
+        return cls(widths, arrays, notes, history)

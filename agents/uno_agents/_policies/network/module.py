@@ -13,13 +13,13 @@ from uno_agents._policies.network.memory import MAX_TALLIED_EVENTS
 from uno_agents._policies.network.model import Model, check_widths
 from uno_agents._policies.network.table_inputs import ALL_INPUTS, PLAIN_INPUTS, TABLE_INPUTS
 from uno_agents._policies.neural import example
-from uno_agents._policies.onnx_files import write_onnx
+from uno_agents._policies.onnx_export import write_onnx
 from uno_env._checks import check_flag, check_integer
 from uno_env._files import PathLike
 from uno_env._seats.inputs import Inputs
 from uno_env.encoding import NUM_ACTIONS
 
-_TOWERS = ("summary", "critic")
+_INITIAL_GAINS = {"logit": 0.01, "value": 0.1}  # Of the orthogonal weights. Other layers have 1.
 
 
 class Features(nn.Module):
@@ -35,19 +35,26 @@ class Features(nn.Module):
         self, widths: Sequence[int] = (64, 64, 128), history: int = 0, context: bool = False, _inputs: int | None = None
     ) -> None:
         super().__init__()
-        self.widths, self.history = check_widths(widths), check_integer("history", history, 0, MAX_TALLIED_EVENTS)
-        usual = ALL_INPUTS if check_flag("context", context) or history else PLAIN_INPUTS
-        self._inputs = usual if _inputs is None else _inputs
+        self.widths = check_widths(widths)
+        self.history = check_integer("history", history, 0, MAX_TALLIED_EVENTS)
+        context = check_flag("context", context)
+        if _inputs is None:
+            _inputs = ALL_INPUTS if context or history else PLAIN_INPUTS
+        self._inputs = _inputs
         self.reads_context = self._inputs == ALL_INPUTS
         self.needs_events = self.history > 0
         shapes = layer_shapes(*self.widths, self._inputs)
         self.layers = nn.ModuleDict({name: nn.Linear(*shape) for name, shape in shapes.items()})
+        self._initialise_weights()
+
+    def _initialise_weights(self) -> None:
         for name, layer in self.layers.items():
-            nn.init.orthogonal_(layer.get_parameter("weight"), {"logit": 0.01, "value": 0.1}.get(name, 1))
+            nn.init.orthogonal_(layer.get_parameter("weight"), _INITIAL_GAINS.get(name, 1))
             nn.init.zeros_(layer.get_parameter("bias"))
-        # An option that training never meets then has no effect on its play.
+        # The variants' inputs start with no weight, so an option that training never meets has no effect on its play.
         for name, sizes in (("summary_1", TABLE_INPUTS), ("critic_1", TABLE_INPUTS), ("head_1", ACTION_INPUTS)):
-            self.layers[name].get_parameter("weight").data[:, sizes[ALL_INPUTS - 1] :] = 0
+            first_variant_input = sizes[ALL_INPUTS - 1]
+            self.layers[name].get_parameter("weight").data[:, first_variant_input:] = 0
 
     def forward(self, seen: dict[str, Tensor], _hint: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """Returns the logits and the values.
@@ -55,29 +62,45 @@ class Features(nn.Module):
         Args:
             seen: As docs/networks.md describes it.
         """
-        arrays = features_of({name: tensor.cpu().numpy() for name, tensor in seen.items()}, self._inputs)
+        arrays = {name: tensor.cpu().numpy() for name, tensor in seen.items()}
+        features = features_of(arrays, self._inputs)
         device = seen["observation"].device
-        return self._scored({name: torch.from_numpy(array).to(device) for name, array in arrays.items()}, _hint)
+        tensors = {name: torch.from_numpy(array).to(device) for name, array in features.items()}
+        return self._scored(tensors, _hint)
 
     def _scored(self, features: dict[str, Tensor], hint: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """A `hint` is added to the critic's first layer."""
-        layers, (tables, actions, rows, cells) = self.layers, features.values()
-        # The two first layers are one product, which reads the inputs once.
-        both = (
-            torch.cat([layers.get_parameter(f"{name}_1.{part}") for name in _TOWERS]) for part in ("weight", "bias")
-        )
-        summary, critic = nn.functional.linear(tables, *both).split([self.widths[0], self.widths[2]], 1)
+        """Return logits and values from the arrays of `features_of`. A `hint` is added to the critic's first layer."""
+        layers = self.layers
+        tables, actions, rows, cells = features.values()
+        summary, critic = self._first_layers(tables)
+
         summary = layers["summary_2"](summary.relu()).relu_()
         context = layers["context"](summary) + layers.get_parameter("head_1.bias")
-        head = context.index_select(0, rows).addmm_(actions, layers.get_parameter("head_1.weight").T)
-        scores = layers["logit"](layers["head_2"](head.relu_()).relu_())[:, 0]
-        logits = scores.new_zeros(tables.shape[0] * NUM_ACTIONS + 1).scatter_(0, cells, scores)[1:]
-        critic = layers["critic_2"]((critic if hint is None else critic + hint).relu()).relu_()
+        head = context.index_select(0, rows)
+        head = head.addmm_(actions, layers.get_parameter("head_1.weight").T).relu_()
+        head = layers["head_2"](head).relu_()
+        scores = layers["logit"](head)[:, 0]
+        # Cell 0 takes the scores of the padding, and is dropped.
+        all_cells = scores.new_zeros(tables.shape[0] * NUM_ACTIONS + 1)
+        logits = all_cells.scatter_(0, cells, scores)[1:]
+
+        if hint is not None:
+            critic = critic + hint
+        critic = layers["critic_2"](critic.relu()).relu_()
         return logits.view(-1, NUM_ACTIONS), layers["value"](critic)[:, 0]
+
+    def _first_layers(self, tables: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the first layers of the summary and the critic. They are one product, which reads the inputs once."""
+        parameter = self.layers.get_parameter
+        weight = torch.cat([parameter("summary_1.weight"), parameter("critic_1.weight")])
+        bias = torch.cat([parameter("summary_1.bias"), parameter("critic_1.bias")])
+        summary_width, _, critic_width = self.widths
+        summary, critic = nn.functional.linear(tables, weight, bias).split([summary_width, critic_width], 1)
+        return summary, critic
 
     @classmethod
     def of(cls, model: Model) -> "Features":
-        """A network with these weights.
+        """Return a network with these weights.
 
         Args:
             model: From `export`.
@@ -93,13 +116,14 @@ class Features(nn.Module):
         Args:
             model: From `export`, with the same widths.
         """
-        for name, own in self.layers.state_dict().items():
+        for name, parameter in self.layers.state_dict().items():
             given = torch.tensor(model.arrays[name])
-            own.copy_(nn.functional.pad(given, (0, own.shape[-1] - given.shape[-1])))
+            missing_inputs = parameter.shape[-1] - given.shape[-1]
+            parameter.copy_(nn.functional.pad(given, (0, missing_inputs)))
         return self
 
     def export(self, notes: dict[str, Any] | None = None) -> Model:
-        """A copy of the weights, whose `save(path)` writes a model file.
+        """Return a copy of the weights, whose `save(path)` writes a model file.
 
         Args:
             notes: Plain data to keep in that file.
@@ -108,11 +132,12 @@ class Features(nn.Module):
         return Model(self.widths, arrays, notes or {}, self.history, self.needs_events)
 
     def write_onnx(self, path: PathLike, sample: bool) -> None:
-        """The features are worked out in compiled code, so they are the file's inputs.
+        """Save it as ONNX. The features are worked out in compiled code, so they are the file's inputs.
 
         Args:
             path: The file.
             sample: Whether its agent draws from the policy.
         """
-        trials = [features_of(example(Inputs.of(["context"], self.history), rows), self._inputs) for rows in (5, 2)]
+        inputs = Inputs.of(["context"], self.history)
+        trials = [features_of(example(inputs, rows), self._inputs) for rows in (5, 2)]
         write_onnx(path, self, Features._scored, trials, self.history, sample)
