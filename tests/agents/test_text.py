@@ -55,8 +55,8 @@ def test_calls_for_different_games_run_at_once_and_change_nothing():
         return talkers.first_move(messages)
 
     found = [
-        uno_agents.evaluate(TextAgent(own, threads=threads), "casual", RULES, 24, 0)
-        for own, threads in ((reply, 8), (talkers.first_move, 1))
+        uno_agents.evaluate(TextAgent(model, threads=threads), "casual", RULES, 24, 0)
+        for model, threads in ((reply, 8), (talkers.first_move, 1))
     ]
     assert together.is_set() and found[0] == found[1]
 

@@ -50,10 +50,10 @@ def trained(history=0, context=False, normalised=False, **policy):
 
 def rewritten(name, change):
     with zipfile.ZipFile("model.zip") as archive:
-        members = {own: archive.read(own) for own in archive.namelist()}
+        members = {member: archive.read(member) for member in archive.namelist()}
     with zipfile.ZipFile("model.zip", "w") as archive:
-        for own, data in (members | {name: change(members[name])}).items():
-            archive.writestr(own, data)
+        for member, data in (members | {name: change(members[name])}).items():
+            archive.writestr(member, data)
 
 
 def test_no_pickle_in_a_model_or_its_statistics_is_run(tmp_path):

@@ -1,6 +1,6 @@
 """Telling whether two agents are the same, so that earlier work is reused only by the agent that did it.
 
-A digest covers the agent as it is once loaded, so it does not matter where weights came from. For those that are read
+A digest covers the agent as it is once loaded, so it does not matter where weights came from. For weights that are read
 later, it also covers any file that a setting names, and what a copy of the agent reads and plays in a short trial.
 """
 
@@ -11,7 +11,6 @@ import sys
 import types
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from uno_agents._evaluation.hashing import Hasher
@@ -35,12 +34,22 @@ class Fingerprint(NamedTuple):
 
 
 def files_named(values: Iterable[Any]) -> Iterator[bytes]:
-    """A digest of each file that these values name, and of each in a folder that they name."""
+    """Yield a digest of each file that these values name, and of each in a folder that they name."""
     for value in values:
-        if isinstance(value, str) and os.path.exists(path := check_path(value)):  # noqa: PTH110
-            for one in filter(Path.is_file, [path, *sorted(path.rglob("*"))]):
-                with one.open("rb") as file:
+        if not isinstance(value, str):
+            continue
+        named = check_path(value)
+        if not os.path.exists(named):  # noqa: PTH110
+            continue
+        for path in [named, *sorted(named.rglob("*"))]:
+            if path.is_file():
+                with path.open("rb") as file:
                     yield hashlib.file_digest(file, "sha256").digest()
+
+
+def _digest_with_files(start: bytes, values: Iterable[Any]) -> str:
+    """Return one digest of some bytes and of the files that these values name."""
+    return hashlib.sha256(b"".join([start, *files_named(values)])).hexdigest()
 
 
 def _runs_our_agents(hasher: Hasher) -> bool:
@@ -50,52 +59,61 @@ def _runs_our_agents(hasher: Hasher) -> bool:
 
 def _needs_trial(hasher: Hasher) -> bool:
     """Whether what was hashed has code of the user's that may read a file. A language model is never asked."""
-    met = hasher.met()
-    names = {name for value in met if isinstance(value, types.CodeType) for name in value.co_names}
-    if not names or any(isinstance(value, Usage) for value in met):
+    objects = hasher.met()
+    names_in_code = {name for value in objects if isinstance(value, types.CodeType) for name in value.co_names}
+    is_text_agent = any(isinstance(value, Usage) for value in objects)
+    if not names_in_code or is_text_agent:
         return False
-    has_path = any(isinstance(value, os.PathLike) for value in met) or any(map(os.path.isfile, hasher.texts))
-    return has_path or any(map(_READS_FILES.search, names))
+    if any(isinstance(value, os.PathLike) for value in objects):
+        return True
+    if any(os.path.isfile(text) for text in hasher.texts):  # noqa: PTH113
+        return True
+    return any(_READS_FILES.search(name) for name in names_in_code)
 
 
-def fingerprint_of(player: Policy) -> Fingerprint:
-    """An agent's digest, as `digest_of` describes it, and the files that it reads in play."""
-    known = player.digest()
-    if known is not None and not (player.built_in_name and runs_code(player.name or "")):
+def fingerprint_of(policy: Policy) -> Fingerprint:
+    """Return an agent's digest, as `digest_of` describes it, and the files that it reads in play."""
+    known = policy.digest()
+    # A scripted player that the user's code made is hashed like any other object of theirs.
+    if known is not None and not (policy.built_in_name and runs_code(policy.name or "")):
         return Fingerprint(known[:LOADED_LENGTH])
-    agent = player.agent
-    player.reseed(0)
+
+    agent = policy.agent
+    policy.reseed(0)
     hasher = Hasher(agent)
     try:
         state = hasher.hash(agent)
     except Exception:  # Such as a handle to memory outside Python.
-        print(f"Part of {player} cannot be read, so no later run can tell that it is the same agent.", file=sys.stderr)
+        print(f"Part of {policy} cannot be read, so no later run can tell that it is the same agent.", file=sys.stderr)
         return Fingerprint(None)
     if _runs_our_agents(hasher):
         state = hasher.hash([package_version(), state])
-    named = files_named(split_settings(player.name or "")[1].values())
-    loaded = state.hex()[:STATE_LENGTH] + hashlib.sha256(b"".join([state, *named])).hexdigest()
-    trial = trial_of(player) if _needs_trial(hasher) else None
+
+    _, settings = split_settings(policy.name or "")
+    with_files = _digest_with_files(state, settings.values())
+    digest = (state.hex()[:STATE_LENGTH] + with_files)[:LOADED_LENGTH]
+
+    trial = trial_of(policy) if _needs_trial(hasher) else None
     if trial is None:
-        return Fingerprint(loaded[:LOADED_LENGTH])
-    played = hashlib.sha256(b"".join([trial.moves.encode(), *files_named(trial.files)])).hexdigest()
-    return Fingerprint(loaded[:LOADED_LENGTH] + played[:_TRIAL_LENGTH], trial.files)
+        return Fingerprint(digest)
+    played = _digest_with_files(trial.moves.encode(), trial.files)
+    return Fingerprint(digest + played[:_TRIAL_LENGTH], trial.files)
 
 
-def digest_of(player: Policy) -> str | None:
-    """Text that is the same in every process for the same agent, and changes if its policy does.
+def digest_of(policy: Policy) -> str | None:
+    """Return text that is the same in every process for the same agent, and changes if its play does.
 
     It is empty for a scripted player, which never changes, and None if some part of the agent cannot be read.
     """
-    return fingerprint_of(player).digest
+    return fingerprint_of(policy).digest
 
 
-def source_of(player: Policy) -> str:
-    """What names the agent in results: the text that it was loaded from, or else its kind."""
-    kind = player.agent_class
-    return player.name or player.built_in_name or f"{kind.__module__}:{kind.__qualname__}"
+def source_of(policy: Policy) -> str:
+    """Return what names the agent in results: the text that it was loaded from, or else its class."""
+    agent_class = policy.agent_class
+    return policy.name or policy.built_in_name or f"{agent_class.__module__}:{agent_class.__qualname__}"
 
 
 def identity(source: str, digest: str | None) -> list[str]:
-    """For a run's setting. An agent with no digest is never taken for one that played before."""
+    """Return the agent's entry in a run's settings. One with no digest is never taken for one that played before."""
     return [source, uuid.uuid4().hex if digest is None else digest]

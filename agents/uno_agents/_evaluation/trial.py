@@ -70,26 +70,34 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 
 
 def _play(agent: Any, seats: int) -> TableBatch:
-    """The fixed games at one table."""
+    """Play the fixed games at one table, with the agent among `casual` players, and return them."""
     rules = Rules(num_players=seats, max_turns=_TURNS_EACH * seats)
-    players = [adapt(agent), ScriptedPolicy("casual")]
-    return Lineup(rules, players, [0, *[1] * (seats - 1)], seed=0).play(_GAMES)
+    policies = [adapt(agent), ScriptedPolicy("casual")]
+    lineup = [0] + [1] * (seats - 1)
+    return Lineup(rules, policies, lineup, seed=0).play(_GAMES)
 
 
-def trial_of(player: Policy) -> Trial | None:
-    """None if the agent cannot be copied, calls a server or a program, or takes too long."""
+def trial_of(policy: Policy) -> Trial | None:
+    """Run a trial and return what it found.
+
+    It is None if the agent cannot be copied, calls a server or a program, or takes too long.
+    """
     with tempfile.TemporaryDirectory() as folder:
         try:
             with Path(folder, _AGENT_NAME).open("wb") as file:
-                _Pickler(file).dump(player.agent)
+                _Pickler(file).dump(policy.agent)
         except Exception:  # Any object may refuse to be pickled, in any way.
             return None
-        command = [sys.executable, "-B", "-c", _PROGRAM, folder, *map(str, sys.path)]
+        import_path = [str(entry) for entry in sys.path]
+        command = [sys.executable, "-B", "-c", _PROGRAM, folder, *import_path]
         environment = os.environ | {"PYTHONHASHSEED": "0", "TMPDIR": folder}
         _play(ScriptedPolicy("casual"), seats=2)  # So that no compiling counts against the copy's time.
         subprocess.run(command, env=environment, input=b"", capture_output=True, check=False)
         result = Path(folder, _RESULT_NAME)
-        return Trial(*json.loads(result.read_text())) if result.exists() else None
+        if not result.exists():
+            return None
+        files, moves = json.loads(result.read_text())
+        return Trial(files, moves)
 
 
 def _is_compiling() -> bool:
@@ -108,24 +116,31 @@ class _Watcher:
         sys.addaudithook(self._audit)
 
     def _users_file(self, file: Any) -> str | None:
-        """The full path, or None for a descriptor, a temporary file or a file of the compiler's."""
+        """Return the full path, or None for a descriptor, a temporary file or a file of the compiler's."""
         if isinstance(file, int) or file in (os.devnull, ":memory:") or _is_compiling():
             return None
         path = os.path.abspath(os.fsdecode(file))  # noqa: PTH100  A link may later lead elsewhere.
         return None if os.path.realpath(path).startswith(self._folder) else path
 
     def _open_unless_writing(self, file: Any, mode: str = "r", *arguments: Any, **keywords: Any) -> Any:
-        if not set(mode).isdisjoint("wax+") and (path := self._users_file(file)):
+        """Open a file as `open` does, but send what is written to a user's file to the null device."""
+        is_writing = not set(mode).isdisjoint("wax+")
+        path = self._users_file(file) if is_writing else None
+        if path:
             self.written.add(path)
             return self._open(os.devnull, mode.replace("x", "w"), *arguments, **keywords)
         return self._open(file, mode, *arguments, **keywords)
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        """End the process if it calls out, refuse any other change to a user's file, and note what it reads."""
         if event.startswith((*_CALLS_OUT, *_REACHES_PROGRAM)) and not _is_compiling():
             os._exit(1)
-        if event not in ("open", *_CHANGES_FILE) or not (path := self._users_file(arguments[0])):
+        if event != "open" and event not in _CHANGES_FILE:
             return
-        if event != "open" or arguments[2] & (os.O_WRONLY | os.O_RDWR):
+        path = self._users_file(arguments[0])
+        if not path:
+            return
+        if event in _CHANGES_FILE or arguments[2] & (os.O_WRONLY | os.O_RDWR):
             self.written.add(path)
             raise PermissionError(f"A copy of an agent may not change {path}.")
         if not path.startswith(_NOT_POLICIES) and not path.endswith((".py", ".pyc")):
@@ -147,7 +162,7 @@ def _seed_generators(agent: Any) -> None:
 
 
 def _moves_of(pickled: bytes, seats: int) -> bytes:
-    """A digest of what a new copy does in the fixed games at one table."""
+    """Return a digest of what a new copy does in the fixed games at one table."""
     agent = pickle.loads(pickled)
     _seed_generators(agent)
     try:
@@ -157,15 +172,21 @@ def _moves_of(pickled: bytes, seats: int) -> bytes:
     return b"".join(hashlib.sha256(actions_of(played.game(row))).digest() for row in _GAMES)
 
 
+def _moves_at_all_tables(pickled: bytes) -> bytes:
+    return b"".join(_moves_of(pickled, seats) for seats in _TABLE_SIZES)
+
+
 def main(folder: str) -> None:
-    """The other process. It ends itself in time, even if the agent hangs or its parent is killed."""
+    """Run the trial in the other process, which ends in time even if the agent hangs or its parent is killed."""
     faulthandler.dump_traceback_later(_SECONDS, exit=True)
     pickled = Path(folder, _AGENT_NAME).read_bytes()
     watcher = _Watcher(folder)
     pickle.loads(pickled)
     watcher.read.clear()  # What its modules read as they were imported is part of its state.
-    first, second = (b"".join(_moves_of(pickled, seats) for seats in _TABLE_SIZES) for _ in range(2))
+    first = _moves_at_all_tables(pickled)
+    second = _moves_at_all_tables(pickled)
     moves = hashlib.sha256(first).hexdigest() if first == second else ""
-    files = sorted(filter(os.path.isfile, watcher.read - watcher.written))
+    only_read = watcher.read - watcher.written
+    files = sorted(path for path in only_read if os.path.isfile(path))  # noqa: PTH113
     Path(folder, _RESULT_NAME).write_text(json.dumps(Trial(files, moves)))
     os._exit(0)  # The agent may have left threads running.

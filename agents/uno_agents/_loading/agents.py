@@ -17,7 +17,7 @@ from uno_agents._policies.scripted_moves import STYLE_NAMES
 from uno_agents._policies.seeding import globals_seeded
 from uno_agents._search.agent import SearchAgent, SearchPolicy
 from uno_env import InputError
-from uno_env._checks import brief, check_seed, needs_extra, plain_name, unknown
+from uno_env._checks import brief, check_known, check_seed, needs_extra, plain_name, unknown
 from uno_env._files import PathLike, check_path
 from uno_env._seats.adapter import Agent, AgentLike, adapt, is_agent
 from uno_env._seats.policy import Policy
@@ -33,7 +33,7 @@ POLICY_NAME = "policy.npz"
 
 
 def _model_file(name: Any) -> Path:
-    """Of the shipped weights of that name, else of a path or its run's folder."""
+    """Return the file of the shipped weights of that name, or else the file or run's model at that path."""
     if isinstance(name, str) and plain_name(name) in SHIPPED:
         return Path(__file__).parents[1] / f"{plain_name(name)}.npz"
     path = check_path(name)
@@ -41,6 +41,7 @@ def _model_file(name: Any) -> Path:
 
 
 def _model_in(folder: Path) -> Path:
+    """Return the model file in a run's folder, and refuse a run that has not written one yet."""
     if (folder / ONNX_NAME).exists():
         return folder / ONNX_NAME
     if (folder / CHECKPOINT_NAME).exists() and not (folder / MODEL_NAME).exists():
@@ -51,44 +52,59 @@ def _model_in(folder: Path) -> Path:
     return folder / MODEL_NAME
 
 
+def _is_onnx(path: Path) -> bool:
+    return path.suffix.lower() == ".onnx"
+
+
 def load_model(name: Any) -> Model:
-    if (path := _model_file(name)).suffix.lower() == ".onnx":
+    """Return the trainable weights of a shipped agent, a model file or a run's folder."""
+    path = _model_file(name)
+    if _is_onnx(path):
         raise InputError(f"{path} can be played, but not trained further. Resume its run, or give a .npz model.")
     return Model.load(path)
 
 
-def _trained(name: Any, seed: int, **options: Any) -> Any:
-    _only(["sample"], "a model", options)
-    if (path := _model_file(name)).suffix.lower() == ".onnx":
+def _check_settings(agent_name: str, options: dict[str, Any], known: Sequence[str] = ()) -> None:
+    """Refuse any option that is not one of an agent's known settings."""
+    if options and not known:
+        raise InputError(f"{agent_name} takes no settings, so leave out {', '.join(options)}.")
+    check_known(f"setting of {agent_name}", options, known)
+
+
+def _model_agent(name: Any, seed: int, **options: Any) -> Agent:
+    """Return the agent of a shipped model, a model or ONNX file, or a run's folder."""
+    _check_settings("a model", options, ["sample"])
+    path = _model_file(name)
+    if _is_onnx(path):
         return load_onnx(path, seed, **options)
     return ModelAgent(Model.load(path), seed=seed, **options)
 
 
-def _only(settings: Sequence[str], of: str, options: dict[str, Any]) -> dict[str, Any]:
-    for name in options.keys() - settings:
-        if not settings:
-            raise InputError(f"{of} takes no settings, so leave out {', '.join(options)}.")
-        raise unknown(f"setting of {of}", name, settings)
-    return options
+def _search_prior(name: PathLike, seed: int) -> Policy:
+    """Return `heuristic`, or the greedy policy of a model that has a critic."""
+    if isinstance(name, str) and plain_name(name) == "heuristic":
+        return ScriptedPolicy("heuristic")
+    policy = adapt(_model_agent(name, seed, sample=False))
+    if not policy.has_value:
+        raise InputError(f"search cannot use {name}, which gives no values. Give another prior.")
+    return policy
 
 
-def _searcher(seed: int, budget: int = 256, prior: PathLike = "ppo", opponents: AgentLike | None = None) -> Agent:
-    prior_policy: Policy = ScriptedPolicy("heuristic")
-    if not isinstance(prior, str) or plain_name(prior) != "heuristic":
-        prior_policy = adapt(_trained(prior, seed, sample=False))
-        if not prior_policy.has_value:
-            raise InputError(f"search cannot use {prior}, which gives no values. Give another prior.")
-    others = prior_policy if opponents is None else policy_of(opponents)
-    return SearchAgent(SearchPolicy(prior_policy, others, budget, seed))
+def _search_agent(seed: int, budget: int = 256, prior: PathLike = "ppo", opponents: AgentLike | None = None) -> Agent:
+    prior_policy = _search_prior(prior, seed)
+    opponent_policy = prior_policy if opponents is None else policy_of(opponents)
+    return SearchAgent(SearchPolicy(prior_policy, opponent_policy, budget, seed))
 
 
-def _built_in(name: str, seed: int, options: dict[str, Any]) -> Agent:
+def _built_in_agent(name: str, seed: int, options: dict[str, Any]) -> Agent:
     if name == "search":
-        return _searcher(seed, **_only(("budget", "prior", "opponents"), name, options))
+        _check_settings(name, options, ["budget", "prior", "opponents"])
+        return _search_agent(seed, **options)
     if name in SHIPPED:
-        options = {"sample": False} | _only(["sample"], name, options)
-        return _trained(name, seed, **options)  # type: ignore[no-any-return]
-    return ScriptedAgent(name, seed, **_only((), name, options))
+        _check_settings(name, options, ["sample"])
+        return _model_agent(name, seed, sample=options.get("sample", False))
+    _check_settings(name, options)
+    return ScriptedAgent(name, seed)
 
 
 def _sb3_agent(model: Any, seed: int, options: dict[str, Any]) -> Agent:
@@ -96,36 +112,48 @@ def _sb3_agent(model: Any, seed: int, options: dict[str, Any]) -> Agent:
         from uno_agents._loading.sb3_files import load_sb3
     except ImportError as error:
         raise InputError(f"Loading a Stable-Baselines3 model {needs_extra('train')} ({error})") from None
-    return load_sb3(model, seed, **_only(("statistics", "sample"), "a Stable-Baselines3 model", options))
+    _check_settings("a Stable-Baselines3 model", options, ["statistics", "sample"])
+    return load_sb3(model, seed, **options)
 
 
-def _from_file(path: Path, seed: int, options: dict[str, Any]) -> Agent:
+def _agent_from_file(path: Path, seed: int, options: dict[str, Any]) -> Agent:
     if path.suffix.lower() == ".zip":
         return _sb3_agent(path, seed, options)
-    path = path / POLICY_NAME if (path / POLICY_NAME).is_file() else path
+    if (path / POLICY_NAME).is_file():
+        path = path / POLICY_NAME
     if format_of(path) == tabular.FORMAT:
-        return tabular.load_tabular(path, seed, **_only((), "A solved policy", options))
-    return _trained(path, seed, **options)  # type: ignore[no-any-return]
+        _check_settings("A solved policy", options)
+        return tabular.load_tabular(path, seed)
+    return _model_agent(path, seed, **options)
 
 
-def _imported(name: str, seed: int, options: dict[str, Any]) -> Any:
-    """The object itself if it is an agent. A class or a function is called to make one."""
+def _call_factory(factory: Any, name: str, seed: int, options: dict[str, Any]) -> Any:
+    """Call a class or function with the options, and with the seed if it takes one."""
+    signature = inspect.signature(factory)
+    keywords = options
+    if "seed" in signature.parameters:
+        keywords = {"seed": seed} | options
+    try:
+        signature.bind(**keywords)
+    except TypeError as error:
+        raise InputError(f"Cannot call {name} to make an agent: {error}. Give its arguments defaults.") from None
+    return factory(**keywords)
+
+
+def _imported_agent(name: str, seed: int, options: dict[str, Any]) -> Any:
+    """Return the agent at `module:object`. A class or a function found there is called to make one."""
     found = object_named(name)
     if is_agent(found) or not callable(found):
-        _only((), name, options)
+        _check_settings(name, options)
+        agent = found
     else:
-        keywords = ({"seed": seed} if "seed" in inspect.signature(found).parameters else {}) | options
-        try:
-            inspect.signature(found).bind(**keywords)
-        except TypeError as error:
-            raise InputError(f"Cannot call {name} to make an agent: {error}. Give its arguments defaults.") from None
-        found = found(**keywords)
-    adapt(found, name, privileged=True)  # It refuses what is not an agent.
-    return found
+        agent = _call_factory(found, name, seed, options)
+    adapt(agent, name, privileged=True)  # It refuses what is not an agent.
+    return agent
 
 
 def _is_sb3_model(given: Any) -> bool:
-    return any(kind.__name__ == "MaskablePPO" for kind in type(given).__mro__)
+    return any(base.__name__ == "MaskablePPO" for base in type(given).__mro__)
 
 
 def load(name: Any, seed: int | None = 0, **options: Any) -> Any:
@@ -148,19 +176,20 @@ def load(name: Any, seed: int | None = 0, **options: Any) -> Any:
     if _is_sb3_model(name):
         return _sb3_agent(name, seed, options)
     if isinstance(name, os.PathLike):
-        return _from_file(check_path(name), seed, options)
+        return _agent_from_file(check_path(name), seed, options)
     if not isinstance(name, str) or not name.strip():
         raise InputError(f"An agent is named by a string such as 'heuristic', or a path, not {brief(name)}.")
-    text, settings = split_settings(name)
+    source, settings = split_settings(name)
     options = settings | options
     seed = check_seed(options.pop("seed", seed))
-    if plain_name(text) in BUILT_IN:
-        return _built_in(plain_name(text), seed, options)
-    if names_an_object(text):
-        return _imported(text, seed, options)
-    if (path := check_path(text)).suffix or len(path.parts) > 1 or os.path.exists(path):  # noqa: PTH110
-        return _from_file(path, seed, options)
-    raise InputError(f"{unknown('agent', text, BUILT_IN)} A model's path or 'module:object' works too.")
+    if plain_name(source) in BUILT_IN:
+        return _built_in_agent(plain_name(source), seed, options)
+    if names_an_object(source):
+        return _imported_agent(source, seed, options)
+    path = check_path(source)
+    if path.suffix or len(path.parts) > 1 or os.path.exists(path):  # noqa: PTH110
+        return _agent_from_file(path, seed, options)
+    raise InputError(f"{unknown('agent', source, BUILT_IN)} A model's path or 'module:object' works too.")
 
 
 def policy_of(given: AgentLike, privileged: bool = False) -> Policy:
@@ -170,9 +199,11 @@ def policy_of(given: AgentLike, privileged: bool = False) -> Policy:
     that reads what its seat does not know is refused.
     """
     if not isinstance(given, str | os.PathLike):
-        return adapt(load(given) if _is_sb3_model(given) else given, privileged=privileged)
-    source, _ = split_settings(os.fspath(given))
+        agent = load(given) if _is_sb3_model(given) else given
+        return adapt(agent, privileged=privileged)
+    name = os.fspath(given)
+    source, _ = split_settings(name)
     if names_an_object(source):
         object_named(source)  # It may import torch, whose random numbers then start its weights.
     with globals_seeded(0):
-        return adapt(load(given), os.fspath(given), privileged)
+        return adapt(load(given), name, privileged)

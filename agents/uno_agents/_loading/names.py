@@ -1,6 +1,5 @@
 """Agents as text names them: a built-in name, a path or `module:object`, then settings, as in `search,budget=64`."""
 
-import contextlib
 import importlib
 import json
 import os
@@ -14,31 +13,43 @@ AGENT_HELP = "a built-in name, a model's path, or module:object; settings follow
 _SETTINGS = re.compile(r"(?:,\s*[A-Za-z_]\w*\s*=[^,=]+)+$")
 
 
-def _value(text: str) -> Any:
-    with contextlib.suppress(ValueError, RecursionError):
-        return json.loads(text.lower() if text.strip() in ("True", "False") else text)
-    return text.strip()
+def _setting_value(text: str) -> Any:
+    """Return a setting's text as JSON reads it, or as a string if it is not JSON."""
+    is_python_flag = text.strip() in ("True", "False")
+    try:
+        return json.loads(text.lower() if is_python_flag else text)
+    except (ValueError, RecursionError):
+        return text.strip()
 
 
 def split_settings(text: str) -> tuple[str, dict[str, Any]]:
+    """Return the part of a name before its settings, and the settings. The path of a file has none."""
     found = _SETTINGS.search(text)
     if found is None or os.path.exists(text):  # noqa: PTH110
         return text.strip(), {}
-    pairs = (setting.split("=") for setting in found[0].split(",")[1:])
-    return text[: found.start()].strip(), {name.strip(): _value(value) for name, value in pairs}
+    settings = {}
+    for setting in found[0].removeprefix(",").split(","):
+        name, value = setting.split("=")
+        settings[name.strip()] = _setting_value(value)
+    source = text[: found.start()].strip()
+    return source, settings
 
 
 def names_an_object(text: str) -> bool:
+    """Whether the text has the form `module:object`, and is not the path of a file."""
     return bool(re.fullmatch(r"\w[\w.]*:[\w.]+", text)) and not os.path.exists(text)  # noqa: PTH110
 
 
 def runs_code(text: str) -> bool:
     """Whether loading it imports a module. Such a name must come from the user, and never from a file."""
     source, settings = split_settings(text)
-    return names_an_object(source) or any(isinstance(own, str) and runs_code(own) for own in settings.values())
+    if names_an_object(source):
+        return True
+    return any(isinstance(value, str) and runs_code(value) for value in settings.values())
 
 
 def object_named(name: str, what: str = "agent") -> Any:
+    """Import and return the object that `module:object` names. `what` is for the error message."""
     module, _, attribute = name.partition(":")
     if "" not in sys.path:
         sys.path.append("")  # As under `python -c`, which an installed command is not.

@@ -28,6 +28,10 @@ from uno_env._seats.inputs import PUBLIC_EXTRAS, WIDE_OBSERVATION_SIZE, Inputs
 MAX_BYTES = 1_000_000_000
 _ACTIVATIONS = "Tanh ReLU ReLU6 LeakyReLU ELU SELU CELU GELU SiLU Mish Sigmoid Softplus Hardtanh Identity".split()  # noqa: SIM905
 _USUAL_EXTRACTORS = re.compile(r"<class 'stable_baselines3\.common\.torch_layers\.(Flatten|Combined)Extractor'>")
+_ACTIVATION_CLASS = re.compile(r"<class 'torch\.nn\.modules\.\w+\.(\w+)'>")
+_HIDDEN_WEIGHT = re.compile(r"mlp_extractor\.policy_net\.\d+\.weight")
+# In the repr of a space: a Box's key, if it is in a Dict, then its shape and its dtype.
+_BOX = re.compile(r"(?:'(\w+)'[:,] )?Box\(.*?, \(([\d, ]+)\), (\w+)\)", re.DOTALL)
 _FLOAT_TYPES = ("f4", "f8")  # As a pickle names NumPy's.
 _WAY_OUT = (
     "If you trust the file, open it yourself: uno_agents.load(MaskablePPO.load(path)), or module:function for that."
@@ -46,74 +50,97 @@ class _Inert(dict[Any, Any]):
         self.state = state
 
 
-class _Reader(pickle.Unpickler):
+class _InertUnpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> type:
         return _Inert
 
 
-def _fields(given: Any) -> Any:
+def _attributes(given: Any) -> Any:
+    """Return the attributes of an object, or of the `_Inert` that stands for it."""
     return given.state if isinstance(given, _Inert) else vars(given)
 
 
-def _doubles(given: Any) -> Doubles:
+def _float64_array(given: Any) -> Doubles:
+    """Return a copy of an array, or the flat contents of the `_Inert` that stands for one."""
     if not isinstance(given, _Inert):
         return np.array(given)
-    return np.frombuffer(next(part for part in given.state if isinstance(part, bytes | bytearray)), "<f8")
+    contents = next(part for part in given.state if isinstance(part, bytes | bytearray))
+    return np.frombuffer(contents, "<f8")
 
 
-def _scaling(statistics: Any, inputs: Inputs) -> Scaling:
+def _scaling_in(normalizer: dict[str, Any], inputs: Inputs) -> Scaling:
+    """Return each input's mean, standard deviation and clipping bound, from the attributes of a `VecNormalize`."""
+    if not normalizer["norm_obs"]:
+        return {}
+    by_input = normalizer["obs_rms"] if inputs.extras else {"observation": normalizer["obs_rms"]}
     scaling = {}
-    data = read_bytes(statistics, "statistics", MAX_BYTES) if isinstance(statistics, str | os.PathLike) else None
+    for name, running_statistics in by_input.items():
+        moments = _attributes(running_statistics)
+        mean = _float64_array(moments["mean"]).reshape(inputs.shape(name))
+        variance = _float64_array(moments["var"]).reshape(inputs.shape(name))
+        deviation = np.sqrt(variance + float(normalizer["epsilon"]))
+        scaling[name] = (mean, deviation, float(normalizer["clip_obs"]))
+    return scaling
+
+
+def _load_scaling(statistics: Any, inputs: Inputs) -> Scaling:
+    """Return the scaling of a `VecNormalize`, or of the file that one saved."""
+    pickled = None
+    if isinstance(statistics, str | os.PathLike):
+        pickled = read_bytes(statistics, "statistics", MAX_BYTES)
     try:
-        fields = _fields(statistics if data is None else _Reader(io.BytesIO(data)).load())
-        found = fields["obs_rms"] if fields["norm_obs"] else {}
-        by_name = {"observation": found} if fields["norm_obs"] and not inputs.extras else found
-        for name, running in by_name.items():
-            mean, variance = (_doubles(_fields(running)[own]).reshape(inputs.shape(name)) for own in ("mean", "var"))
-            scaling[name] = mean, np.sqrt(variance + float(fields["epsilon"])), float(fields["clip_obs"])
+        normalizer = statistics if pickled is None else _InertUnpickler(io.BytesIO(pickled)).load()
+        return _scaling_in(_attributes(normalizer), inputs)
     except Exception:  # A pickle can fail in any way.
         raise InputError(
             f"{brief(statistics)} is not this model's statistics. Give its VecNormalize, or the file that this saved."
         ) from None
-    return scaling
 
 
-def _layers(data: dict[str, Any], weights: dict[str, Any]) -> torch.nn.Sequential:
+def _linear_layer(name: str, weights: dict[str, Any]) -> torch.nn.Linear:
+    weight = weights[f"{name}.weight"]
+    outputs, inputs = weight.shape
+    layer = torch.nn.Linear(inputs, outputs, device="meta")
+    layer.load_state_dict({"weight": weight, "bias": weights[f"{name}.bias"]}, assign=True)
+    return layer
+
+
+def _policy_layers(data: dict[str, Any], weights: dict[str, Any]) -> torch.nn.Sequential:
+    """Rebuild the layers from the observation to the logits. Refuse a policy that needs code of its own."""
     options = data["policy_kwargs"]
-    activation = re.fullmatch(
-        r"<class 'torch\.nn\.modules\.\w+\.(\w+)'>", options.get("activation_fn", repr(torch.nn.Tanh))
-    )
+    activation = _ACTIVATION_CLASS.fullmatch(options.get("activation_fn", repr(torch.nn.Tanh)))
     if data["policy_class"]["__module__"] != "sb3_contrib.common.maskable.policies":
         raise InputError("its policy is not one of MaskablePPO's own")
     if "features_extractor_class" in options and not _USUAL_EXTRACTORS.fullmatch(options["features_extractor_class"]):
         raise InputError("it has a features extractor of its own")
     if activation is None or activation[1] not in _ACTIVATIONS:
         raise InputError(f"its activation is not one of {', '.join(_ACTIVATIONS)}")
-    names = [
-        name.removesuffix(".weight")
-        for name in weights
-        if re.fullmatch(r"mlp_extractor\.policy_net\.\d+\.weight", name)
-    ]
+
+    activation_class = getattr(torch.nn, activation[1])
     layers: list[torch.nn.Module] = []
-    for name in (*names, "action_net"):
-        outputs, inputs = weights[f"{name}.weight"].shape
-        layers += [linear := torch.nn.Linear(inputs, outputs, device="meta"), getattr(torch.nn, activation[1])()]
-        linear.load_state_dict({part: weights[f"{name}.{part}"] for part in ("weight", "bias")}, assign=True)
-    return torch.nn.Sequential(*layers[:-1])
+    for name in weights:
+        if _HIDDEN_WEIGHT.fullmatch(name):
+            layers.append(_linear_layer(name.removesuffix(".weight"), weights))
+            layers.append(activation_class())
+    layers.append(_linear_layer("action_net", weights))
+    return torch.nn.Sequential(*layers)
 
 
 def _inputs_in(space: str) -> Inputs | None:
-    """The inputs of the environment whose observation space has this repr, or None if it is not one of ours."""
-    boxes = re.findall(r"(?:'(\w+)'[:,] )?Box\(.*?, \(([\d, ]+)\), (\w+)\)", space, re.DOTALL)
+    """Return the inputs of the environment whose observation space has this repr, or None if it is not one of ours."""
+    boxes = _BOX.findall(space)
     is_dict = len(boxes) > 1
-    if not all(kind == "uint8" and bool(name) == is_dict for name, _, kind in boxes):
-        return None
-    shapes = {name or "observation": tuple(map(int, re.findall(r"\d+", shape))) for name, shape, _ in boxes}
+    shapes = {}
+    for name, shape, dtype in boxes:
+        if dtype != "uint8" or bool(name) != is_dict:
+            return None
+        shapes[name or "observation"] = tuple(int(size) for size in re.findall(r"\d+", shape))
+
     history = shapes["events"][0] if shapes.get("events") else 0
     appends_context = shapes.get("observation") == (WIDE_OBSERVATION_SIZE,)
     inputs = Inputs.of(shapes.keys() & set(PUBLIC_EXTRAS), history, appends_context)
-    ours = {name: inputs.shape(name) for name in ("observation", *inputs.extras)}
-    return inputs if shapes == ours else None
+    expected_shapes = {name: inputs.shape(name) for name in ("observation", *inputs.extras)}
+    return inputs if shapes == expected_shapes else None
 
 
 def _was_normalised(data: dict[str, Any]) -> bool:
@@ -131,31 +158,34 @@ def _was_normalised(data: dict[str, Any]) -> bool:
 
 def _is_normalised(model: Any) -> bool:
     """As `_was_normalised`, for a model in memory."""
-    fed = vars(model)["_last_obs"]
-    if fed is None:
+    last_observation = vars(model)["_last_obs"]
+    if last_observation is None:
         return vars(model)["_last_original_obs"] is not None
-    parts = fed.values() if isinstance(fed, dict) else [fed]
+    parts = last_observation.values() if isinstance(last_observation, dict) else [last_observation]
     return any(part.dtype != np.uint8 for part in parts)
 
 
-def _read(path: Path) -> tuple[Layers, str, bool]:
-    """Its policy, the repr of its observations' space, and whether they were normalised."""
+def _read_model(path: Path) -> tuple[Layers, str, bool]:
+    """Return a saved model's policy, the repr of its observation space, and whether observations were normalised."""
     stored = read_bytes(path, "model", MAX_BYTES)
     try:
         members = unzipped(stored, MAX_BYTES)
         data = json.loads(members["data"])
-        layers, space = _layers(data, tensors_in(members["policy.pth"])), data["observation_space"]
-        shown = space.get("spaces") or f"Box(0, 255, {tuple(space['_shape'])}, {space['dtype']})"
-        return Layers(layers), shown, _was_normalised(data)
+        layers = _policy_layers(data, tensors_in(members["policy.pth"]))
+        space = data["observation_space"]
+        space_repr = space.get("spaces") or f"Box(0, 255, {tuple(space['_shape'])}, {space['dtype']})"
+        return Layers(layers), space_repr, _was_normalised(data)
+    except InputError as error:
+        cause = str(error).rstrip(".")
     except Exception as error:  # torch has no one error for a damaged file.
-        cause = error if isinstance(error, InputError) else f"it is damaged, or not a model ({type(error).__name__})"
-        raise InputError(f"Cannot read {path} safely: {str(cause).rstrip('.')}. {_WAY_OUT}") from None
+        cause = f"it is damaged, or not a model ({type(error).__name__})"
+    raise InputError(f"Cannot read {path} safely: {cause}. {_WAY_OUT}")
 
 
 def load_sb3(model: Any, seed: int, statistics: Any = None, sample: bool = False) -> Sb3Agent:
-    """From a path or a model."""
+    """Return the agent of a `MaskablePPO` model, or of the path of a saved one."""
     if isinstance(model, Path):
-        logits, space, normalised = _read(model)
+        layers, space, normalised = _read_model(model)
     else:
         statistics = statistics or model.get_vec_normalize_env()
         space = repr(model.observation_space)
@@ -168,6 +198,6 @@ def load_sb3(model: Any, seed: int, statistics: Any = None, sample: bool = False
             f"{model} was trained under VecNormalize, and needs its statistics. Save them with env.save('stats.pkl'), "
             "and add ,statistics=stats.pkl to the agent's name, or in Python pass statistics= to load."
         )
-    policy = logits if isinstance(model, Path) else LiveModel(model.policy)
-    scaling = {} if statistics is None else _scaling(statistics, inputs)
-    return Sb3Agent(Sb3Policy(policy, inputs, scaling, sample, seed))
+    network = layers if isinstance(model, Path) else LiveModel(model.policy)
+    scaling = {} if statistics is None else _load_scaling(statistics, inputs)
+    return Sb3Agent(Sb3Policy(network, inputs, scaling, sample, seed))

@@ -15,10 +15,14 @@ _SAFE_TORCH = "2.10"
 
 
 def tensors_in(data: bytes) -> Any:
-    """By way of a new archive of members that match their checksums. torch reads none, and trusts every header."""
+    """Return the tensors and plain data in the bytes of a torch file.
+
+    torch reads no checksum and trusts every header, so it is given a new archive of members that match theirs.
+    """
     if torch.__version__ < _SAFE_TORCH:
         raise InputError(f"Before torch {_SAFE_TORCH}, such a file could run code when loaded. Upgrade torch.")
-    with zipfile.ZipFile(archive := io.BytesIO(), "w") as verified:
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as verified:
         for name, member in unzipped(data, MAX_BYTES).items():
             verified.writestr(name, member)
     archive.seek(0)

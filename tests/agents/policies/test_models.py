@@ -38,7 +38,7 @@ def test_the_compiled_network_agrees_with_the_torch_policy():
     (probabilities, values), rows = compiled.assess(*seen), np.arange(len(parts))
     for ours, theirs in zip(agent.assess(*seen), (probabilities, values), strict=True):
         assert np.allclose(ours, theirs, atol=1e-4)
-    assert np.allclose(*(probabilities[rows, own.act(*seen)] for own in (agent, compiled)), atol=1e-4)
+    assert np.allclose(*(probabilities[rows, each.act(*seen)] for each in (agent, compiled)), atol=1e-4)
 
 
 def test_the_network_treats_all_colours_alike():

@@ -73,7 +73,7 @@ def by_hand(path, name="observation", rows="n", actions=89, values=False, weight
     nodes += [helper.make_node("ReduceMean", ["logits"], ["values"], axes=[1], keepdims=0)] * values
     inputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, [rows, 500])]
     outputs = [
-        helper.make_tensor_value_info(own, TensorProto.FLOAT, None) for own in ("logits", "values")[: 1 + values]
+        helper.make_tensor_value_info(output, TensorProto.FLOAT, None) for output in ("logits", "values")[: 1 + values]
     ]
     graph = helper.make_graph(nodes, "mine", inputs, outputs, [weights])
     model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
@@ -96,7 +96,10 @@ def test_another_librarys_file_goes_wherever_a_model_goes(tmp_path):
 def test_it_gets_the_same_results_on_any_workers_and_its_weights_have_their_own_digest(tmp_path):
     entrants = {"one": by_hand(tmp_path / "one.onnx", weight=-0.02), "other": by_hand(tmp_path / "other.onnx")}
     one, two = (uno_agents.tournament(entrants, "small", 480, seed=0, workers=workers) for workers in (1, 2))
-    assert one["leaderboard"] == two["leaderboard"] and len({own["digest"] for own in one["entrants"].values()}) == 2
+    assert (
+        one["leaderboard"] == two["leaderboard"]
+        and len({entrant["digest"] for entrant in one["entrants"].values()}) == 2
+    )
 
 
 @pytest.mark.parametrize(

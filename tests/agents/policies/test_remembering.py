@@ -58,7 +58,7 @@ def decisions(rules, steps=60):
 
 def features(seen):
     arrays = dict(zip(("observation", "action_mask", "context", "events"), seen, strict=True))
-    return features_of({name: own for name, own in arrays.items() if own is not None}, ALL_INPUTS)
+    return features_of({name: array for name, array in arrays.items() if array is not None}, ALL_INPUTS)
 
 
 class ThroughAct:
@@ -96,7 +96,7 @@ def test_a_playout_remembers_what_came_before_it_was_copied():
     uno_agents.play_out(games := games.take([1, 0, 1]), agent)
     while game.seat is not None:
         game.play(uno_agents.choose(agent, game))
-    assert [own.moves for own in games] == [game.moves] * 3
+    assert [played.moves for played in games] == [game.moves] * 3
 
 
 def test_compiled_code_and_torch_agree_on_every_input():
@@ -119,7 +119,7 @@ def test_each_input_of_the_variants_is_used_there_and_is_zero_without_them():
 
 def test_it_counts_the_cards_of_a_custom_deck():
     seen = decisions([Rules("classic", deck={"red-5": 40})], 3)
-    known, assumed = (features(own)["table_features"] for own in (seen, seen._replace(context=None)))
+    known, assumed = (features(inputs)["table_features"] for inputs in (seen, seen._replace(context=None)))
     assert (known != assumed).any(axis=1).all()
 
 
@@ -148,7 +148,7 @@ def test_no_events_are_as_rows_of_zeros_and_any_bytes_are_safe():
     assert np.array_equal(agent.assess(*seen[:3])[0], agent.assess(*seen[:3], 0 * seen.recent)[0])
     assert np.array_equal(agent.act(*seen), agent.act(*seen[:3], np.pad(seen.recent, ((0, 0), (5, 0), (0, 0)))))
     noise = (random.integers(0, 256, array.shape, np.uint8) for array in seen[2:])
-    assert all(np.isfinite(own).all() for own in agent.assess(*seen[:2], *noise))
+    assert all(np.isfinite(output).all() for output in agent.assess(*seen[:2], *noise))
 
 
 @pytest.mark.parametrize("events", [None, np.zeros((1, 5, 8)), np.zeros((2, HISTORY, 8)), np.zeros((HISTORY, 8))])
