@@ -12,9 +12,9 @@ import pytest
 import uno_agents
 from support.games import FILLER, FIXTURES, ROOT, arrays_at, moments, play, position, views_of
 from uno_agents._loading.agents import load_model, policy_of
-from uno_agents._policies.model_agent import new_room
 from uno_agents._policies.network import survey, table_inputs
 from uno_agents._policies.network.forward import network_action
+from uno_agents._policies.network.kernels import new_scratch
 from uno_agents._policies.network.memory import write_memory
 from uno_agents._search.agent import SearchAgent
 from uno_agents._search.worlds import likely_worlds, log_likelihoods
@@ -52,7 +52,7 @@ def test_the_network_treats_all_colours_alike():
 
 
 def test_the_table_inputs_fill_their_row():
-    row, (tallies, out, *_) = new_room()
+    row, (tallies, out, *_) = new_scratch()
     write_memory(Game(seed=0).events(0, 8).view(np.int64)[:, 0], row)
     survey.take_survey(row, tallies)
     assert table_inputs.write_table_inputs(row, tallies, out, 0) == table_inputs.TABLE_INPUTS[2]
@@ -61,7 +61,7 @@ def test_the_table_inputs_fill_their_row():
 def test_a_sampling_network_has_new_luck_at_each_decision():
     """With shared luck, seats that point one after another would all favour the same seat."""
     weights = load_model(FIXTURES / "model-v1.npz").flat(temperature=1000.0)
-    (observation, scratch), rng, picks = new_room(), 0, []
+    (observation, scratch), rng, picks = new_scratch(), 0, []
     observation[: encoding.OBSERVATION_SIZE] = Game(seed=0).observe(0)["observation"]
     for _ in range(120):
         rng = advance(rng)
