@@ -17,7 +17,7 @@ AGENTS, RULES, GAMES = ("casual", "heuristic", "counter", "ppo"), Rules(num_play
 tables = list(itertools.product(AGENTS, repeat=RULES.num_players))
 rewards = [uno_agents.play(table, RULES, GAMES, seed).rewards.mean(axis=0) for seed, table in enumerate(tables)]
 shape = (len(AGENTS),) * RULES.num_players
-payoffs = [np.reshape(own, shape) for own in np.transpose(rewards)]
+payoffs = [np.reshape(by_table, shape) for by_table in np.transpose(rewards)]
 
 # The share of the time that evolution spends at each table. With a higher alpha, smaller gains count.
 _, _, mass, _, _ = alpharank.compute(payoffs, m=50, alpha=1.0)

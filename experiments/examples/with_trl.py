@@ -46,7 +46,7 @@ def step(env: TextEnv, tokens: list[int]) -> tuple[float, bool]:
 
 
 def reward(completion_ids: list[list[int]], number: list[int], **_: object) -> list[float]:
-    return [step(groups[own][0], tokens)[0] for own, tokens in zip(number, completion_ids, strict=True)]
+    return [step(groups[group][0], tokens)[0] for group, tokens in zip(number, completion_ids, strict=True)]
 
 
 def report(name: str, rewards: list[float], usable: int) -> None:
@@ -87,7 +87,7 @@ settings = SFTConfig(per_device_train_batch_size=1, learning_rate=5e-4, **common
 SFTTrainer(model, settings, train_dataset=Dataset.from_list(answers), processing_class=tokenizer).train()
 score("after imitation")
 
-prompts = Dataset.from_list([{"prompt": messages, "number": own} for own, (_, messages, _) in enumerate(groups)])
+prompts = Dataset.from_list([{"prompt": messages, "number": group} for group, (_, messages, _) in enumerate(groups)])
 sampling = {"num_generations": 4, "per_device_train_batch_size": 4, "max_completion_length": MOST_TOKENS}
 settings = GRPOConfig(learning_rate=1e-4, **sampling, **common)
 trainer = GRPOTrainer(model, reward, settings, train_dataset=prompts, processing_class=tokenizer)

@@ -36,7 +36,7 @@ def habits(observations: np.ndarray, masks: np.ndarray, actions: np.ndarray) -> 
         for name in ("turn", "drawn", "speed", "point", "target", "penalty", "uno", "color")
     )
     sizes = seen["hand_size"]
-    own, fewest = sizes[:, 0], np.where(sizes[:, 1:] > 0, sizes[:, 1:], 999).min(axis=1)
+    hand_size, fewest = sizes[:, 0], np.where(sizes[:, 1:] > 0, sizes[:, 1:], 999).min(axis=1)
     place = np.clip(actions - SELF, 0, 15)
     by_color = seen["hand"][:, :WILD].reshape(-1, 4, 14).sum(axis=2)
     colored, wilds = masks[:, :WILD].any(axis=1), masks[:, WILD:64].any(axis=1)
@@ -55,7 +55,7 @@ def habits(observations: np.ndarray, masks: np.ndarray, actions: np.ndarray) -> 
     yield "Plays a wild with a coloured card playable", turn & wilds & colored, (actions >= WILD) & (actions < 64)
     yield "Names a colour that it holds most of", color, by_color[rows, named] == by_color.max(axis=1)
     yield "Declines a Speed Play", speed, actions == PASS
-    yield "Declines a Speed Play with four cards or more", speed & (own >= 4), actions == PASS
+    yield "Declines a Speed Play with four cards or more", speed & (hand_size >= 4), actions == PASS
     yield "Calls UNO", uno, actions == UNO
 
 
@@ -89,8 +89,10 @@ def signals(agent, rules: Rules) -> dict[str, float]:
     for (observations, *_), actions in decisions(agent, rules, Settings.steps):
         seen = split(observations[asked := split(observations)["question"][:, 0] == PHASE_NAMES.index("signal")])
         held, named = seen["hand"][:, :WILD].reshape(-1, 4, 14).sum(axis=2), np.clip(actions[asked] - 64, 0, 3)
-        own = held[np.arange(len(held)), named]
-        found.append([actions[asked] == PASS, own == held.max(axis=1), own == 0, named + 1 == seen["color"][:, 0]])
+        of_named = held[np.arange(len(held)), named]
+        found.append(
+            [actions[asked] == PASS, of_named == held.max(axis=1), of_named == 0, named + 1 == seen["color"][:, 0]]
+        )
     passes, *kinds = np.concatenate(found, axis=1)
     shares = (kind[~passes].mean() if not passes.all() else 0 for kind in kinds)
     return {"signals": len(passes), "pass": passes.mean()} | dict(
@@ -111,8 +113,8 @@ def moved_by_score(agent, rules: Rules) -> dict[str, float]:
 def main(name: str, settings: Settings) -> None:
     agent, heuristic = uno_agents.load(name), uno_agents.load("heuristic")
     counts: dict[str, np.ndarray] = {}
-    for (observations, masks, *_), own in decisions(agent, Rules(num_players=settings.players), settings.steps):
-        for column, actions in enumerate((own, heuristic.act(observations, masks))):
+    for (observations, masks, *_), played in decisions(agent, Rules(num_players=settings.players), settings.steps):
+        for column, actions in enumerate((played, heuristic.act(observations, masks))):
             for habit, could, did in habits(observations, masks, actions):
                 counts.setdefault(habit, np.zeros((2, 2)))[column] += could.sum(), (could & did).sum()
     print(f"| Habit | Decisions | `{name}` | `heuristic` |\n|---|--:|--:|--:|")

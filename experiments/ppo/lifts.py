@@ -93,7 +93,7 @@ def of_team(agent: object, rules: Rules, games: int) -> str:
 def pairs() -> None:
     for rules in PAIRS:
         talking = rules.replace(signals=True)
-        cells = (of_team(*own, 96_000) for own in (("ppo", rules), ("ppo", talking), (Scrambled(), talking)))
+        cells = (of_team(*case, 96_000) for case in (("ppo", rules), ("ppo", talking), (Scrambled(), talking)))
         print(f"| `{rules.edition}` | {rules.num_players} | {' | '.join(cells)} |", flush=True)
 
 

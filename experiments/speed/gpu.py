@@ -77,8 +77,8 @@ def check_games(style: str, options: dict, tables: int, games: int) -> int:
             agent.act(step.observation, step.action_mask, env.context()) if made % 10 else env.sample_actions()
             for env, agent, step in zip(both, agents, steps, strict=True)
         ]
-        compare("the actions", *([own] for own in actions))
-        steps = [env.step(own) for env, own in zip(both, actions, strict=True)]
+        compare("the actions", *([chosen] for chosen in actions))
+        steps = [env.step(chosen) for env, chosen in zip(both, actions, strict=True)]
         ended, made = ended + (steps[0].terminated | steps[0].truncated).sum(), made + 1
     compare("a step", *steps)
     if len({repr(env.games()[0].history(0)) for env in both}) > 1:

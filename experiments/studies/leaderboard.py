@@ -40,7 +40,10 @@ def tournament_section(suite: str) -> list[str]:
         f"- {first} minus {second}: {shown(gaps[first, second])}, {gaps[first, second]['verdict']}"
         for first, second in itertools.pairwise(row["agent"] for row in board)
     ]
-    lines += [f"- At {own['table']}: {' beats '.join(own['agents'] + own['agents'][:1])}." for own in results["cycles"]]
+    lines += [
+        f"- At {cycle['table']}: {' beats '.join(cycle['agents'] + cycle['agents'][:1])}."
+        for cycle in results["cycles"]
+    ]
     return [
         f"## The {suite} suite",
         f"```sh\nuno-party tournament {' '.join(ENTRANTS[suite])} --suite {suite} --seed {results['seed']}\n```",
@@ -60,16 +63,16 @@ def exploit_section() -> list[str]:
     heading = ["Frozen agent", "Players", "Start", "Decisions", "Games", "Lift before", "Lift after", "At least"]
     rows = [
         [
-            own["agent"],
-            own["players"],
-            own["start_from"],
-            f"{own['steps']:,}",
-            f"{own['games']:,}",
-            shown(own["start"]),
-            shown(own),
-            f"{own['lower_bound']:.3f}",
+            run["agent"],
+            run["players"],
+            run["start_from"],
+            f"{run['steps']:,}",
+            f"{run['games']:,}",
+            shown(run["start"]),
+            shown(run),
+            f"{run['lower_bound']:.3f}",
         ]
-        for own in json.loads((RESULTS / "exploitability.json").read_text(encoding="utf-8"))
+        for run in json.loads((RESULTS / "exploitability.json").read_text(encoding="utf-8"))
     ]
     return [
         "## Exploitability",

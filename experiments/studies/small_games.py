@@ -55,10 +55,10 @@ def calibrate(name: str) -> dict[str, Any]:
     for agent in FROZEN:
         response = uno_agents.exploit(agent, Rules.small(name), RESPONSE_DECISIONS, seed=1).agent
         frozen = uno_agents.solve(name, agent=agent).data
-        own, best = frozen["lift"], frozen["best_response_lift"]
+        baseline, best = frozen["lift"], frozen["best_response_lift"]
         reached = uno_agents.solve(name, agent=response, against=agent).data["lift"]
-        found[agent] = {"steps": RESPONSE_DECISIONS, "own": own, "best": best, "found": reached}
-        found[agent]["share"] = (reached - own) / (best - own)
+        found[agent] = {"steps": RESPONSE_DECISIONS, "baseline": baseline, "best": best, "found": reached}
+        found[agent]["share"] = (reached - baseline) / (best - baseline)
     return found
 
 

@@ -55,8 +55,8 @@ def skill(rules: Rules, games: int, seed: int) -> Estimate:
 
 def plot_lines(axes: Axes, rows: list[Row], line: str, across: str, up: str) -> None:
     for label, marker in zip(dict.fromkeys(row[line] for row in rows), "os^Dv", strict=False):
-        own = [row for row in rows if row[line] == label]
-        points = ([row[name] for row in own] for name in (across, up, f"{up}_margin"))
+        of_line = [row for row in rows if row[line] == label]
+        points = ([row[name] for row in of_line] for name in (across, up, f"{up}_margin"))
         axes.errorbar(*points, label=label, marker=marker, markersize=4, capsize=2)
     axes.legend(frameon=False)
 

@@ -90,12 +90,13 @@ def test_evaluate_gives_the_lift_so_far_and_resumes_with_its_seed(run, stop, tmp
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["earlier-1", "lift.json"]
 
 
-def test_the_stored_lift_can_be_made_again(run, tmp_path):
-    stored = json.loads((FIXTURES / "lift-v1.json").read_text())
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_stored_lift_can_be_made_again(version, run, tmp_path):
+    stored = {"privileged": False} | json.loads((FIXTURES / f"lift-v{version}.json").read_text())
     run(f"evaluate counter --against casual --players 3 --games {stored['games']} --seed {stored['seed']} --out .")
     again = json.loads((tmp_path / "lift.json").read_text())
     assert Rules(**again.pop("rules")) == Rules(**stored.pop("rules"))
-    assert again | {"package_version": stored["package_version"]} == stored
+    assert again | {"package_version": stored["package_version"], "version": version} == stored
 
 
 def test_a_killed_solver_saves_its_policy(run, stop):

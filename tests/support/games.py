@@ -96,4 +96,4 @@ def arrays_at(game, history=0):
     """The arguments of `act` for the seat asked: its observation, mask, context and any events, as a batch of one."""
     seen = game.observe(game.seat)
     events = game.events(game.seat, history)[None] if history else None
-    return seen["observation"][None, :500], seen["action_mask"][None], game.context(game.seat)[None], events
+    return seen["observation"][None], seen["action_mask"][None], game.context(game.seat)[None], events

@@ -80,15 +80,15 @@ class GameBatch:
 
         Returns:
             Observations, `uint8` of shape `(games, 500)`, and masks, `int8` of shape `(games, 89)`. A mask is empty
-            unless its seat is asked. If any game's rules need the context, every observation has its own appended.
+            unless its seat is asked. Teams, signals and some house rules show only in `context`.
 
         Raises:
             InputError: If a seat is out of range.
         """
         batch = self._batch
         if seats is not None:
-            return batch.observe(batch.rows, check_indices("seats", seats, batch.num_players), batch.needs_context)
-        observations, masks = batch.observe(batch.rows, np.maximum(batch.asked, 0), batch.needs_context)
+            return batch.observe(batch.rows, check_indices("seats", seats, batch.num_players))
+        observations, masks = batch.observe(batch.rows, np.maximum(batch.asked, 0))
         observations[batch.asked == NOBODY] = 0
         return observations, masks
 

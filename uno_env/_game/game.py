@@ -23,7 +23,7 @@ from uno_env._game.parsing import parse_move
 from uno_env._game.pickling import pack_tables, unpack_tables
 from uno_env._game.position import arrange, check_position, position_of, seat_or_none
 from uno_env._game.records import Record, read_record, write_record
-from uno_env._game.rules import Rules, check_rules, empty_table, needs_context
+from uno_env._game.rules import Rules, check_rules, empty_table
 from uno_env._game.view import TableView, text_of, view_of
 from uno_env._jit.decorators import ByteRows, Integers
 from uno_env._jit.intrinsics import signed
@@ -227,13 +227,10 @@ class Game:
 
         Returns:
             A dict of `observation`, 500 `uint8` values, and `action_mask`, 89 `int8` values that are all 0 unless the
-            seat is asked. Under rules that need the context, the observation has it appended.
+            seat is asked. Teams, signals and some house rules show only in `context`.
         """
         seat = self._check_seat(seat)
-        seen = self._observe(seat, seat == self._asked)
-        if needs_context(self._rules):
-            seen["observation"] = np.concatenate([seen["observation"], self.context(seat)])
-        return seen
+        return self._observe(seat, seat == self._asked)
 
     def context(self, seat: int) -> NDArray[np.uint8]:
         """What the observation has no room for: the deck, the options, and each place's team and last signal.

@@ -14,8 +14,9 @@ from uno_env._engine.cards import CARD_NAMES
 from uno_env._game import kernels
 from uno_env._game.game import Game
 from uno_env._game.history import Event
-from uno_env._game.rules import Rules
+from uno_env._game.rules import Rules, needs_context
 from uno_env._game.view import text_of
+from uno_env._seats.inputs import Inputs
 
 
 def game_type(name: str, title: str, parameters: dict[str, Any], has_tensor: bool) -> Any:
@@ -81,12 +82,18 @@ class Observer:
 
     def __init__(self, rules: Rules, perfect_recall: bool) -> None:
         self._perfect_recall = perfect_recall
-        self._values = np.zeros(len(Game(rules, 0).observe(0)["observation"]), np.float32)
+        self._inputs = Inputs.of(appends_context=needs_context(rules))
+        (size,) = self._inputs.shape("observation")
+        self._values = np.zeros(size, np.float32)
         self.tensor = None if perfect_recall else self._values
         self.dict = {} if perfect_recall else {"observation": self._values}
 
     def set_from(self, state: Any, player: int) -> None:
-        self._values[:] = 0 if state._game is None else state._game.observe(player)["observation"]
+        game = state._game
+        if game is None:
+            self._values[:] = 0
+        else:
+            self._values[:] = self._inputs.read_seat(game, game._check_seat(player), is_asked=False)["observation"]
 
     def string_from(self, state: Any, player: int) -> str:
         return self._told(state._game, player)

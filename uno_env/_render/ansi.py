@@ -59,7 +59,7 @@ def _notes(scene: Scene, number: int) -> list[str]:
     view, seat = scene.view, scene.view.seats[number]
     partners = [other for other, row in enumerate(view.seats) if seat.linked and row.linked and other != number]
     verb = "points at" if view.target is None else "picks"
-    notes = scene.words.company(view, number)
+    notes = scene.words.team_notes(view, number)
     if view.rules.target_score or seat.score:
         notes.append(f"score {seat.score}")
     notes += [f"linked to {scene.words.name(other)}" for other in partners]

@@ -125,7 +125,7 @@ class Words(NamedTuple):
                 return self.say(sentences.callout, latest[kind].seat, latest[kind].other)
         return None
 
-    def company(self, view: TableView, seat: int) -> list[str]:
+    def team_notes(self, view: TableView, seat: int) -> list[str]:
         """A seat's team and last signal, where it has them."""
         return team_and_signal(view, seat, None if self.viewer == ONLOOKER else self.viewer)
 

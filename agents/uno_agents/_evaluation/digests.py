@@ -66,8 +66,6 @@ def _needs_trial(hasher: Hasher) -> bool:
         return False
     if any(isinstance(value, os.PathLike) for value in objects):
         return True
-    if any(os.path.isfile(text) for text in hasher.texts):  # noqa: PTH113
-        return True
     return any(_READS_FILES.search(name) for name in names_in_code)
 
 

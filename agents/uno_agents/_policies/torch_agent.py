@@ -82,16 +82,20 @@ class TorchPolicy(NeuralPolicy):
             _, values = self.assess(example(training_inputs(module), rows))
             if not np.isfinite(values).all():
                 raise not_finite(rows)
+        self._probe()
 
     @property
     def inputs(self) -> Inputs:
-        """The module may be training, so whether its policy reads the hands is asked again when its weights change."""
+        self._probe()
+        return self._inputs
+
+    def _probe(self) -> None:
+        """Find out whether the policy reads the hands. The module may be training, so ask again if it has changed."""
         if getattr(self.module, "sees_hands", False) and not self._inputs.is_privileged:
             weights = sum(float(parameter.detach().double().sum()) for parameter in self.module.parameters())
             if weights != self._weights_when_probed and policy_reads_hands(self.module):
                 self._inputs = training_inputs(self.module)
             self._weights_when_probed = weights
-        return self._inputs
 
     def _outputs(self, seen: Seen) -> Sequence[NDArray[Any]]:
         if self._inputs.is_privileged and "hands" not in seen:

@@ -80,7 +80,7 @@ def _check_finite(network: nn.Module, seen: Tensors) -> None:
 
 @torch.no_grad()
 def _check_repeatable(network: nn.Module, seen: Tensors) -> None:
-    """Ask about the first half of the decisions twice, the second time in other company."""
+    """Ask about the first half of the decisions twice, the second time beside other rows."""
     half = len(seen["action_mask"]) // 2
     first_half_twice = {name: torch.cat([tensor[:half], tensor[:half]]) for name, tensor in seen.items()}
     outputs = legal_outputs(network, seen)[:half]

@@ -57,9 +57,6 @@ def test_under_rules_that_the_observation_cannot_show_it_has_the_context_appende
     rules = Rules("classic", **options)
     for observation, space, context in first_observations(rules):
         assert np.array_equal(observation[500:], context) and observation in space
-    game = Game(rules, 0)
-    for observation in (game.observe(1)["observation"], GameBatch([game]).observe(1)[0][0]):
-        assert np.array_equal(observation[500:], game.context(1))
     assert all(
         observation.shape == space.shape == (500,) for observation, space, _ in first_observations(rules, context=False)
     )
@@ -68,6 +65,16 @@ def test_under_rules_that_the_observation_cannot_show_it_has_the_context_appende
 @pytest.mark.parametrize("rules", [Rules(), Rules("zelda", stacking=True, target_score=50), Rules.small("duel-small")])
 def test_under_other_rules_it_has_500_bytes(rules):
     assert all(observation.shape == space.shape == (500,) for observation, space, _ in first_observations(rules))
+
+
+def test_openspiel_appends_it_too():
+    pyspiel = pytest.importorskip("pyspiel")
+    import uno_env.openspiel
+
+    state = pyspiel.load_game(uno_env.openspiel.GAME_NAME, {"teams": 2}).new_initial_state()
+    while state.is_chance_node():
+        state.apply_action(0)
+    assert np.array_equal(state.observation_tensor(1)[500:], state.to_game().context(1))
 
 
 def test_a_default_gymnasium_learner_sees_its_partners_signal():

@@ -14,7 +14,7 @@ from uno_agents._apps.typed import menu_of, move_typed
 from uno_agents._loading.agents import policy_of
 from uno_env import Game, InputError
 from uno_env._render.words import Words
-from uno_env._seats.policy import Policy
+from uno_env._seats.adapter import adapt
 
 AGAINST = ("--against", "casual")
 
@@ -91,7 +91,7 @@ def test_games_that_differ_only_in_secrets_print_the_same(typing, capsys):
     for game in twins_for_seat_0():
         typing("hint\nr1\ndraw\n")
         Terminal(
-            Session(game, dict.fromkeys([1, 2], Policy(Passer()))), 0, lambda: policy_of("support.scenes:Assessor")
+            Session(game, dict.fromkeys([1, 2], adapt(Passer()))), 0, lambda: policy_of("support.scenes:Assessor")
         ).play()
         printed.append(capsys.readouterr().out)
     assert printed[0] == printed[1]
@@ -201,7 +201,7 @@ class Cheat:
 def test_an_agents_illegal_move_does_not_show_its_cards():
     game = position(["red-1 red-2", "blue-1"])
     with pytest.raises(InputError, match="seat 0 gave no legal move") as error:
-        Terminal(Session(game, {0: Policy(Cheat())}), 1, None).play()
+        Terminal(Session(game, {0: adapt(Cheat())}), 1, None).play()
     assert not cards_named(str(error.value))
 
 

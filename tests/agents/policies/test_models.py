@@ -16,12 +16,13 @@ from uno_agents._policies.network import survey, table_inputs
 from uno_agents._policies.network.forward import network_action
 from uno_agents._policies.network.kernels import new_scratch
 from uno_agents._policies.network.memory import write_memory
-from uno_agents._search.agent import SearchAgent
+from uno_agents._search.agent import SearchPolicy
 from uno_agents._search.worlds import likely_worlds, log_likelihoods
 from uno_env import Game, GameBatch, InputError, Rules, encoding
 from uno_env._encoding import layout
 from uno_env._engine.actions import ANY_COLOR
 from uno_env._engine.rng import advance
+from uno_env._seats.adapter import adapt
 
 
 def decisions():
@@ -267,7 +268,8 @@ def test_search_judges_a_move_by_the_critic_at_its_third_choice_from_now():
                 judged.extend(encoding.split(observations)["hand"].sum(axis=1).tolist())
             return masks / 2, np.zeros(len(masks))
 
-    uno_agents.choose(SearchAgent(Drawer(), budget=2), game)
+    prior = adapt(Drawer())
+    uno_agents.choose(SearchPolicy(prior, prior, budget=2, seed=0), game)
     assert sorted(judged) == [7, 9]
 
 

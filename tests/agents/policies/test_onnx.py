@@ -105,7 +105,7 @@ def test_it_gets_the_same_results_on_any_workers_and_its_weights_have_their_own_
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
-        ({"name": "obs"}, "inputs must be among observation, action_mask, context, events"),
+        ({"name": "obs"}, "inputs must be among observation, action_mask, events, context"),
         ({"rows": 5}, "any number of rows"),
         ({"actions": 64}, r"shape \(5, 89\).*not \(5, 64\)"),
         ({"weight": np.float32("nan")}, "NaN"),
@@ -230,7 +230,7 @@ class Branching(Small):
 
 def test_a_module_that_cannot_be_exported_still_trains_and_replaces_no_file(tmp_path, capsys):
     agent = uno_agents.train(Branching(), RULES, out=tmp_path, steps=64, num_envs=8, rollout=8)
-    assert "The weights are in" in capsys.readouterr().err and not (tmp_path / "model.onnx").exists()
+    assert "Its weights are in" in capsys.readouterr().err and not (tmp_path / "model.onnx").exists()
     (tmp_path / "mine.onnx").write_text("kept")
     with pytest.raises(InputError, match=r"Cannot save Branching as ONNX.*a branch"):
         agent.save(tmp_path / "mine.onnx")

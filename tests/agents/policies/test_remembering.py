@@ -18,7 +18,7 @@ from uno_agents._policies.network.model import Model
 from uno_agents._policies.network.table_inputs import ALL_INPUTS, TABLE_INPUTS
 from uno_agents._policies.network.variant_inputs import ACTION_VARIANTS, TABLE_VARIANTS
 from uno_env import BatchEnv, Game, GameBatch, InputError, Rules, encoding
-from uno_env._seats.policy import Policy
+from uno_env._seats.adapter import adapt
 
 HISTORY = 96
 EVERYTHING = [
@@ -81,7 +81,7 @@ class Forgetful:
 @pytest.mark.parametrize("rules", [Rules(num_players=16, max_turns=150), EVERYTHING[0].replace(max_turns=60)])
 def test_compiled_code_act_and_decide_play_the_same_games(rules):
     def moves(agent):
-        played = Lineup(rules, [Policy(agent)], [0] * rules.num_players, 3).play(range(6))
+        played = Lineup(rules, [adapt(agent)], [0] * rules.num_players, 3).play(range(6))
         return [played.game(row).moves for row in range(6)]
 
     assert moves(ModelAgent(model())) == moves(ThroughAct()) == moves(ThroughViews()) != moves(Forgetful())

@@ -164,7 +164,7 @@ def test_act_takes_any_exact_dtype_and_refuses_other_arrays(name):
     assert np.array_equal(uno_agents.load(name).act(observations.astype(np.float32), masks.astype(bool)), expected)
     for bad, message in [
         ((observations[0], masks[0]), r"array\[None\]"),
-        ((observations, masks[:3]), "one mask for each"),
+        ((observations, masks[:3]), "Give one for each"),
         ((observations / 255, masks), "not scaled"),
         ((np.full_like(observations, 255), masks), "outside the observation space"),
         (({"observation": observations}, masks), "must be numbers"),

@@ -122,7 +122,7 @@ class Aware(Small):
 def test_a_network_reads_the_context_in_training_in_play_and_from_its_file(tmp_path):
     rules = Rules("classic", num_players=4, teams=2, signals=True, hand_size=2, max_turns=40)
     agent = uno_agents.train(seeded(Aware), rules, out=tmp_path, **SIZES)
-    step = (batch := BatchEnv(9, 0, rules=rules)).reset()
+    step = (batch := BatchEnv(9, 0, rules=rules, context=False)).reset()
     for own in (agent, uno_agents.load(tmp_path)):
         assert np.allclose(
             own.assess(*step[:2], context=batch.context())[0], agent.probabilities(batch.views()), atol=1e-4

@@ -36,7 +36,7 @@ def _tags(scene: Scene, seat: int) -> list[str]:
         tags.append(counted(fingers, "finger"))
     if view.seats[seat].linked:
         tags.append("linked")
-    tags += scene.words.company(view, seat)
+    tags += scene.words.team_notes(view, seat)
     if view.rules.target_score:
         tags.append(counted(view.seats[seat].score, "point"))
     return tags

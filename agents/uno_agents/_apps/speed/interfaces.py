@@ -22,7 +22,11 @@ def any_move(mask: Any, chance: random.Random) -> int:
 
 
 def batch(rules: Rules, tables: int = TABLES, threads: int = 1, device: str = "cpu") -> Work:
-    env = uno_env.BatchEnv(tables, 0, rules=rules, num_threads=threads, device=device)
+    return stepping(uno_env.BatchEnv(tables, 0, rules=rules, num_threads=threads, device=device))
+
+
+def stepping(env: uno_env.BatchEnv) -> Work:
+    tables = env.num_envs
     env.reset()
 
     def work() -> int:
@@ -71,7 +75,7 @@ def parallel_loop(env: Any) -> Work:
     def work() -> int:
         nonlocal seen
         for _ in range(STEPS_PER_CALL):
-            masks = [(name, own["action_mask"]) for name, own in seen.items()]
+            masks = [(name, arrays["action_mask"]) for name, arrays in seen.items()]
             seen = env.step({name: any_move(mask, chance) for name, mask in masks if 1 in mask.tobytes()})[0]
             seen = seen if env.agents else env.reset()[0]
         return STEPS_PER_CALL

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import uno_env
-from uno_agents._apps.speed.interfaces import STEPS_PER_CALL, TABLES, batch
+from uno_agents._apps.speed.interfaces import STEPS_PER_CALL, TABLES, stepping
 from uno_agents._apps.speed.timing import Work
 from uno_agents._policies.scripted import ScriptedAgent
 from uno_env import Rules
@@ -20,10 +20,11 @@ from uno_env._game.rules import empty_table
 from uno_env._jit.decorators import entry
 
 
-def batch_with_variants(rules: Rules) -> Work:
+def batch_with_variants(rules: Rules, context: bool = False) -> Work:
     teams = 2 if rules.num_players % 2 == 0 and rules.num_players > 2 else None
     options = {"teams": teams, "signals": True, "seven_zero": True, "draw_until_playable": True, "stacking": "mixed"}
-    return batch(rules.replace(blank_rule={"draw": 3, "who": "chosen", "skip": 1}, **options))
+    rules = rules.replace(blank_rule={"draw": 3, "who": "chosen", "skip": 1}, **options)
+    return stepping(uno_env.BatchEnv(TABLES, 0, rules=rules, context=context))
 
 
 def resampling(rules: Rules) -> Work:

@@ -26,6 +26,9 @@ WORKLOADS = {
     "batch": Workload("BatchEnv, 1,024 tables", interfaces.batch),
     "events": Workload("BatchEnv, reading 64 events", interfaces.batch_with_events),
     "variants": Workload("BatchEnv, with every variant on", ours.batch_with_variants),
+    "context": Workload(
+        "BatchEnv, with those and their context", functools.partial(ours.batch_with_variants, context=True)
+    ),
     "resample": Workload("GameBatch.resample, in games", ours.resampling),
     "fill": Workload("filling its output arrays", ours.fill_outputs),
     "aec": Workload("AEC loop", interfaces.aec),
@@ -79,6 +82,7 @@ COMPARISONS = (
     ("batch", "fill"),
     ("events", "batch"),
     ("variants", "batch"),
+    ("context", "batch"),
     ("batch", "resample"),
     ("playouts", "crazy_eights"),
     ("aec", "rlcard"),
