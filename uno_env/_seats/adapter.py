@@ -132,14 +132,20 @@ def _inspect(agent: Any, method_name: str, wrappers: tuple[int, ...] = ()) -> _A
             keywords |= frozenset.intersection(*(inner.keywords for inner in wrapped))
         if wrapped and "events" in keywords and not history:
             history = max(inner.history for inner in wrapped)
+    if not history and "events" in parameters and parameters["events"].default is inspect.Parameter.empty:
+        raise InputError(
+            f"{brief(agent)} takes events in {method_name}, and does not say how many. Give it an attribute such as "
+            "history = 32."
+        )
     return _ArrayMethod(keywords, check_history("An agent's history", history))
 
 
 class AgentAdapter(Policy):
     """The policy of an agent that is not one of ours.
 
-    Its `act` and `assess` get the extra inputs that they name as parameters. One that does not name `context` gets the
-    observation that an environment gives, which has the context appended under rules that need it.
+    Its `act` and `assess` get the extra inputs that they name as parameters, and events only if it has a `history`.
+    One that does not name `context` gets the observation that an environment gives, which has the context
+    appended under rules that need it.
     """
 
     has_memory = True

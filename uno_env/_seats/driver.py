@@ -28,6 +28,7 @@ class AgentFaultError(InputError):
         self.reason = reason
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Another process gets only the message, and not the batch with all its hidden cards."""
         return InputError, self.args
 
 
@@ -91,7 +92,7 @@ class Driver:
         """Play these tables until each is over, or asks a seat that has no agent."""
         rows = rows.copy()
         movers = np.empty_like(rows)
-        self._make_opening_moves(rows)
+        self._answer_forced_questions(rows)
         while True:
             self._play_compiled(rows)
             # This moves the tables that wait for an agent to the front of `rows`, and puts its number in `movers`.
@@ -133,7 +134,7 @@ class Driver:
     def _play_compiled(self, rows: Integers) -> None:
         """Make the moves of those policies at these tables."""
 
-    def _make_opening_moves(self, rows: Integers) -> None:
+    def _answer_forced_questions(self, rows: Integers) -> None:
         """Answer the forced questions that these tables are waiting at."""
         if self.skip_forced:
             self.batch.skip_forced(rows, self.rewards)

@@ -11,15 +11,15 @@ from uno_env._jit.decorators import IntegerRows, Integers
 from uno_env._seats.policy import Policy
 
 _SEATS = np.arange(MAX_PLAYERS)
-_GAPS = _SEATS[:, None] - _SEATS  # How many seats after the second each first seat is.
+_GAPS = _SEATS[:, None] - _SEATS  # `_GAPS[seat, other]` is above 0 where the other seat comes first.
 
 
 class Partners:
     """Gives an agent that has a memory the first of its seats in a team, and a copy of it each of the others.
 
     Args:
-        copies_objects: Whether to copy the caller's own objects too, and not only agents that were loaded by name. An
-            environment does not, since its opponents may be learning as it runs.
+        copies_objects: Whether to copy the caller's own objects too, and not only agents that were loaded by name.
+            Environments and training do not, since such an opponent may be learning while they run.
         allied: The number of an agent whose seats count as one team, whatever the rules.
         seed: For the copies' random numbers.
     """
@@ -53,12 +53,13 @@ class Partners:
         if self._members is None:
             return
         lineup = np.where(batch.num_players[rows, None] > _SEATS, lineups[rows], NO_AGENT)
+        # By table, seat and other seat: whether the other is in the same team, and comes first.
         is_earlier_partner = (_GAPS > 0) & (_GAPS % batch.num_teams(rows)[:, None, None] == 0)
         for number, policy in self._policies.items():
             numbers_of_agent = [other for other, same in self._policies.items() if same.agent is policy.agent]
-            has_agent = np.isin(lineup, numbers_of_agent)
+            has_agent = np.isin(lineup, numbers_of_agent)  # By table and seat, as are the arrays below.
             is_before = _GAPS > 0 if number == self._allied else is_earlier_partner
-            members = (is_before & has_agent[:, None, :]).sum(axis=2)
+            members = (is_before & has_agent[:, None, :]).sum(axis=2)  # It counts the other seats that qualify.
             has_number = lineup == number
             self._members[rows] = np.where(has_number, members, self._members[rows])
             while len(self._copies[number]) < members[has_number].max(initial=0):

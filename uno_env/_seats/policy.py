@@ -27,7 +27,7 @@ class CompiledForm(NamedTuple):
 
 
 class Policy:
-    """A way of playing any seat. The built-in agents are subclasses, and `adapt` wraps anyone else's in one.
+    """A way of playing any seat. Our own agents have subclasses, and `adapt` wraps anyone else's in one.
 
     A policy is asked through `act` with the arrays that `inputs_for` names, or if it `reads_views` through `decide`.
     Neither checks what it is given, and the caller checks that the actions are legal.

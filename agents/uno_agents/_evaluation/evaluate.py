@@ -175,7 +175,7 @@ def evaluate(
             None `against` fills those seats too. The lift is the team's win rate times the number of teams.
         method: "wins" counts them. "playouts" scores each move, which takes far fewer games but more time for each.
             It needs one scripted player or model as the opponent.
-        playouts: The pairs of playouts for a move, up to 20,000. None is 512.
+        playouts: The most pairs of playouts for a move, up to 20,000. None is 512.
         out: A folder for `lift.json`. The same call resumes a run that was killed there.
         records: A folder in which to save the first games.
         record_games: How many, up to 10,000. None is 10.

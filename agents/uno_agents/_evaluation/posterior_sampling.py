@@ -1,13 +1,16 @@
 """Posterior sampling of the hidden cards, given all that one seat has seen and the policy of the other seats.
 
-A *world* is a state of the game that the seat cannot tell from the true one. Playout scoring spreads its rollouts over
+A *world* is a state of the game that the seat cannot tell from the true one. Playout scoring spreads its playouts over
 many worlds, which removes the variance that comes from the others' deals and draws, as AIVAT's imaginary observations
 do. To add no bias, worlds must be drawn from the posterior, and not uniformly: the others' moves say what they hold.
 
-A world is fixed by the order of the deck before the deal, since the moves made are known. The prior over orders is
-uniform. An order's likelihood is 0 if the seat would have seen anything different, and otherwise the probability that
-the others, playing the reference policy, make the moves that they made. The seat's own moves depend only on what it
-saw, so their probability is the same in every world and is left out.
+Every world has the true game's moves, so it is fixed by the order of the deck before the deal. That conditions on a
+little more than the seat knows: any sealed answers, who was asked in secret, and the game's later random numbers. An
+average over worlds is unbiased whatever it is conditioned on, so this costs only some variance.
+
+The prior over orders is uniform. An order's likelihood is 0 if the seat would have seen anything different, and
+otherwise the probability that the others, playing the reference policy, make the moves that they made. The seat's own
+moves depend only on what it saw, so their probability is the same in every world and is left out.
 
 The samples come from a Metropolis chain over orders. A step proposes to swap a card that another seat holds with any
 other hidden card, replays the game from that deck, and accepts by the ratio of the likelihoods. The chain starts at the
@@ -45,7 +48,7 @@ _PAIRS_PER_WORLD = 4
 
 
 def posterior_worlds(game: Game, reference: CompiledForm, pairs: int, rng: int) -> Tables:
-    """Return worlds for the seat asked, as many as are worth having for so many pairs of rollouts.
+    """Return worlds for the seat asked, as many as are worth having for so many pairs of playouts.
 
     The first is the true one. It is the only one if the first order of the deck no longer says where the cards are:
     after a match's first round, once the discards have been shuffled into a new draw pile, or if a Wild Draw Four was
@@ -54,7 +57,7 @@ def posterior_worlds(game: Game, reference: CompiledForm, pairs: int, rng: int) 
     Args:
         game: The true game, at the seat's decision.
         reference: The policy that has played all the other seats.
-        pairs: The pairs of rollouts that will share the worlds.
+        pairs: The pairs of playouts that will share the worlds.
         rng: The seed of the chain's random numbers.
     """
     assert game.seed is not None

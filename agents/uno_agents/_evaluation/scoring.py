@@ -8,14 +8,14 @@ difference lemma:
     agent's win rate = reference policy's win rate in that seat + expected sum of the advantages of the agent's choices
 
 So a game is first played as usual. `score_of` then replays it and returns a sample of the right-hand side, in which who
-really won plays no part. One game's score can be below 0 or above 1. Each Q is estimated by *rollouts*, which the
-options call playouts: games played from the decision to the end. Four things keep the variance low:
+really won plays no part. One game's score can be below 0 or above 1. Each Q is estimated by *playouts*, which
+are games played from the decision to the end. Four things keep the variance low:
 
 - The baseline. Averaged over the seats, the reference policy wins an equal share of the games that have a winner, so
   the first term does not depend on the deal. This is why the agent must take every seat equally often.
-- Only the difference between the two policies is sampled. A decision at which they agree costs no rollouts and adds
-  no noise. Where the agent's probabilities are known, they replace the one action that it happened to take.
-- *Common random numbers*. Rollouts come in pairs, one with an action of each policy, which start from the same hidden
+- Only the difference between the two policies is sampled. A decision at which they agree costs no playouts and adds
+  no noise. The probabilities of a scripted player or a `.npz` model replace the one action that it happened to take.
+- *Common random numbers*. Playouts come in pairs, one with an action of each policy, which start from the same hidden
   cards and have the same draw pile and the same seed.
 - *Posterior sampling*. The pairs are spread over many *worlds*, which are states of the game that the seat cannot tell
   from the true one, so that the estimate averages over the others' cards. See `posterior_sampling`.
@@ -43,7 +43,7 @@ from uno_env._seats.policy import Policy
 from uno_env.encoding import NUM_ACTIONS
 
 METHODS = ("wins", "playouts")
-PLAYOUTS = 512  # By default, the pairs of rollouts for a decision at which the two policies share no action.
+PLAYOUTS = 512  # By default, the pairs of playouts for a decision at which the two policies share no action.
 MAX_PLAYOUTS = 20_000
 _PLAYOUTS_PER_BASELINE_GAME = 4
 _SCORING_STREAM = 9  # Keeps the random numbers of scoring apart from any others that come from a game's seed.
@@ -51,7 +51,7 @@ _ROUNDING = 1e-9  # Probabilities that differ by no more than this are equal.
 
 
 def check_playouts(method: Any, playouts: Any) -> int:
-    """Return the pairs of rollouts for a decision that these options ask for, or 0 if wins are to be counted."""
+    """Return the pairs of playouts for a decision that these options ask for, or 0 if wins are to be counted."""
     if check_choice("method", method, METHODS) == "playouts":
         return PLAYOUTS if playouts is None else check_integer("playouts", playouts, 1, MAX_PLAYOUTS)
     if playouts is not None:
@@ -75,10 +75,10 @@ def score_of(game: Game, scored: Mapping[int, Policy], reference: Policy, playou
     The mean score, over games in which these agents take all seats equally often, estimates their team's win rate.
 
     Args:
-        game: A finished game. Its seed also seeds the rollouts, so the same game always has the same score.
+        game: A finished game. Its seed also seeds the playouts, so the same game always has the same score.
         scored: By seat, the agents to score, all of one team.
         reference: The policy that had every other seat.
-        playouts: The most pairs of rollouts for a decision.
+        playouts: The most pairs of playouts for a decision.
     """
     assert game.seed is not None
     random = np.random.default_rng([_SCORING_STREAM, game.seed])
@@ -115,7 +115,7 @@ def _probabilities(policy: Policy, decision: Game) -> Doubles:
 
 
 def _agent_probabilities(agent: Policy, decision: Game, action_taken: int) -> Doubles:
-    """Return a built-in agent's probabilities, and for any other an unbiased sample: 1 for the action that it took."""
+    """Return a compiled policy's probabilities, and for any other an unbiased sample: 1 for the action that it took."""
     if agent.compiled is not None:
         return _probabilities(agent, decision)
     one_hot = np.zeros(NUM_ACTIONS)
@@ -137,7 +137,7 @@ def _advantage(
     Its positive and negative parts have the same total, the total variation distance between the two policies. So the
     sum is that distance times the expected gap in Q between an action drawn from each part.
 
-    Without `samples_worlds`, all rollouts start from the true hands, which is as unbiased but has more variance.
+    Without `samples_worlds`, all playouts start from the true hands, which is as unbiased but has more variance.
     """
     agent_excess = np.maximum(difference, 0)
     reference_excess = np.maximum(-difference, 0)
@@ -152,10 +152,10 @@ def _advantage(
     else:
         worlds = tables_of(decision)
 
-    # Common random numbers: rollouts i and `pairs + i` have the same world and seed, and differ in their first action.
+    # Common random numbers: playouts i and `pairs + i` have the same world and seed, and differ in their first action.
     world_of_pair = np.arange(pairs) % len(worlds)
     seed_of_pair = random.integers(2**62, size=pairs)
-    won = _roll_out(
+    won = _play_out(
         decision,
         reference,
         worlds,
@@ -166,26 +166,26 @@ def _advantage(
     return float(distance * (won[:pairs].mean() - won[pairs:].mean()))
 
 
-def _roll_out(
+def _play_out(
     decision: Game, reference: Policy, worlds: Tables, world_numbers: Integers, seeds: Integers, first_actions: Integers
 ) -> Any:
-    """Play rollouts from a decision, and return for each whether the team of the seat asked won.
+    """Play playouts from a decision, and return for each whether the team of the seat asked won.
 
-    Rollout i starts in world `world_numbers[i]` with the action `first_actions[i]`, and then the reference policy plays
+    Playout i starts in world `world_numbers[i]` with the action `first_actions[i]`, and then the reference policy plays
     every seat. `seeds[i]` shuffles the draw pile, and seeds both the game's later chance and the policy's.
     """
     tables = taken(worlds, world_numbers)
     redraw_futures(tables, seeds)
 
     def starting_game(row: int) -> Game:
-        """Build a rollout's start as a `Game`, which the batch asks for only if it has to replay that rollout."""
+        """Build a playout's start as a `Game`, which the batch asks for only if it has to replay that playout."""
         table = taken(worlds, world_numbers[row : row + 1])
         redraw_futures(table, seeds[row : row + 1])
         return game_after(decision.rules, table, entries_of(decision))
 
     batch = TableBatch(tables, np.full(len(seeds), decision.rules, object), starting_game)
     if reference.inputs.history:
-        # The true game's events serve for every world, as a built-in agent remembers only what is public.
+        # The true game's events serve for every world, as a compiled policy remembers only what is public.
         batch.keep_events().begin(batch.tables, entries_of(decision))
     games = games_in(batch)
     games.step(first_actions)

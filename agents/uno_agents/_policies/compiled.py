@@ -63,7 +63,7 @@ class CompiledDriver(Driver):
     def _plays_compiled(self, policy: Policy) -> bool:
         return policy.compiled is not None
 
-    def _make_opening_moves(self, rows: Integers) -> None:
+    def _answer_forced_questions(self, rows: Integers) -> None:
         """Do nothing, since `_play_compiled` makes the forced moves too."""
 
     def _play_compiled(self, rows: Integers) -> None:
@@ -72,10 +72,27 @@ class CompiledDriver(Driver):
         if batch.histories is not None:
             rings = batch.histories.rings
             marks = batch.histories.marks
-        games = batch.for_play(CHOICES_PER_CALL)
-        agents = self.lineups, self.rng, self._roster, self._weights
+        tables, pending, potential, answers, scheme = batch.for_play(CHOICES_PER_CALL)
+        recent, inputs, scratch = self._workspace
         num_stalled = play_tables(
-            *games, self.rewards, rows, batch.needs_context, *agents, rings, marks, self._stalled, *self._workspace
+            tables,
+            pending,
+            potential,
+            answers,
+            scheme,
+            self.rewards,
+            rows,
+            batch.needs_context,
+            self.lineups,
+            self.rng,
+            self._roster,
+            self._weights,
+            rings,
+            marks,
+            self._stalled,
+            recent,
+            inputs,
+            scratch,
         )
         if num_stalled:  # Reading their events refills their rings, and `run` then calls this again.
             batch.events(self._stalled[:num_stalled], None, self._history)
@@ -87,6 +104,9 @@ class OpponentsDriver(CompiledDriver):
     def __init__(self, batch: TableBatch, policies: Sequence[Policy]) -> None:
         super().__init__(batch, policies)
         self.rng = np.zeros(batch.size + len(policies), np.int64)
+
+    def seat(self, policies: Sequence[Policy]) -> None:
+        super().seat(policies)
         agents = [id(policy.agent) for policy in policies]
         self._streams = [agents.index(agent) for agent in agents]  # An agent with several numbers has one stream.
         self._roster[:, STREAM] = self._streams

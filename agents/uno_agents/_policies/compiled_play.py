@@ -1,4 +1,4 @@
-"""Playing the built-in policies' moves at a table, in compiled code, from what their seats see.
+"""Playing the moves of scripted players and models at a table, in compiled code, from what their seats see.
 
 A policy is a `style` and its `weights`, which are empty unless the style is NETWORK. Three arrays are working space:
 `recent` for a seat's last events, `inputs` for its observation, context and tallies, and `scratch` for a forward pass.
@@ -68,7 +68,7 @@ def _write_inputs(table: Table, needs_context: bool, weights: Floats, recent: In
     uses_context = reads_context(weights) if len(weights) else needs_context
     if uses_context:
         write_context(table, table.asked, context)
-    elif context[TEAM]:  # Another policy's context is still there.
+    elif context[TEAM]:  # This is 1 in any context, so another policy's is still there.
         for index in range(CONTEXT_SIZE):
             context[index] = 0
     write_memory(recent[: history_in(weights)], inputs)
@@ -125,7 +125,7 @@ def play_tables(
     inputs: Bytes,
     scratch: FloatRows,
 ) -> int:
-    """Make forced moves and built-in policies' moves at these tables, until each ends or needs Python.
+    """Make forced moves and compiled policies' moves at these tables, until each ends or needs Python.
 
     A table also stops if its ring of events has too few for the policy asked. Those tables are listed in `stalled`, and
     their number is returned.

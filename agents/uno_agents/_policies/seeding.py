@@ -1,4 +1,4 @@
-"""Making the agents' random numbers repeatable. Their seeds never come from the seed that names the deals."""
+"""Making the agents' random numbers repeatable. A user's agent never gets a seed that comes from the deals' own."""
 
 import contextlib
 import copy
@@ -50,7 +50,7 @@ def first_rng(seed: int | None) -> int:
 def restarted(policy: Policy, seed: int) -> Policy:
     """The policy, for games that must not depend on which others it has played.
 
-    It is reseeded if it can be, and otherwise copied. The caller's own objects are never copied.
+    It is reseeded if it can be. Otherwise it is copied if we loaded it, and left as it is if it is the caller's object.
     """
     if not policy.reseed(seed) and policy.name is not None:
         with contextlib.suppress(Exception):  # Such as an agent that holds a lock or an open file.

@@ -27,7 +27,7 @@ class TrainState:
         averaged: The moving average of the network's weights, if the run keeps one.
         optimizer: The optimiser's state.
         past: Snapshots of the network's weights, newest first.
-        responses: The weights of the best responses to them, newest first.
+        responses: The weights of the best responses that were trained at those times, newest first.
         curve: For each update, its `steps`, and as `results` the games and the sum of their lifts by opponent.
         fingerprints: What the network, the loss and the opponents were like, so that others are not taken for them.
         sample: Whether the run's model draws from its policy. None is false for `features`, and otherwise true.

@@ -1,4 +1,9 @@
-"""The learner's tables: who sits at them, and what they pay."""
+"""The learner's tables: who sits at them, and what they pay.
+
+The training loop steps `League.env`, a `BatchEnv`. That hands each step to the league, which as a subclass of `Learners`
+plays the learner's actions, has its driver play the opponents, and deals again where a game ends. The league changes two
+parts of that: `_draw_lineups` says who plays a new game, and `_settle` adds the run's costs to the win reward.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -33,13 +38,13 @@ class League(WeightedOpponents):
         loss_rewards: What a loser is paid at each table.
     """
 
-    def __init__(self, settings: Settings, tables: range, history: int) -> None:
-        """`tables` are this process's share of `num_envs`."""
+    def __init__(self, settings: Settings, share: range, history: int) -> None:
+        """`share` has the numbers of this process's tables, out of `num_envs`. They take the setups in turn."""
         setups = settings.tables
-        rules = [setups[number % len(setups)] for number in tables[: len(setups)]]
-        self.env = BatchEnv(len(tables), rules=rules, history=history, context=False, skip_forced=True)
+        rules = [setups[number % len(setups)] for number in share[: len(setups)]]
+        self.env = BatchEnv(len(share), rules=rules, reward="win", history=history, context=False, skip_forced=True)
         self._settings = settings
-        self._cut_off_is_loss = np.resize(settings.cut_offs_lost(), tables.stop)[tables]
+        self._cut_off_is_loss = np.resize(settings.cut_offs_lost(), share.stop)[share]
 
         self.entries, weights = _entries_and_weights(settings)
         agent_numbers = [NO_AGENT, *range(len(self.entries) - 1)]
@@ -49,7 +54,7 @@ class League(WeightedOpponents):
 
         self._teams = self.batch.num_teams(self.batch.rows)
         self.loss_rewards: Doubles = loss_of(self._teams)
-        self._turns_paid_for = np.zeros(len(tables), np.int64)
+        self._turns_paid_for = np.zeros(len(share), np.int64)
         # For each entry and then mixed tables: the games that have ended, and the sum of the learner's lifts in them.
         self._results = np.zeros((len(self.entries) + 1, 2))
 
@@ -80,6 +85,7 @@ class League(WeightedOpponents):
         return rows
 
     def _draw_lineups(self, rows: Integers, random: np.random.Generator) -> IntegerRows:
+        """By table and seat, the number of an agent, or NO_AGENT where the learner plays."""
         lineups = super()._draw_lineups(rows, random)
         learner_seats = self.seats[rows]
         if RESPONSES in self.entries:
@@ -96,6 +102,7 @@ class League(WeightedOpponents):
         return lineups
 
     def _settle(self, outcome: Outcome) -> None:
+        """Count the games that have ended, and charge every seat for turns and cut-offs."""
         self._count_results(outcome)
         outcome.paid[:] += (self._costs(outcome) * self.loss_rewards)[:, None]
 

@@ -14,7 +14,10 @@ from uno_agents._training.privileged_features import PRIVILEGED_INPUTS
 from uno_env.encoding import OBSERVATION_SIZE
 
 PRIVILEGED = "privileged"
-"""The name of the input that tells the critic of the hidden cards."""
+"""The name of the input with which `critic_sees_cards` tells the critic of the hidden cards, in three games of four.
+
+It goes only to the trainer's own weights. The input `hands`, which a network may ask for itself, is another thing.
+"""
 _PRIVILEGED_SCALE = 0.5
 _CORRECTION_WIDTH = 128
 _LARGEST_INPUT = 8
@@ -33,7 +36,8 @@ class Learner(nn.Module):
     values get a correction from a small network beside it. Either way they reach no policy, and no saved agent.
 
     Attributes:
-        critic_only: Whether the logits are cut off from the gradients, as they are while the critic warms up.
+        critic_only: Whether the logits are cut off from the gradients, as they are while the critic warms up. Any
+            layers that the policy shares with the critic still learn.
     """
 
     def __init__(self, network: nn.Module, critic_sees_cards: bool) -> None:

@@ -55,7 +55,11 @@ class Loop:
 
     @torch.no_grad()
     def collect(self) -> Rollout:
-        """Play `rollout` decisions at every table, and return the transitions that have finished."""
+        """Play `rollout` decisions at every table, and return the transitions that have finished.
+
+        A seat's last decision has no successor yet, so it waits for the next call. It is then learned from one update
+        late, with the value and the probability that the earlier weights gave it, and PPO's ratio corrects for that.
+        """
         for _ in range(self._settings.rollout):
             input_names = self._play_one_decision()
 

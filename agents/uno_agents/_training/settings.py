@@ -124,7 +124,47 @@ def name_in_settings(setting: str, given: Any, objects: Objects) -> str:
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
-    """The settings of a run, which docs/training.md explains. A run that starts with no seed draws one."""
+    """The settings of a run. docs/training.md has their limits, and the defaults that depend on the network.
+
+    Attributes:
+        seed: For the weights, the deals and the sampling. A run that starts with None draws one.
+        steps: The learner's decisions in the whole run. The learning rate falls to zero over them.
+        minutes: A limit on the time spent training in one call, or 0 for none.
+        tables: The setups: the rules that the `num_envs` tables take in turn.
+        opponents: Weights by name. `self` is the learner, `past` its snapshots, and `responses` best responses to it.
+        mixed: The share of games in which each seat draws its own opponent.
+        snapshots: How many past selves are kept, and how many responses.
+        snapshot_steps: The decisions between two snapshots.
+        response_steps: The decisions for which each response is trained.
+        network: "features", "plain", "module:Class", or the label of an object.
+        algorithm: "ppo", "mmd", "module:function", or the label of a loss.
+        start_from: A model whose weights `features` starts with.
+        widths: Of the summary, the action head and the critic of `features`.
+        history: The rows of events that our networks read.
+        hide_history: The share of games in which the events are all zeros.
+        critic_sees_cards: Whether the critic is told of the hidden cards.
+        cut_off: What a game that reaches `max_turns` pays: "game" is 0, "loss" a loss, and "auto" see `cut_offs_lost`.
+        cut_off_cost: A further penalty for such a game, as a multiple of the penalty for losing.
+        turn_cost: The same for each time that every seat has had a turn.
+        num_envs: The number of tables, in all processes together.
+        rollout: The decisions at each table for one update.
+        minibatch: The decisions for one gradient step.
+        epochs: The passes over each rollout.
+        loop: A key of `LOOPS`.
+        optimizer: "adam" or "soap".
+        learning_rate: At the start.
+        entropy: The weight of the entropy bonus at the start.
+        entropy_decay: The share of that weight that is gone by the end.
+        discount: For each of a seat's decisions.
+        gae_lambda: Of the generalised advantage estimate.
+        normalize_advantages: Whether each minibatch's advantages get a mean of 0 and a deviation of 1.
+        clip: How far PPO's ratio may move from 1.
+        kl_coef: For "mmd", the weight of the divergence from the policy that played.
+        warm_up_steps: The first decisions, during which only the critic learns.
+        averaging: The agent gets a moving average of the weights over about this share of the steps so far. 0 is none.
+        threads: For torch.
+        precision: Torch's, for matrix products.
+    """
 
     seed: int | None = None
     steps: int = 10_000_000
@@ -223,7 +263,11 @@ class Settings:
             raise InputError(f"In the settings file {path}: {error}") from None
 
     def cut_offs_lost(self) -> list[bool]:
-        """For each setup, whether a cut-off is a loss. The default limit is only a guard, so stalling must not pay."""
+        """For each setup, whether a cut-off is a loss.
+
+        Rules that set their own `max_turns` are taken to mean it, as the small games do, and a cut-off pays 0. The
+        default is only a guard against endless games, so there stalling must not pay better than losing.
+        """
         if self.cut_off == "auto":
             default_limit = Rules().max_turns
             return [rules.max_turns == default_limit for rules in self.tables]

@@ -38,6 +38,7 @@ def train(
         rules: A `Rules` object, a list of them, or None for the defaults.
         out: A folder for the model, its checkpoint and its curve. With None, nothing is written.
         resume: Go on with the run in `out`. Give the same arguments again, though `steps` and `minutes` may change.
+            `steps` is the total for the whole run, and `minutes` counts from this call.
         callback: After each update, it is given the steps so far and an agent that plays as the network then does.
         device: Where the network runs, such as "cuda".
         sample: Whether the agents and the model in `out` draw from the policy, or else play the likeliest move.
@@ -46,6 +47,7 @@ def train(
 
     Raises:
         InputError: If an argument or a setting cannot be used, or the network fails its rehearsal.
+        KeyboardInterrupt: After Ctrl-C or `kill`, once the update is finished and any `out` has been written.
     """
     if rules is not None and "tables" in settings:
         raise InputError("rules and tables say the same thing. Give one of them.")

@@ -161,7 +161,7 @@ class Trainer:
 
     @property
     def is_features(self) -> bool:
-        return _plays_compiled(self.network)
+        return _is_features(self.network)
 
     def agent(self, sample: bool | None = None) -> NetworkAgent:
         """Return an agent with a copy of the weights: their moving average if the run keeps one, or else the latest.
@@ -213,12 +213,15 @@ class Trainer:
                 raise InputError(f"The loss or its gradients were not finite, so nothing more is saved. {NAN_CAUSES}")
         return update.figures
 
+    @torch.no_grad()
     def _update_average(self, steps_before: int) -> None:
+        """Move the average towards the latest weights, so that it spans the last `averaging` share of the run."""
         if self._averaged is None:
             return
         update_share = 1 - steps_before / self.state.steps
         weight = min(update_share / self.settings.averaging, 1)
-        for mean, latest in zip(self._averaged.state_dict().values(), self.network.state_dict().values(), strict=True):
+        means = [*self._averaged.parameters(), *self._averaged.buffers()]
+        for mean, latest in zip(means, [*self.network.parameters(), *self.network.buffers()], strict=True):
             if mean.is_floating_point():
                 mean.lerp_(latest, weight)
             else:
@@ -232,7 +235,7 @@ class Trainer:
         return {name: results[names == name].sum(axis=0).tolist() for name in met}
 
     def _opponent(self, weights: Tensors, name: str) -> Policy:
-        """An opponent with these weights. Responses play their best, and the rest sample, as the learner does."""
+        """An opponent with these weights. A response plays its likeliest move, and the rest sample."""
         network = copy_of(self.network)
         network.load_state_dict(weights)
         agent = _agent_of(network, sample=name != RESPONSES, seed=self._seed_for(name))
@@ -269,7 +272,7 @@ class Trainer:
             response_steps=0,
             warm_up_steps=0,
             steps=self.settings.response_steps,
-            seed=self.state.steps,
+            seed=self._seed_for("response"),
             learning_rate=self.settings.learning_rate / 2,
         )
         objects = self._objects | {
@@ -283,13 +286,13 @@ class Trainer:
         return trainer.network
 
 
-def _plays_compiled(network: nn.Module) -> TypeGuard[Features]:
+def _is_features(network: nn.Module) -> TypeGuard[Features]:
     """Only `Features` itself has a compiled form, since a subclass may have another `forward`."""
     return type(network) is Features
 
 
 def _agent_of(network: nn.Module, sample: bool, seed: int, notes: dict[str, Any] | None = None) -> NetworkAgent:
-    if _plays_compiled(network):
+    if _is_features(network):
         return ModelAgent(network.export(notes), sample, seed)
     return TorchAgent(network, sample, seed)
 

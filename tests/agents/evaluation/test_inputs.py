@@ -164,6 +164,14 @@ def test_choose_says_what_to_do_with_other_environments(make):
         uno_agents.choose("casual", make())
 
 
+def test_an_agent_that_takes_events_must_say_how_many():
+    class Vague:
+        def act(self, observations, action_masks, events): ...
+
+    with pytest.raises(InputError, match="history = 32"):
+        uno_agents.evaluate(Vague())
+
+
 def test_an_agent_is_anything_with_act_or_decide():
     class Deciding:
         def decide(self, views): ...

@@ -67,6 +67,14 @@ def test_the_agent_gets_the_average_of_the_weights_and_a_resumed_run_keeps_it(tm
     assert torch.equal(weights_of(uno_agents.train(Small, RULES, resume=True, **settings)), weights_of(agent))
 
 
+def test_a_tied_weight_is_averaged_once():
+    module, latest = seeded(), []
+    module.alias = module.value
+    settings = SIZES | {"averaging": 1}
+    agent = uno_agents.train(module, RULES, callback=lambda *_: latest.append(module.value.bias.item()), **settings)
+    assert agent.module.value.bias.item() == pytest.approx(np.mean(latest))
+
+
 class OneHead(Small):
     def forward(self, seen):
         logits, _ = super().forward(seen)

@@ -98,9 +98,9 @@ class Model:
     @classmethod
     def checked(cls, widths: Any, stored: dict[str, Any], notes: dict[str, Any], history: int = 0) -> "Model":
         """Return a model of these arrays, which must have the shapes that the widths give, and be finite."""
-        widths = check_widths(widths)
+        summary, head, critic = widths = check_widths(widths)
         arrays = {}
-        for layer, (inputs, outputs) in layer_shapes(*widths, _inputs_of(stored)).items():
+        for layer, (inputs, outputs) in layer_shapes(summary, head, critic, _inputs_of(stored)).items():
             shapes = {f"{layer}.weight": (outputs, inputs), f"{layer}.bias": (outputs,)}
             for name, shape in shapes.items():
                 array = stored[name].astype(np.float32)
