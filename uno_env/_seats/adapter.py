@@ -77,6 +77,10 @@ class NativeAgent:
         _policy.agent_class = type(self)
 
 
+def _is_native(agent: Any) -> bool:
+    return isinstance(agent, NativeAgent) and agent._is_native
+
+
 def adapt(agent: Any, name: str | None = None, privileged: bool = False) -> Policy:
     """Return an agent's policy.
 
@@ -87,9 +91,9 @@ def adapt(agent: Any, name: str | None = None, privileged: bool = False) -> Poli
     """
     if isinstance(agent, Policy):
         return agent
-    if not isinstance(agent, NativeAgent) or not agent._is_native:
+    if not _is_native(agent):
         return AgentAdapter(agent, name)
-    policy = agent._policy
+    policy: Policy = agent._policy
     if name is not None:
         policy = copy.copy(policy)
         policy.name = name
@@ -102,16 +106,23 @@ def adapt(agent: Any, name: str | None = None, privileged: bool = False) -> Poli
 
 
 class _ArrayMethod(NamedTuple):
-    """An agent's `act` or `assess`: the extra inputs that it takes as keywords, and its rows of events."""
+    """What an agent's `act` or `assess` takes.
+
+    Attributes:
+        keywords: The extra inputs to pass by name.
+        history: The rows of events, if those are among them.
+        keeps_context_apart: Whether its observations must have 500 bytes even where the rules need the context.
+    """
 
     keywords: frozenset[str] = frozenset()
     history: int = 0
+    keeps_context_apart: bool = False
 
 
 def _inspect(agent: Any, method_name: str, wrappers: tuple[int, ...] = ()) -> _ArrayMethod | None:
     """Find what one of an agent's methods takes, from its parameters. Returns None if it has no such method.
 
-    A method with `**kwargs` is taken to pass them on. So it also gets what all the agents in its attributes take.
+    A method with `**kwargs` may pass them on. So it also gets what all the agents in its attributes take.
     """
     method = _method(agent, method_name)
     if method is None:
@@ -122,22 +133,38 @@ def _inspect(agent: Any, method_name: str, wrappers: tuple[int, ...] = ()) -> _A
         return _ArrayMethod()
     keywords = frozenset(parameters).intersection(PUBLIC_EXTRAS)
     history = getattr(agent, "history", 0) if "events" in keywords else 0
+    keeps_context_apart = "context" in keywords and not _is_native(agent)  # Our own agents take either form.
 
+    wrapped = []
     if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
         wrappers += (id(agent),)
-        inside = [value for value in getattr(agent, "__dict__", {}).values() if is_agent(value)]
-        found = [_inspect(inner, method_name, wrappers) for inner in inside if id(inner) not in wrappers]
+        found = [_inspect(inner, method_name, wrappers) for inner in _agents_in(agent) if id(inner) not in wrappers]
         wrapped = [inner for inner in found if inner is not None]
-        if wrapped:
-            keywords |= frozenset.intersection(*(inner.keywords for inner in wrapped))
-        if wrapped and "events" in keywords and not history:
+    if wrapped:
+        keywords |= frozenset.intersection(*(inner.keywords for inner in wrapped))
+        keeps_context_apart |= "context" in keywords and any(inner.keeps_context_apart for inner in wrapped)
+        if "events" in keywords and not history:
             history = max(inner.history for inner in wrapped)
+
     if not history and "events" in parameters and parameters["events"].default is inspect.Parameter.empty:
         raise InputError(
             f"{brief(agent)} takes events in {method_name}, and does not say how many. Give it an attribute such as "
             "history = 32."
         )
-    return _ArrayMethod(keywords, check_history("An agent's history", history))
+    return _ArrayMethod(keywords, check_history("An agent's history", history), keeps_context_apart)
+
+
+def _agents_in(wrapper: Any) -> list[Any]:
+    """The agents that are among an object's attributes, or in a list or a dict that is."""
+    candidates: list[Any] = []
+    for value in getattr(wrapper, "__dict__", {}).values():
+        if isinstance(value, dict):
+            candidates += value.values()
+        elif isinstance(value, list | tuple):
+            candidates += value
+        else:
+            candidates.append(value)
+    return [candidate for candidate in candidates if is_agent(candidate)]
 
 
 class AgentAdapter(Policy):
@@ -178,13 +205,13 @@ class AgentAdapter(Policy):
         methods = self._methods.values()
         keywords = [keyword for method in methods for keyword in method.keywords]
         history = max((method.history for method in methods), default=0)
-        appends_context = needs_context and any("context" not in method.keywords for method in methods)
+        appends_context = needs_context and not all(method.keeps_context_apart for method in methods)
         return Inputs.of(keywords, history, appends_context)
 
     def _call(self, method_name: str, seen: Seen) -> Any:
         method = self._methods[method_name]
         observations = seen["observation"]
-        if "context" in method.keywords:  # Only its other method may want that appended.
+        if method.keeps_context_apart:  # Only its other method may want that appended.
             observations = np.ascontiguousarray(observations[:, :OBSERVATION_SIZE])
         extras = {}
         for name in method.keywords:
@@ -240,16 +267,19 @@ class AgentAdapter(Policy):
 def _separate_copy(agent: Any) -> Any:
     """A deep copy, except that it shares any attribute that cannot be copied, such as a lock, a file or a client."""
     with contextlib.suppress(Exception):  # An object can refuse in any way.
-        return copy.deepcopy(agent)
+        copied = copy.deepcopy(agent)
+        if type(copied) is type(agent):  # A wrapper's `__getattr__` may have passed the request to the agent inside.
+            return copied
     try:
-        copied = copy.copy(agent)
+        copied = object.__new__(type(agent))
         attributes = vars(copied)
-    except Exception as error:
+    except TypeError as error:
         raise InputError(
             f"{brief(agent)} has several seats of a team, and cannot be copied for them ({error}). Give each of "
             "those seats an object of its own."
         ) from None
-    for name, value in attributes.items():
+    for name, value in vars(agent).items():
+        attributes[name] = value
         with contextlib.suppress(Exception):
-            attributes[name] = copy.deepcopy(value)
+            attributes[name] = _separate_copy(value) if is_agent(value) else copy.deepcopy(value)
     return copied

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from uno_env._checks import InputError, check_device, check_known
-from uno_env._encoding.layout import OBSERVATION_SIZE
+from uno_env._encoding.layout import NUM_PLAYERS, OBSERVATION_SIZE
 from uno_env._encoding.observation import find_excess
+from uno_env._game.bounds import CONTEXT_SECTIONS
 from uno_env._jit.devices import CPU, Device, is_on_gpu
 from uno_env._seats.inputs import FIELDS, WIDE_OBSERVATION_SIZE, Inputs, Seen
 
@@ -28,7 +29,7 @@ def check_seen(given: Mapping[str, Any], inputs: Inputs, device: Device = CPU) -
     for name in ("observation", "action_mask"):
         arrays.setdefault(name, np.asarray(None))
     observations = arrays["observation"]
-    if observations.shape[1:] == (WIDE_OBSERVATION_SIZE,):
+    if _has_context_appended(observations):
         arrays["observation"] = observations[:, :OBSERVATION_SIZE]
         if "context" in inputs.extras:
             arrays.setdefault("context", observations[:, OBSERVATION_SIZE:])
@@ -41,6 +42,14 @@ def check_seen(given: Mapping[str, Any], inputs: Inputs, device: Device = CPU) -
     if device.finds(find_excess, rows, seen["observation"]):
         raise InputError("An observation is outside the observation space. Pass the environment's own.")
     return seen
+
+
+def _has_context_appended(observations: Any) -> bool:
+    """Other arrays can have the same width, as a flat one with 16 events does. A context repeats `num_players`."""
+    if observations.shape[1:] != (WIDE_OBSERVATION_SIZE,):
+        return False
+    in_context = OBSERVATION_SIZE + CONTEXT_SECTIONS["num_players"].start
+    return bool((observations[:, NUM_PLAYERS] == observations[:, in_context]).all())
 
 
 def _as_array(name: str, given: Any, device: Device) -> Any:

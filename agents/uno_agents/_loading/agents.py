@@ -15,6 +15,7 @@ from uno_agents._policies.onnx_agent import load_onnx
 from uno_agents._policies.scripted import ScriptedAgent, ScriptedPolicy
 from uno_agents._policies.scripted_moves import STYLE_NAMES
 from uno_agents._policies.seeding import globals_seeded
+from uno_agents._policies.torch_agent import weights_file
 from uno_agents._search.agent import SearchAgent, SearchPolicy
 from uno_env import InputError
 from uno_env._checks import brief, check_known, check_seed, needs_extra, plain_name, unknown
@@ -46,6 +47,9 @@ def _model_in(folder: Path) -> Path:
         return folder / ONNX_NAME
     if (folder / CHECKPOINT_NAME).exists() and not (folder / MODEL_NAME).exists():
         message = f"The run in {folder} has not written its model. Resume it, and it will when it stops."
+        weights = weights_file(folder / ONNX_NAME)
+        if weights.exists():
+            message = f"The network of the run in {folder} could not be exported. Its weights are in {weights}."
         if (folder / EARLIER_ONNX_NAME).exists():
             message += f" The model from before it was last resumed is {folder / EARLIER_ONNX_NAME}."
         raise InputError(message)

@@ -139,8 +139,20 @@ def _inputs_in(space: str) -> Inputs | None:
     history = shapes["events"][0] if shapes.get("events") else 0
     appends_context = shapes.get("observation") == (WIDE_OBSERVATION_SIZE,)
     inputs = Inputs.of(shapes.keys() & set(PUBLIC_EXTRAS), history, appends_context)
+    if appends_context and not _has_our_bounds(space, inputs):
+        return None
     expected_shapes = {name: inputs.shape(name) for name in ("observation", *inputs.extras)}
     return inputs if shapes == expected_shapes else None
+
+
+def _has_our_bounds(space: str, inputs: Inputs) -> bool:
+    """Whether a space's repr has the bounds of our observation. A dict that was flattened can have its width too."""
+    numbers = " ".join(re.findall(r"\d+", space))
+    for wide_spaces in (False, True):
+        highest = inputs.highest("observation", wide_spaces)
+        if " ".join(str(number) for number in highest) in numbers:
+            return True
+    return False
 
 
 def _was_normalised(data: dict[str, Any]) -> bool:
@@ -173,7 +185,7 @@ def _read_model(path: Path) -> tuple[Layers, str, bool]:
         data = json.loads(members["data"])
         layers = _policy_layers(data, tensors_in(members["policy.pth"]))
         space = data["observation_space"]
-        space_repr = space.get("spaces") or f"Box(0, 255, {tuple(space['_shape'])}, {space['dtype']})"
+        space_repr = space.get("spaces") or f"Box(0, {space['high']}, {tuple(space['_shape'])}, {space['dtype']})"
         return Layers(layers), space_repr, _was_normalised(data)
     except InputError as error:
         cause = str(error).rstrip(".")

@@ -11,6 +11,7 @@ from uno_agents._policies.masks import masked_softmax, one_hot, sample_actions
 from uno_env._checks import InputError, brief, check_flag, check_seed
 from uno_env._engine.actions import NUM_ACTIONS
 from uno_env._envs.batch import BatchEnv, tables_in
+from uno_env._game.rules import Rules
 from uno_env._jit.decorators import DoubleRows, Integers
 from uno_env._seats.inputs import FIELDS, Inputs, Seen
 from uno_env._seats.policy import Policy
@@ -23,9 +24,9 @@ NAN_CAUSES = (
 
 
 @functools.cache
-def example(inputs: Inputs, rows: int = 5) -> Seen:
+def example(inputs: Inputs, rows: int = 5, setups: tuple[Rules, ...] = (Rules(),)) -> Seen:
     """Real decisions to try a network on. They are shared, so do not change them."""
-    env = BatchEnv(rows, seed=0, history=inputs.history)
+    env = BatchEnv(rows, seed=0, rules=setups, history=inputs.history)
     env.reset()
     for _ in range(10):
         env.step(env.sample_actions())

@@ -1,5 +1,6 @@
 """A torch module as a policy and as an agent. Only their use imports torch."""
 
+import copy
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,21 @@ from uno_agents._policies.neural import MAX_EVENTS, NeuralPolicy, check_outputs,
 from uno_agents._policies.onnx_export import ExportError, write_onnx
 from uno_env._checks import InputError, brief, check_integer
 from uno_env._files import PathLike, check_path
+from uno_env._game.rules import Rules
 from uno_env._seats.inputs import FIELDS, PUBLIC_EXTRAS, Inputs, Seen
+from uno_env._seats.policy import Policy
 
-_PROBE_ROWS = 128
+_PROBE_ROWS = 256
+# A policy may use the hands only under some rules, such as its partner's where it has one.
+_PROBE_RULES = (
+    Rules(),
+    Rules(num_players=16, hand_size=2, teams=2),
+    Rules(num_players=6, hand_size=3, teams=3, signals=True, speed_play="everyone"),
+    Rules("classic", num_players=2, hand_size=2),
+    Rules("classic", num_players=4, teams=2, signals=True),
+    Rules("classic", num_players=3, seven_zero=True, draw_until_playable=True, stacking="mixed", target_score=100),
+    Rules("star-wars", num_players=5, blank_rule="swap-hands", must_play=True),
+)
 
 
 def history_of(module: Any) -> int:
@@ -66,13 +79,14 @@ def policy_reads_hands(module: Any) -> bool:
     """Whether the hands change the module's logits. If they do not, it uses them only as labels or for its critic."""
     if not training_inputs(module).is_privileged:
         return False
-    with_hands, _ = _run(module, example(training_inputs(module), _PROBE_ROWS))
-    without_hands, _ = _run(module, example(public_inputs(module), _PROBE_ROWS))
+    with_hands, _ = _run(module, example(training_inputs(module), _PROBE_ROWS, _PROBE_RULES))
+    without_hands, _ = _run(module, example(public_inputs(module), _PROBE_ROWS, _PROBE_RULES))
     return not np.array_equal(with_hands, without_hands, equal_nan=True)
 
 
 class TorchPolicy(NeuralPolicy):
     has_value = True
+    has_memory = True  # Nothing stops a module from keeping something between calls.
 
     def __init__(self, module: Any, sample: bool, seed: int | None) -> None:
         super().__init__(public_inputs(module), sample, seed)
@@ -101,6 +115,13 @@ class TorchPolicy(NeuralPolicy):
         if self._inputs.is_privileged and "hands" not in seen:
             raise self._inputs.missing("hands")
         return _run(self.module, seen)
+
+    def copy(self) -> Policy:
+        from uno_agents._policies.torch_modules import copy_of
+
+        copied = copy.copy(self)
+        copied.module = copy_of(self.module)
+        return copied
 
     def __repr__(self) -> str:
         return f"<agent of a {type(self.module).__name__}>"

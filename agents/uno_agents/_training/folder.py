@@ -1,7 +1,9 @@
 """The files of a training run."""
 
+import contextlib
 import errno
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from uno_agents._loading.agents import CHECKPOINT_NAME, EARLIER_ONNX_NAME, MODEL_NAME, ONNX_NAME
@@ -30,7 +32,7 @@ def check_unused(out: Path, settings: Settings | None = None) -> None:
 class RunFolder:
     """Keeps a run's files up to date. Making one writes the settings and a checkpoint.
 
-    A model in the folder always has the weights of the checkpoint beside it. A `features` model is written with each
+    A model in the folder is never older than the checkpoint beside it. A `features` model is written with each
     checkpoint. An ONNX file takes seconds to make, so it is written at the end, and an earlier one is renamed first.
     """
 
@@ -46,30 +48,37 @@ class RunFolder:
             rename(path / ONNX_NAME, path / EARLIER_ONNX_NAME)
 
     def save(self) -> None:
-        self._trainer.checkpoint().save(self.path / CHECKPOINT_NAME)
+        """Write the checkpoint, and a `features` model."""
+        with _unless_open():
+            self._trainer.checkpoint().save(self.path / CHECKPOINT_NAME)
         if self._trainer.is_features:
-            self._trainer.agent().save(self.path / MODEL_NAME)
-
-    def save_unless_open(self) -> None:
-        """Save, unless another program has a file open, as on Windows it may. The next save will try again."""
-        try:
-            self.save()
-        except OSError as error:
-            if error.errno != errno.EBUSY:
-                raise
-            print(f"{error.strerror} Training goes on.", file=sys.stderr)
+            with _unless_open():
+                self._trainer.agent().save(self.path / MODEL_NAME)
 
     def finish(self) -> Path | None:
         """Write everything. Returns the model's path, or None if the network could not be exported."""
         self._trainer.note_opponents()
-        self.save()
-        draw_curve(self._trainer.state.curve, self.path / CURVE_NAME)
-        if self._trainer.is_features:
-            return self.path / MODEL_NAME
+        with _unless_open():
+            self._trainer.checkpoint().save(self.path / CHECKPOINT_NAME)
+        with _unless_open():
+            draw_curve(self._trainer.state.curve, self.path / CURVE_NAME)
+        model = self.path / (MODEL_NAME if self._trainer.is_features else ONNX_NAME)
         try:
-            self._trainer.agent().save(self.path / ONNX_NAME)
+            self._trainer.agent().save(model)
         except ExportError as error:
             print(error, file=sys.stderr)
             return None
-        (self.path / EARLIER_ONNX_NAME).unlink(missing_ok=True)
-        return self.path / ONNX_NAME
+        if model.name == ONNX_NAME:
+            (self.path / EARLIER_ONNX_NAME).unlink(missing_ok=True)
+        return model
+
+
+@contextlib.contextmanager
+def _unless_open() -> Iterator[None]:
+    """Go on without replacing a file that another program has open, which Windows does not allow."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno != errno.EBUSY:
+            raise
+        print(f"{error.strerror} It keeps its earlier contents, and the run goes on.", file=sys.stderr)

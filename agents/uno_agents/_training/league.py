@@ -1,8 +1,8 @@
 """The learner's tables: who sits at them, and what they pay.
 
-The training loop steps `League.env`, a `BatchEnv`. That hands each step to the league, which as a subclass of `Learners`
-plays the learner's actions, has its driver play the opponents, and deals again where a game ends. The league changes two
-parts of that: `_draw_lineups` says who plays a new game, and `_settle` adds the run's costs to the win reward.
+The training loop steps `League.env`, a `BatchEnv`, which hands each step to the league. As a subclass of `Learners`, it
+plays the learner's actions, has its driver play the opponents, and deals again where a game ends. It changes two parts
+of that: `_draw_lineups` says who plays a new game, and `_settle` adds the run's costs to the win reward.
 """
 
 from collections.abc import Mapping, Sequence

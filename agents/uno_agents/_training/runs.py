@@ -131,7 +131,7 @@ def run(trainer: Trainer, out: Path | None, callback: Callback | None = None) ->
             if folder is not None:
                 folder.log.write(figures, state.steps)
                 if time.monotonic() - last_saved > _CHECKPOINT_SECONDS:
-                    folder.save_unless_open()
+                    folder.save()
                     last_saved = time.monotonic()
         model = None if folder is None else folder.finish()
         processes.wait_for_all()  # No process goes on to read the files before they are written.

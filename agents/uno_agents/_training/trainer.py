@@ -23,14 +23,7 @@ from uno_agents._training.building import build_algorithm, build_network, build_
 from uno_agents._training.checkpoint import TrainState
 from uno_agents._training.components import Components, TrainingLoop
 from uno_agents._training.distributed import ONE_PROCESS, Processes
-from uno_agents._training.fingerprints import (
-    NETWORK,
-    check_unchanged,
-    loss_fingerprint,
-    merged,
-    network_fingerprint,
-    opponent_fingerprints,
-)
+from uno_agents._training.fingerprints import add_opponent_digests, check_unchanged, code_fingerprints, opponent_digests
 from uno_agents._training.league import MIXED
 from uno_agents._training.learner import (
     Learner,
@@ -138,16 +131,19 @@ class Trainer:
 
     def _take_fingerprints(self) -> None:
         """Note what the network, the loss and the opponents are like, and refuse any that has changed."""
-        fingerprints = {NETWORK: network_fingerprint(self.network, self._trial)}
-        fingerprints |= loss_fingerprint(self._algorithm, self.network, self._trial, self.settings)
-        fingerprints |= opponent_fingerprints(self._fixed_opponents)
-        check_unchanged(self.state.fingerprints, fingerprints)
-        self.state.fingerprints = merged(self.state.fingerprints, fingerprints)
+        stored = self.state.fingerprints
+        current = code_fingerprints(self.network, self._algorithm, self._trial, self.settings, stored)
+        digests = opponent_digests(self._fixed_opponents)
+        if stored:
+            check_unchanged(stored, current, digests)
+        else:
+            self.state.fingerprints = current
+            add_opponent_digests(current, digests)
 
     def note_opponents(self) -> None:
         """Add the opponents as they are now to any fingerprints that have been taken."""
         if self.state.fingerprints:
-            self.state.fingerprints = merged(self.state.fingerprints, opponent_fingerprints(self._fixed_opponents))
+            add_opponent_digests(self.state.fingerprints, opponent_digests(self._fixed_opponents))
 
     def checkpoint(self) -> TrainState:
         """Return the whole state. It shares its tensors with the trainer, so save it before the next update."""
@@ -156,7 +152,6 @@ class Trainer:
             learner=self.learner.state_dict(),
             averaged=None if self._averaged is None else self._averaged.state_dict(),
             optimizer=self.optimizer.state_dict(),
-            fingerprints=self.state.fingerprints | {NETWORK: network_fingerprint(self.network, self._trial)},
         )
 
     @property
@@ -220,12 +215,11 @@ class Trainer:
             return
         update_share = 1 - steps_before / self.state.steps
         weight = min(update_share / self.settings.averaging, 1)
-        means = [*self._averaged.parameters(), *self._averaged.buffers()]
-        for mean, latest in zip(means, [*self.network.parameters(), *self.network.buffers()], strict=True):
-            if mean.is_floating_point():
+        for mean, latest in zip(self._averaged.parameters(), self.network.parameters(), strict=True):
+            if latest.requires_grad:
                 mean.lerp_(latest, weight)
-            else:
-                mean.copy_(latest)
+        for copied, latest_buffer in zip(self._averaged.buffers(), self.network.buffers(), strict=True):
+            copied.copy_(latest_buffer)
 
     def _results_by_opponent(self) -> dict[str, list[float]]:
         """The games that ended in this update, in all processes, and the sum of the learner's lifts in them."""

@@ -112,6 +112,27 @@ class Bare(Passing):
         return self.agent.act(observations, action_masks)
 
 
+class Dropping(Passing):
+    def act(self, observations, action_masks, **kwargs):
+        return self.agent.act(observations, action_masks)
+
+
+class Listing:
+    def __init__(self, agent):
+        self.agents = [agent]
+
+    def act(self, *args, **kwargs):
+        return self.agents[0].act(*args, **kwargs)
+
+
+class Delegating:
+    def __init__(self, agent):
+        self.agent = agent
+
+    def __getattr__(self, name):
+        return getattr(self.agent, name)
+
+
 class WithContext(Passing):
     def act(self, observations, action_masks, context):
         assert observations.shape[1] == 500
@@ -124,7 +145,8 @@ def test_a_wrapper_passes_on_what_the_agent_inside_it_reads():
     def moves(agent):
         return [uno_agents.play([agent] * 4, SEVEN_ZERO, games=4, seed=0).game(number).moves for number in range(4)]
 
-    assert moves(ppo) == moves(Passing(ppo)) == moves(Passing(Passing(ppo)))
+    assert moves(ppo) == moves(Passing(ppo)) == moves(Passing(Passing(ppo))) == moves(Listing(ppo))
+    assert moves(Bare(ppo)) == moves(Dropping(ppo)) == moves(Passing(WithContext(ppo)))
     assert (
         moves(Bare(ppo)) == moves(WithContext(ppo)) == moves(Passing(Bare(ppo))) != moves(ppo)
     )  # These have no events.
@@ -211,6 +233,7 @@ class Eavesdropping:
         lambda agent: uno_agents.evaluate(agent, "casual", PAIRS, 8, partner=agent),
         lambda agent: uno_agents.evaluate("casual", agent, PAIRS, 8, partner="self"),
         lambda agent: uno_agents.evaluate(Eavesdropping(teams=1), "casual", Rules(num_players=4), 8, team=3),
+        lambda agent: uno_agents.evaluate(Delegating(agent), "casual", PAIRS, 8, partner="self"),
         lambda agent: uno_agents.play([agent] * 6, PAIRS.replace(num_players=6), 6),
         lambda agent: uno_agents.play_out(GameBatch([Game(PAIRS, 0)]), agent),
     ],
@@ -292,6 +315,22 @@ class TestHands:
         ]
         assert lifts[0] == lifts[1]
 
+    def test_so_is_one_that_reads_only_its_partners(self, peeking):
+        def hide_opponents(module, arguments):
+            is_partner = arguments[0]["context"][:, encoding.CONTEXT_SECTIONS["team"]] == 1
+            is_partner[:, 0] = False
+            arguments[0]["hands"] *= is_partner[:, :, None]
+
+        peeking.module.register_forward_pre_hook(hide_opponents)
+        with pytest.raises(InputError, match="privileged=True"):
+            uno_agents.evaluate(uno_agents.TorchAgent(peeking.module), "casual", PAIRS)
+
+    def test_a_partner_has_a_module_of_its_own(self, peeking):
+        modules = set()
+        peeking.module.register_forward_pre_hook(lambda module, _: modules.add(module))
+        uno_agents.evaluate(peeking, "casual", PAIRS, 4, 0, partner="self", privileged=True)
+        assert len(modules) == 2
+
     def test_a_module_that_learns_to_read_them_is_noticed(self, peeking):
         peeking.module.peek.weight.data.zero_()
         agent = uno_agents.TorchAgent(peeking.module)
@@ -320,6 +359,22 @@ def test_a_model_that_was_trained_on_appended_observations_is_given_them(tmp_pat
         observation, info = env.reset(seed=seed)
         action, _ = model.predict(observation, action_masks=info["action_mask"], deterministic=True)
         assert [uno_agents.choose(agent, env) for agent in agents] == [action] * 3
+
+
+@pytest.mark.parametrize("options", [{"context": True}, {"history": 16}])
+def test_another_layout_of_the_same_width_is_not_taken_for_that(options, tmp_path):
+    from sb3_contrib import MaskablePPO
+
+    model = MaskablePPO("MlpPolicy", gymnasium.wrappers.FlattenObservation(gymnasium.make("UnoParty-v0", **options)))
+    model.save(tmp_path / "model.zip")
+    for given in (model, tmp_path / "model.zip"):
+        with pytest.raises(InputError, match="other observations"):
+            uno_agents.load(given)
+    env = uno_env.env(flat=True, history=16)
+    env.reset(seed=0)
+    seen, *_, info = env.last()
+    with pytest.raises(InputError, match="must be numbers of shape"):
+        uno_agents.load("ppo").act(seen[None], info["action_mask"][None])
 
 
 def test_plain_tells_a_game_with_teams_from_one_without():

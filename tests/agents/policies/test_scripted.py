@@ -168,7 +168,7 @@ def test_act_takes_any_exact_dtype_and_refuses_other_arrays(name):
         ((observations / 255, masks), "not scaled"),
         ((np.full_like(observations, 255), masks), "outside the observation space"),
         (({"observation": observations}, masks), "must be numbers"),
-        *[((observations, masks, np.zeros((3, 128))), "one context for each")] * (name == "heuristic"),
+        *[((observations, masks, np.zeros((3, 128))), "rows of context")] * (name == "heuristic"),
     ]:
         with pytest.raises(InputError, match=message):
             uno_agents.load(name).act(*bad)

@@ -15,10 +15,7 @@ SIZES = {"steps": 768, "num_envs": 32, "rollout": 8, "minibatch": 128, "seed": 0
 
 
 @pytest.fixture(autouse=True)
-def no_trial_export(monkeypatch, request):
-    """It takes seconds, and only one test here is about it."""
-    if "announced" not in request.node.name:
-        monkeypatch.setattr("uno_agents._training.runs.warn_if_unexportable", lambda agent: None, raising=False)
+def seeded_torch():
     torch.manual_seed(0)
 
 
@@ -115,6 +112,12 @@ def test_snapshots_and_averages_do_not_follow_the_live_network(make):
     assert not np.allclose(*before)
     nn.init.normal_(module.policy.bias)
     assert np.array_equal(before, [policy_of(agent) for agent in (snapshots[0], averaged)])
+
+
+def test_averaging_leaves_a_mask_of_infinities_as_it_is():
+    module = Small()
+    module.register_buffer("mask", nn.Transformer.generate_square_subsequent_mask(4))
+    assert torch.equal(uno_agents.train(module, RULES, averaging=0.5, **SIZES).module.mask, module.mask)
 
 
 class Storing(Small):

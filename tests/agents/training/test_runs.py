@@ -17,8 +17,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import uno_agents
 from support.entrants import Remembering
 from support.games import FIXTURES
-from support.networks import Small
+from support.networks import Normalising, Small
 from uno_agents._cli import main
+from uno_agents._loading.agents import load_model
 from uno_agents.networks import ppo_loss
 from uno_env import BatchEnv, InputError, Rules
 
@@ -101,6 +102,38 @@ def test_resuming_refuses_a_network_with_the_same_weights_and_another_forward(tm
         uno_agents.train(other, RULES, out=tmp_path, **SIZES | LONGER)
 
 
+class Weighing(Normalising):
+    """It learns the weight of the critic's loss, and keeps a term for a loss to add."""
+
+    def __init__(self):
+        super().__init__()
+        self.log_weight = torch.nn.Parameter(torch.zeros(()))
+
+    def forward(self, seen):
+        logits, values = super().forward(seen)
+        self.extra = values.square().mean()
+        return logits, values
+
+    def loss(self, coefficient):
+        def total(batch):
+            learnt = batch.value_loss * (-self.log_weight).exp() + self.log_weight
+            return ppo_loss(batch) + learnt + coefficient * self.extra
+
+        return total
+
+
+def test_a_loss_that_reads_the_network_resumes_unless_one_of_its_terms_has_changed(tmp_path):
+    def train(module, coefficient, **more):
+        uno_agents.train(module, RULES, out=tmp_path, algorithm=module.loss(coefficient), **SIZES | more)
+
+    module = Weighing()
+    train(module, 1)
+    with pytest.raises(InputError, match="the loss has changed"):
+        train(Weighing(), -100, **LONGER)
+    train(module, 1, **LONGER)
+    assert module.log_weight != 0 and torch.load(tmp_path / "checkpoint.pt")["steps"] == 512
+
+
 def test_a_run_with_no_seed_draws_one_which_repeats_it_and_is_kept_for_resuming(tmp_path, capsys):
     first = uno_agents.train("features", RULES, out=tmp_path, **FEATURES)
     seed = int(re.search(r"seed (\d+)", capsys.readouterr().err)[1])
@@ -163,11 +196,12 @@ def test_a_disk_that_fills_ends_the_run_with_one_message_and_it_can_resume(comma
     assert command("{}", "--out", tmp_path / "run", "--resume")[1]["finished"]
 
 
-def test_a_checkpoint_that_another_program_has_open_does_not_end_the_run(tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize("until", [1, 2])
+def test_a_checkpoint_that_another_program_has_open_does_not_end_the_run(until, tmp_path, monkeypatch, capsys):
     replace, updates = os.replace, []
 
     def as_on_windows(source, target):
-        if len(updates) == 1 and Path(target).name == "checkpoint.pt":
+        if 1 <= len(updates) <= until and Path(target).name == "checkpoint.pt":
             raise PermissionError(errno.EACCES, "Access is denied")
         replace(source, target)
 
@@ -177,7 +211,8 @@ def test_a_checkpoint_that_another_program_has_open_does_not_end_the_run(tmp_pat
     uno_agents.train(
         "features", RULES, out=tmp_path, callback=lambda *_: updates.append(1), **FEATURES | {"steps": 512}
     )
-    assert torch.load(tmp_path / "checkpoint.pt")["steps"] == 512 and "Training goes on" in capsys.readouterr().err
+    assert load_model(tmp_path).notes["steps"] == 512 and "the run goes on" in capsys.readouterr().err
+    assert torch.load(tmp_path / "checkpoint.pt")["steps"] == {1: 512, 2: 0}[until]
 
 
 def test_tensorboard_reads_the_figures_of_a_run_and_of_its_resumption(tmp_path):
