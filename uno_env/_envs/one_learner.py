@@ -21,10 +21,14 @@ class OneLearner(Learners):
         seat: The learner's seat, or None for a random one in each game.
         episodes: It deals the games.
         show: If given, it is called at each position that the game goes through.
+
+    Attributes:
+        seat: The learner's seat in this game.
     """
 
     def __init__(self, driver: Driver, seat: int | None, episodes: Episodes, show: Callable[[], None] | None) -> None:
         super().__init__(driver, seat)
+        self.seat = seat or 0
         self._episodes = episodes
         self._show = show
         self._options: Any = None
@@ -46,7 +50,7 @@ class OneLearner(Learners):
         self.check_ready()
         game = self._episodes.game
         rows = self.batch.rows
-        seat = int(self.seats[0])
+        seat = self.seat
         if game._asked != seat:
             raise RuntimeError(FINISHED)
         action = self._episodes.check(seat, action)
@@ -65,6 +69,7 @@ class OneLearner(Learners):
         if self._episodes.game._asked == NOBODY:
             self._episodes.reset(None, self._options)
         self._take_seats(rows, self._random)
+        self.seat = int(self.seats[0])
         self._opponents_random = np.random.default_rng(self._random.integers(2**63))
         self.batch.potential[:] = 0
         self._copy_game()

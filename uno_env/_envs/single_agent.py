@@ -75,7 +75,7 @@ class UnoPartyEnv(OneTable, gymnasium.Env[NDArray[Any], Any]):
     @property
     def seat(self) -> int:
         """The learner's seat in this game."""
-        return int(self._learner.seats[0])
+        return self._learner.seat
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """Start a game, and play to the learner's first decision.
@@ -128,6 +128,6 @@ class UnoPartyEnv(OneTable, gymnasium.Env[NDArray[Any], Any]):
 
     def _observe(self) -> tuple[Any, dict[str, Any]]:
         game = self.game
-        seat = self.seat
+        seat = self._learner.seat
         seen = self._spaces.inputs.read_seat(game, seat, game._asked == seat)
         return self._spaces.for_learner(seen), {"action_mask": seen["action_mask"]}

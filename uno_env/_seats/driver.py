@@ -85,8 +85,7 @@ class Driver:
         """Make the agents' random numbers follow an environment's seed."""
         for number in range(len(self.policies)):
             self._reseed(number, random.bit_generator.random_raw() >> 1)
-        for partner in self._partners.copies():
-            partner.reseed(random.bit_generator.random_raw() >> 1)
+        self._partners.reseed(random)
 
     def run(self, rows: Integers) -> None:
         """Play these tables until each is over, or asks a seat that has no agent."""

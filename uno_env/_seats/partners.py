@@ -1,6 +1,6 @@
 """Keeping partners apart. One agent in two seats of a team could remember one hand while it plays the other."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -70,9 +70,10 @@ class Partners:
         copies.append(self._policies[number].copy())
         copies[-1].reseed(int(np.random.SeedSequence([self._seed, number, len(copies)]).generate_state(1)[0]))
 
-    def copies(self) -> Iterator[Policy]:
+    def reseed(self, random: np.random.Generator) -> None:
         for copies in self._copies.values():
-            yield from copies
+            for partner in copies:
+                partner.reseed(random.bit_generator.random_raw() >> 1)
 
     def share_out(
         self, number: int, policy: Policy, batch: TableBatch, rows: Integers

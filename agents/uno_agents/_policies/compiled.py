@@ -16,7 +16,7 @@ from uno_agents._policies.compiled_play import (
     play_tables,
 )
 from uno_agents._policies.network.forward import HEADER, joined
-from uno_agents._policies.seeding import first_rng
+from uno_agents._policies.seeding import first_rng_unchecked
 from uno_env._batch.tables import TableBatch
 from uno_env._jit.decorators import Floats, IntegerRows, Integers
 from uno_env._seats.driver import Driver
@@ -112,4 +112,4 @@ class OpponentsDriver(CompiledDriver):
         self._roster[:, STREAM] = self._streams
 
     def _reseed(self, number: int, seed: int) -> None:
-        self.rng[self._streams[number]] = first_rng(seed)
+        self.rng[self._streams[number]] = first_rng_unchecked(seed)

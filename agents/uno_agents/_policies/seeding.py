@@ -44,7 +44,12 @@ def globals_seeded(seed: int) -> Iterator[None]:
 
 def first_rng(seed: int | None) -> int:
     """The random state that a built-in agent starts from."""
-    return game_seed(signed(check_seed(seed)), _AGENT_STREAM, 0)
+    return first_rng_unchecked(signed(check_seed(seed)))
+
+
+def first_rng_unchecked(seed: int) -> int:
+    """As `first_rng`, for a seed of our own that is under 2**63. An environment calls this at every step."""
+    return game_seed(seed, _AGENT_STREAM, 0)
 
 
 def restarted(policy: Policy, seed: int) -> Policy:
