@@ -262,9 +262,9 @@ def test_an_environment_copies_only_an_opponent_that_it_loaded_by_name(by_name, 
 
 
 @pytest.mark.expensive
-@pytest.mark.parametrize("entrant", ["support.entrants:Solitary", "support.entrants:SOLITARY", Solitary()])
+@pytest.mark.parametrize("entrant", ["support.entrants:SOLITARY", Solitary()])
 def test_nor_does_one_in_a_tournament(entrant, tmp_path):
-    results = uno_agents.tournament({"mine": entrant}, suite="teams", games=8, seed=0, out=tmp_path)
+    results = uno_agents.tournament({"mine": entrant}, suite="teams", games=240, seed=0, out=tmp_path)
     assert not results["faults"] and results["matchups"]
 
 

@@ -96,7 +96,7 @@ def test_the_costs_of_a_game_add_up_to_what_the_settings_say():
 def test_with_whole_returns_each_decision_learns_its_own_seats_result(loop):
     assert learnt_returns(loop=loop, discount=1) == {1, 0, -0.5}
     discounted = learnt_returns(loop=loop, discount=0.5)
-    assert {1, 0.25, 0, -0.25, -0.5} <= discounted and min(discounted) == -0.5
+    assert {1, 0.25, 0, -0.25, -0.5} <= discounted and min(discounted) == -0.5 and 0.5 not in discounted
 
 
 @pytest.mark.parametrize("loop", ["auto", "sb3"])
