@@ -73,7 +73,7 @@ def wheel(tmp_path_factory):
 def test_the_wheel_has_only_our_two_packages(wheel):
     names = zipfile.ZipFile(wheel).namelist()
     assert {name.split("/")[0] for name in names if ".dist-info/" not in name} == {"uno_env", "uno_agents"}
-    assert {"uno_env/py.typed", "uno_agents/py.typed", "uno_agents/ppo.npz", "uno_agents/ppo-1.npz"} <= set(names)
+    assert {"uno_env/py.typed", "uno_agents/py.typed", "uno_agents/ppo-1.npz", "uno_agents/ppo-3.npz"} <= set(names)
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

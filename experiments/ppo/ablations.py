@@ -1,105 +1,75 @@
-"""Short runs of the recipe, each with one part changed, and the ceiling: a policy that is shown the other hands.
+"""Several networks or one? Short runs of the recipe in three forms, each with about the same processor time.
 
-python experiments/ppo/ablations.py [NAME ...]
+python experiments/ppo/ablations.py [experts | one | one-wider ...]
 
-Models are kept in runs/ablations, and are not trained again. The figures go to ablations.json.
+Models are kept in runs/ablations, and are not trained again.
 """
 
-import json
 import sys
-import tomllib
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import torch
-from behaviour import among_copies
-from scipy import stats
+from lifts import cell
+from recipe import NETWORKS, settings_of, train, train_champion
 
 import uno_agents
 from uno_agents.networks import Features
-from uno_env import BatchEnv, Rules, encoding
+from uno_env import Rules
 
-HERE, MODELS = Path(__file__).parent, Path("runs", "ablations")
-SEED, GAMES, DUELS, TABLES = 20_263, 160_000, 4000, 200
-SHORT = {"steps": 4_000_000, "snapshot_steps": 1_000_000, "response_steps": 100_000}
-RECIPE = tomllib.loads((HERE / "league.toml").read_text()) | SHORT
-FIXED = {name: weight for name, weight in RECIPE["opponents"].items() if name not in ("self", "past", "responses")}
-CHANGES = {
-    "recipe": {},
-    "no-costs": {"turn_cost": 0, "cut_off_cost": 0},
-    "no-league": {"opponents": FIXED, "response_steps": 0},
-    "memory": {"history": 96},
-    "open-hands": {},
-}
-DUEL = Rules("classic", num_players=2)
+FOLDER = Path("runs", "ablations")
+SEED = 20_263
+STEPS = 6_000_000  # For each expert.
+GAMES = 60_000
+WIDER = [160, 160, 256]
+SETUPS = (
+    Rules("classic", num_players=2),
+    Rules("classic", num_players=4, teams=2, signals=True),
+    Rules("classic", num_players=4),
+)
 
 
-def with_open_hands(observations: np.ndarray, hands: np.ndarray) -> np.ndarray:
-    """Every card in another hand counts as known."""
-    shown, others = observations.copy(), hands * (np.arange(16) > 0)[:, None]
-    shown[:, encoding.SECTIONS["known_cards"]] = others.sum(axis=1)
-    for color, cards in zip(
-        ("red", "yellow", "green", "blue", "wild"), np.split(others, [14, 28, 42, 56], axis=2), strict=True
-    ):
-        shown[:, encoding.SECTIONS[f"known_{color}"]][:, 1:] = cards.sum(axis=2)[:, 1:]
-    return shown
+def settings_of_one_network(steps: int) -> dict[str, Any]:
+    """The general network's settings, with a third of the tables for each network's setups."""
+    tables = []
+    for name in NETWORKS:
+        own = settings_of(name)["tables"]
+        tables += [own[number * len(own) // 48] for number in range(48)]
+    opponents = {"self": 42, "past": 12, "ppo-2": 26, "heuristic": 20}
+    return settings_of("general") | {"tables": tables, "opponents": opponents, "gae_lambda": 0.75, "steps": steps}
 
 
-class OpenHands(Features):
-    sees_hands = True
-
-    def forward(self, seen: dict[str, torch.Tensor]) -> tuple[torch.Tensor, torch.Tensor]:
-        shown = with_open_hands(seen["observation"].numpy(), seen["hands"].numpy())
-        return super().forward(seen | {"observation": torch.from_numpy(shown)})
-
-
-def trained(name: str) -> Path:
-    if not (MODELS / name / "model.npz").exists():
-        if name == "open-hands":
-            uno_agents.train(network := OpenHands(RECIPE["widths"]), **RECIPE)
-            network.export().save(MODELS / name / "model.npz")
-        else:
-            uno_agents.train(out=MODELS / name, **RECIPE | CHANGES[name])
-    return MODELS / name
+def widened(settings: dict[str, Any]) -> Features:
+    """A wider network that plays as the starting one does, since nothing that is old reads its new units."""
+    narrow = Features(settings["widths"], settings["history"])
+    uno_agents.train(narrow, **settings | {"steps": 1, "learning_rate": 0})  # This only loads the starting weights.
+    wide = Features(WIDER, settings["history"])
+    with torch.no_grad():
+        for old, new in zip(narrow.parameters(), wide.parameters(), strict=True):
+            new[: len(old)] = 0
+            new[tuple(slice(size) for size in old.shape)] = old
+    return wide
 
 
-def lift(model: Path, among: str | Path, rules: Rules, games: int) -> list[float]:
-    found = uno_agents.evaluate(model, among, rules, games, SEED)
-    return [found.lift, *found.interval]
+def experts() -> Path:
+    return train_champion(FOLDER / "experts", steps=STEPS)
 
 
-def lift_with_open_hands(model: Path, among: str | Path, rules: Rules, games: int) -> list[float]:
-    """No agent can be shown other hands, so this plays in a batch. Each table counts the same number of games."""
-    batch, agent = BatchEnv(TABLES, SEED, rules=rules, opponents={str(among): 1}), uno_agents.load(model)
-    step, left, wins = batch.reset(), np.full(TABLES, games // TABLES), 0
-    while left.any():
-        seats, shown = step.seat, with_open_hands(step.observation, batch.hands())
-        step = batch.step(agent.act(shown, step.action_mask))
-        ended = (step.terminated | step.truncated) & (left > 0)
-        left, wins = left - ended, wins + (step.rewards[np.arange(TABLES), seats] > 0)[ended].sum()
-    interval = stats.binomtest(int(wins), games).proportion_ci(method="wilson")
-    return [float(rules.num_players * rate) for rate in (wins / games, *interval)]
+def one() -> Path:
+    return train(FOLDER / "one", settings_of_one_network(3 * STEPS))
 
 
-def measure(name: str) -> dict:
-    model, rate = trained(name), lift_with_open_hands if name == "open-hands" else lift
-    found = {
-        "eight among heuristic": rate(model, "heuristic", Rules(), GAMES),
-        "duel with ppo-1": rate(model, "ppo-1", DUEL, DUELS),
-        "duel with recipe": rate(model, trained("recipe"), DUEL, DUELS),
-    }
-    if name in ("memory", "open-hands"):  # These need more than `act` is given.
-        return found
-    return found | {"duel with itself": among_copies(model, DUEL, DUELS // 2)}
-
-
-def main(names: list[str]) -> None:
-    path = HERE / "ablations.json"
-    for name in names:
-        found = {name: measure(name)}
-        print(found, flush=True)
-        path.write_text(json.dumps((json.loads(path.read_text()) if path.exists() else {}) | found, indent=1) + "\n")
+def one_wider() -> Path:
+    settings = settings_of_one_network(2 * STEPS)
+    return train(FOLDER / "one-wider", settings | {"network": widened(settings), "widths": WIDER, "start_from": ""})
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(CHANGES))
+    forms = {"experts": experts, "one": one, "one-wider": one_wider}
+    for name in sys.argv[1:] or forms:
+        model = forms[name]()
+        cells = []
+        for rules in SETUPS:
+            partner = "self" if rules.teams else None
+            cells.append(cell(uno_agents.evaluate(model, "ppo-2", rules, GAMES, SEED, partner=partner)))
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)

@@ -1,11 +1,12 @@
 """The model card's lifts, as Markdown tables. No training run or choice of weights has used this seed.
 
-python experiments/ppo/lifts.py [styles | forgetting | pairs | unseen ...]
+python experiments/ppo/lifts.py [strength | signals | forgetting | unseen ...]
 """
 
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,20 +14,18 @@ import uno_agents
 from uno_env import Rules
 from uno_env.encoding import NUM_ACTIONS, PHASE_NAMES, SECTIONS
 
-SEED = 20_262
+SEED = 20_265
 DUEL = Rules("classic", num_players=2)
-PARTY = [Rules(num_players=players) for players in (6, 8, 16)]
-# The rules, the opponents and the games.
-ROWS = [
-    (Rules(), "ppo-1", 160_000),
-    (DUEL, "ppo-1", 16_000),
-    *((rules, "heuristic", 240_000) for rules in PARTY),
-    *((Rules(), style, 240_000) for style in ("grudge", "bloc")),
-    *((Rules(), style, 48_000) for style in ("casual", "counter", "bluffer")),
-    *((rules, "heuristic", 48_000) for rules in (Rules(num_players=2), DUEL, Rules("classic", num_players=4))),
-    *((Rules(edition), "heuristic", 48_000) for edition in ("party-2025", "star-wars", "zelda", "spongebob")),
-]
-PAIRS = [Rules("classic", num_players=4, teams=2), Rules(teams=4)]
+CLASSIC_PAIRS = Rules("classic", num_players=4, teams=2, signals=True)
+# Each table, and its games among `ppo-2` and among `heuristic`.
+TABLES = {
+    "`classic` duel": (DUEL, 200_000, 48_000),
+    "Party duel": (Rules(num_players=2), 100_000, 48_000),
+    "`classic`, 4 players": (Rules("classic", num_players=4), 200_000, 48_000),
+    "Party, 8 players": (Rules(), 320_000, 240_000),
+    "`classic`, 2 pairs with signals": (CLASSIC_PAIRS, 100_000, 24_000),
+    "Party, 4 pairs with signals": (Rules(teams=4, signals=True), 100_000, 24_000),
+}
 VARIANTS = Path(__file__).parents[1] / "results" / "variants" / "results.json"
 
 
@@ -49,13 +48,15 @@ class Scrambled:
         self.reseed(0)
 
     def reseed(self, seed: int) -> None:
-        self.random, self.given = np.random.default_rng(seed), np.zeros(NUM_ACTIONS)
+        self.random = np.random.default_rng(seed)
+        self.given = np.zeros(NUM_ACTIONS)
 
-    def act(self, observations: np.ndarray, action_masks: np.ndarray, context: np.ndarray, events: np.ndarray):
+    def act(self, observations: np.ndarray, action_masks: np.ndarray, context: np.ndarray, events: np.ndarray) -> Any:
         actions = self.agent.act(observations, action_masks, context, events)
-        if (asked := observations[:, SECTIONS["question"].start] == PHASE_NAMES.index("signal")).any():
-            self.given += np.bincount(actions[asked], minlength=NUM_ACTIONS)
-            actions[asked] = self.random.choice(NUM_ACTIONS, asked.sum(), p=self.given / self.given.sum())
+        is_signal = observations[:, SECTIONS["question"].start] == PHASE_NAMES.index("signal")
+        if is_signal.any():
+            self.given += np.bincount(actions[is_signal], minlength=NUM_ACTIONS)
+            actions[is_signal] = self.random.choice(NUM_ACTIONS, is_signal.sum(), p=self.given / self.given.sum())
         return actions
 
 
@@ -64,47 +65,38 @@ def cell(lift: uno_agents.Lift) -> str:
     return f"{lift.lift:.3f} ({lift.interval[0]:.3f}-{lift.interval[1]:.3f}{cut_off})"
 
 
-def styles() -> None:
-    print("| Edition | Players | Among | Games | `ppo` | `heuristic` | Ratio |\n|---|--:|---|--:|---|---|--:|")
-    for rules, against, games in ROWS:
-        ours = uno_agents.evaluate("ppo", against, rules, games, SEED)
-        beside = " | "
-        if against not in ("heuristic", "ppo-1"):
-            theirs = uno_agents.evaluate("heuristic", against, rules, games, SEED)
-            beside = f"{cell(theirs)} | {ours.lift / theirs.lift:.2f}"
-        setting = f"`{rules.edition}` | {rules.num_players} | `{against}` | {games:,}"
-        print(f"| {setting} | {cell(ours)} | {beside} |", flush=True)
+def lift(agent: Any, among: str, rules: Rules, games: int) -> str:
+    """With teams, the agent has all the seats of one."""
+    return cell(uno_agents.evaluate(agent, among, rules, games, SEED, partner="self" if rules.teams else None))
+
+
+def print_row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def strength() -> None:
+    for name, (rules, network_games, scripted_games) in TABLES.items():
+        among_network = lift("ppo", "ppo-2", rules, network_games)
+        among_scripted = lift("ppo", "heuristic", rules, scripted_games)
+        print_row(name, among_network, f"{network_games:,}", among_scripted, f"{scripted_games:,}")
+
+
+def signals() -> None:
+    print_row("Scrambled signals", lift(Scrambled(), "ppo-2", CLASSIC_PAIRS, 100_000))
 
 
 def forgetting() -> None:
-    for rules, against, games in (
-        (DUEL, "ppo-1", 16_000),
-        (DUEL, "heuristic", 48_000),
-        (Rules(), "heuristic", 240_000),
-    ):
-        lift = uno_agents.evaluate(Bare(), against, rules, games, SEED)
-        print(f"| `{rules.edition}` | {rules.num_players} | `{against}` | {games:,} | {cell(lift)} |", flush=True)
-
-
-def of_team(agent: object, rules: Rules, games: int) -> str:
-    return cell(uno_agents.evaluate(agent, "heuristic", rules, games, SEED, partner="self" if rules.teams else None))
-
-
-def pairs() -> None:
-    for rules in PAIRS:
-        talking = rules.replace(signals=True)
-        cells = (of_team(*case, 96_000) for case in (("ppo", rules), ("ppo", talking), (Scrambled(), talking)))
-        print(f"| `{rules.edition}` | {rules.num_players} | {' | '.join(cells)} |", flush=True)
+    print_row("No events", lift(Bare(), "ppo-2", DUEL, 100_000), lift(Bare(), "heuristic", Rules(), 96_000))
 
 
 def unseen() -> None:
     results = json.loads(VARIANTS.read_text())
     for name, setup in results["tables"].items():
         if name not in results["suite"]["training"]:
-            print(f"| `{name}` | {of_team('ppo', Rules(**setup['rules']), 24_000)} |", flush=True)
+            print_row(f"`{name}`", lift("ppo", "heuristic", Rules(**setup["rules"]), 24_000))
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (styles, forgetting, pairs, unseen)}
+    tables = {table.__name__: table for table in (strength, signals, forgetting, unseen)}
     for name in sys.argv[1:] or tables:
         tables[name]()

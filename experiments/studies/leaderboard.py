@@ -1,4 +1,4 @@
-"""Make the measurements behind leaderboard.md, and write it. Run this again whenever `ppo` or `search` changes."""
+"""Play the tournaments behind leaderboard.md, and write it. Run this again whenever `ppo` or `search` changes."""
 
 import argparse
 import itertools
@@ -9,20 +9,38 @@ from typing import Any
 from tabulate import tabulate
 
 import uno_agents
-from uno_env import Rules
 
 HERE = Path(__file__).resolve().parents[1]
-RESULTS, SEED = HERE / "results", 0
-AGENTS = ["ppo", "ppo-1", "counter", "heuristic", "bloc", "grudge", "bluffer", "casual", "random"]
-ENTRANTS = {"standard": AGENTS, "small": ["search", *AGENTS]}
-COLUMNS = {"score": "Score", "held_out": "Held out", "mixed": "Mixed", "reverse": "Reverse", "rating": "Rating"}
-DUEL = Rules("classic", num_players=2)
-RESPONSES, RESPONSE_SEED = [("ppo", Rules()), ("ppo", DUEL)], 11
-PARTS = (*ENTRANTS, "exploit")
+RESULTS = HERE / "results"
+SEED = 0
+LEARNED = ["ppo", "ppo-2", "ppo-1"]
+ENTRANTS = {
+    "standard": [*LEARNED, "heuristic", "casual"],
+    "teams": [*LEARNED, "signaller", "heuristic"],
+    "variants": [*LEARNED, "heuristic", "casual"],
+    "small": ["search", *LEARNED, "counter", "heuristic", "bloc", "grudge", "bluffer", "casual", "random"],
+}
+COLUMNS = {
+    "score": "Score",
+    "scripted": "Scripted",
+    "worst": "Worst",
+    "training": "Training",
+    "own_copy": "Own copy",
+    "own_copy_signals": "Own copy, signals",
+    "held_out": "Held out",
+    "held_out_signals": "Held out, signals",
+    "rating": "Rating",
+}
+Data = dict[str, Any]
 
 
-def shown(figure: Any, digits: int = 3) -> str:
-    value, (low, high) = figure.get("value", figure.get("lift")), figure["interval"]
+def read(path: Path) -> Data:
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def shown(figure: Data, digits: int = 3) -> str:
+    value = figure["value"] if "value" in figure else figure["lift"]
+    low, high = figure["interval"]
     return f"{value:.{digits}f} ±{max(high - value, value - low):.{digits}f}"
 
 
@@ -30,79 +48,88 @@ def table(heading: list[str], rows: list[list[Any]]) -> str:
     return tabulate(rows, heading, "pipe", disable_numparse=True, stralign="right", colalign=["left"])
 
 
-def tournament_section(suite: str) -> list[str]:
-    results = json.loads((RESULTS / suite / "results.json").read_text(encoding="utf-8"))
-    board, about = results["leaderboard"], results["suite"]
-    columns = [name for name in COLUMNS if board[0][name] is not None]
-    rows = [[row["agent"], *(shown(row[name], 1 if name == "rating" else 3) for name in columns)] for row in board]
+def agents_section(tournaments: list[Data]) -> list[str]:
+    descriptions = {}
+    for results in tournaments:
+        descriptions |= results["descriptions"]
+    return ["## The agents", "\n".join(f"- `{name}`: {descriptions[name]}" for name in sorted(descriptions))]
+
+
+def steps_between_neighbours(results: Data) -> str:
     gaps = {(gap["first"], gap["second"]): gap for gap in results["differences"]}
-    lines = [
-        f"- {first} minus {second}: {shown(gaps[first, second])}, {gaps[first, second]['verdict']}"
-        for first, second in itertools.pairwise(row["agent"] for row in board)
-    ]
-    lines += [
-        f"- At {cycle['table']}: {' beats '.join(cycle['agents'] + cycle['agents'][:1])}."
-        for cycle in results["cycles"]
-    ]
-    return [
+    lines = []
+    for first, second in itertools.pairwise(row["agent"] for row in results["leaderboard"]):
+        gap = gaps[first, second]
+        lines.append(f"- {first} minus {second}: {shown(gap)}, {gap['verdict']}")
+    for cycle in results["cycles"]:
+        lines.append(f"- At {cycle['table']}: {' beats '.join(cycle['agents'] + cycle['agents'][:1])}.")
+    return "\n".join(lines)
+
+
+def tournament_section(results: Data) -> list[str]:
+    board = results["leaderboard"]
+    suite = results["suite"]["name"]
+    columns = [name for name in COLUMNS if board[0].get(name) is not None]
+    rows = []
+    for standing in board:
+        rows.append([standing["agent"], *(shown(standing[name], 1 if name == "rating" else 3) for name in columns)])
+    by_setup = [[setup, *(shown(standing["tables"][setup]) for standing in board)] for setup in results["tables"]]
+    parts = [
         f"## The {suite} suite",
         f"```sh\nuno-party tournament {' '.join(ENTRANTS[suite])} --suite {suite} --seed {results['seed']}\n```",
-        f"Version {about['version']} of the suite, with {about['games']:,} games per matchup. A score rests on "
-        f"{board[0]['games']:,} games. [The report](results/{suite}/report.html) has more, and "
-        f"[every matchup](results/{suite}/matchups.csv).",
-        table(["Agent", *map(COLUMNS.get, columns)], rows),
-        table(
-            ["Score by setup", *results["tables"]],
-            [[row["agent"], *map(shown, row["tables"].values())] for row in board],
-        ),
-        "\n".join(lines),
+        f"This is version {results['suite']['version']} of the suite, and a score rests on {board[0]['games']:,} "
+        f"games. [The report](results/{suite}/report.html) has more, as does "
+        f"[the list of matchups](results/{suite}/matchups.csv).",
+        table(["Agent", *(COLUMNS[name] for name in columns)], rows),
+        steps_between_neighbours(results),
     ]
+    if suite != "small":  # Its setups have too few games to be read apart.
+        parts.append(table(["Score by setup", *(standing["agent"] for standing in board)], by_setup))
+    return parts
 
 
-def exploit_section() -> list[str]:
-    heading = ["Frozen agent", "Players", "Start", "Decisions", "Games", "Lift before", "Lift after", "At least"]
-    rows = [
-        [
-            run["agent"],
-            run["players"],
-            run["start_from"],
-            f"{run['steps']:,}",
-            f"{run['games']:,}",
-            shown(run["start"]),
-            shown(run),
-            f"{run['lower_bound']:.3f}",
-        ]
-        for run in json.loads((RESULTS / "exploitability.json").read_text(encoding="utf-8"))
-    ]
+def room_section() -> list[str]:
+    setups = {path.stem: read(path) for path in (RESULTS / "room").glob("*.json")}
+    rows = []
+    for setup in sorted(setups, key=lambda name: -setups[name]["open_hands"]["lift"]):
+        exploit = setups[setup]["exploit"]
+        found = [shown(exploit), f"{exploit['steps'] / 1e6:.0f} million", f"{exploit['lower_bound']:.3f}"]
+        rows.append([setup, shown(setups[setup]["open_hands"]), *found])
     return [
-        "## Exploitability",
-        f"Each row is one run of `exploit` with its defaults and seed {RESPONSE_SEED}, for eight players of "
-        "`party-2022` or two of `classic`. The last column is the lower bound on the agent's exploitability. A bound "
-        "of 0 says only that this budget found nothing.",
-        table(heading, rows),
+        "## The room in each setup",
+        "The champion's lift among its own copies is 1. These two networks start from its weights, and are trained "
+        "among it in one setup. The first is shown every hand, so its gain is what the hidden cards are worth to it. "
+        "The second is the fair response that [`exploit`](../docs/benchmark.md#exploitability) finds.",
+        table(["Setup", "Seeing every hand", "`exploit`", "Its decisions", "Exploitability is at least"], rows),
+        "`python experiments/studies/room.py` measures them, each on 40,000 games from seed 11. The first network "
+        "trains for 2 million decisions. Both are lower bounds: a longer run or another method may find more.",
     ]
 
 
 def page() -> str:
-    top = [
+    standard, *others = tournaments = [read(RESULTS / suite / "results.json") for suite in ENTRANTS]
+    parts = [
         "# Leaderboard",
-        "`python experiments/studies/leaderboard.py` writes this page. [The benchmark](../docs/benchmark.md) "
-        "explains the columns, and ± gives the 95% interval. `search` is slow, so it plays only the small suite.",
+        "A Score is an agent's lift among copies of the champion, `ppo-3`: its share of the wins over an equal share. "
+        "So 1 is level with our best. [The benchmark](../docs/benchmark.md#reading-the-results) explains the other "
+        "columns, and ± gives the 95% interval. `search` is slow, so it plays only the small suite. "
+        "`python experiments/studies/leaderboard.py` writes this page.",
+        *agents_section(tournaments),
+        *tournament_section(standard),
+        *room_section(),
     ]
-    return "\n\n".join([*top, *tournament_section("standard"), *tournament_section("small"), *exploit_section()]) + "\n"
+    for results in others:
+        parts += tournament_section(results)
+    return "\n\n".join(parts) + "\n"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="*", choices=PARTS, default=PARTS, help="keep the other parts' results")
+    parser.add_argument("--only", nargs="*", choices=ENTRANTS, default=ENTRANTS, help="keep the other suites' results")
     parser.add_argument("--workers", type=int, default=1)
     arguments = parser.parse_args()
-    for suite, agents in ENTRANTS.items():
-        if suite in arguments.only:
-            uno_agents.tournament(agents, suite, seed=SEED, out=RESULTS / suite, workers=arguments.workers)
-    if "exploit" in arguments.only:
-        found = [uno_agents.exploit(agent, rules, seed=RESPONSE_SEED).data for agent, rules in RESPONSES]
-        (RESULTS / "exploitability.json").write_text(json.dumps(found, indent=2) + "\n", encoding="utf-8")
+    for suite in arguments.only:
+        uno_agents.tournament(ENTRANTS[suite], suite, seed=SEED, out=RESULTS / suite, workers=arguments.workers)
     (HERE / "leaderboard.md").write_text(page(), encoding="utf-8")
 
 

@@ -26,7 +26,7 @@ RESULTS = Path(__file__).resolve().parents[1] / "results" / "small-games"
 DECISIONS = {"duel-small": 10_000_000, "duel-large": 10_000_000, "party-small": 3_000_000, "party-large": 10_000_000}
 GAMES = (*DECISIONS, "teams-small")
 BASELINES = ("random", "heuristic")
-FROZEN, RESPONSE_DECISIONS = ("casual", "heuristic", "ppo"), 500_000
+FROZEN, RESPONSE_DECISIONS = ("casual", "heuristic", "ppo-2"), 500_000
 ALGORITHMS = ("ppo", "mmd")
 
 

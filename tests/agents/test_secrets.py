@@ -22,12 +22,12 @@ def test_a_measurement_deals_every_game_anew(tmp_path):
     assert len({Game.load(path).seed for path in tmp_path.glob("*.json")}) == 80
 
 
-def test_no_two_matchups_of_a_tournament_share_a_deal(monkeypatch):
+def test_a_tournament_deals_an_entrant_every_game_anew(monkeypatch):
     from uno_env._batch.tables import TableBatch
 
     dealt, deal = [], TableBatch.deal
     monkeypatch.setattr(TableBatch, "deal", lambda batch, rows, seeds: dealt.extend(seeds) or deal(batch, rows, seeds))
-    assert command("tournament", "heuristic", "counter", "--suite", "small", "--games", 240, "--seed", 0) == 0
+    assert command("tournament", "counter", "--suite", "small", "--games", 240, "--seed", 0) == 0
     assert len(set(dealt)) == len(dealt) == 4 * 240
 
 

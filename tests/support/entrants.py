@@ -6,6 +6,7 @@ import os
 import re
 import signal
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 
@@ -32,6 +33,22 @@ class Partner(Plain):
     def act(self, observations, action_masks, context):
         assert context.shape == (len(observations), encoding.CONTEXT_SIZE)
         assert context[:, encoding.CONTEXT_SECTIONS["teams"]].all()
+        return super().act(observations, action_masks)
+
+
+class Gossip(Plain):
+    """All in one process share a memory of the hands that they were dealt. It fails on one that another has had."""
+
+    first_seen_by: ClassVar[dict[bytes, str]] = {}
+
+    def __init__(self, name):
+        super().__init__()
+        self.name = name
+
+    def act(self, observations, action_masks):
+        parts = encoding.split(observations)
+        for observation in observations[(parts["hand_size"][:, 0] == 7) & (parts["discard_size"][:, 0] == 0)]:
+            assert self.first_seen_by.setdefault(observation.tobytes(), self.name) == self.name
         return super().act(observations, action_masks)
 
 

@@ -57,8 +57,8 @@ AGENTS = {
     "act": ByHand,
     "decide": ByHistory,
     "search-heuristic": lambda: uno_agents.load("search", budget=16, prior="heuristic"),
-    "search-ppo": lambda: uno_agents.load("search", budget=8),
-    "ppo-sampling": lambda: uno_agents.load("ppo", sample=True),
+    "search-ppo-2": lambda: uno_agents.load("search", budget=8, prior="ppo-2"),
+    "ppo-2-sampling": lambda: uno_agents.load("ppo-2", sample=True),
 }
 
 
@@ -158,23 +158,33 @@ def in_evaluate(rules, agent, seed):
     yield lift.wins, lift.games, [(game.moves, game.winner) for game in games]
 
 
-_OPPONENTS = ["default", "heuristic", "signaller", "ppo", "ppo-sampling", "act", "decide"]
-_MEASURED = ["signaller", "grudge", "ppo", "ppo-sampling", "ppo-1", "search-heuristic", "search-ppo", "act", "decide"]
+_OPPONENTS = ["default", "heuristic", "signaller", "ppo-2", "ppo-2-sampling", "act", "decide"]
+_MEASURED = [
+    "signaller",
+    "grudge",
+    "ppo-2",
+    "ppo-2-sampling",
+    "ppo-1",
+    "search-heuristic",
+    "search-ppo-2",
+    "act",
+    "decide",
+]
 WAYS = {
     "game": (in_game, ["default"]),
     "aec": (in_aec, ["default"]),
-    "choose": (with_choose, ["signaller", "ppo", "ppo-sampling", "act", "decide"]),
+    "choose": (with_choose, ["signaller", "ppo-2", "ppo-2-sampling", "act", "decide"]),
     "gymnasium": (in_gymnasium, _OPPONENTS),
     "vector": (in_vector, _OPPONENTS),
     "batch": (in_batch, _OPPONENTS),
     "play": (in_play, _MEASURED),
-    "evaluate": (in_evaluate, ["signaller", "ppo", "ppo-1", "search-heuristic"]),
+    "evaluate": (in_evaluate, ["signaller", "ppo-2", "ppo-1", "search-heuristic"]),
 }
 CASES = [f"{way} {agent}" for way, (_, agents) in WAYS.items() for agent in agents]
 
 
 def uses_a_network(case):
-    return "ppo" in case
+    return "ppo-2" in case
 
 
 def games_of(case):

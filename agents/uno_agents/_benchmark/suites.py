@@ -4,11 +4,12 @@ import dataclasses
 import hashlib
 import itertools
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from uno_agents._evaluation.evaluate import MAX_GAMES
-from uno_agents._evaluation.lineup import GAMES_AT_ONCE
+from uno_agents._evaluation.lineup import GAMES_AT_ONCE, whole_laps
+from uno_agents._loading.agents import CHAMPION
 from uno_agents._policies.scripted_moves import HELD_OUT
 from uno_env import InputError, Rules
 from uno_env._checks import check_choice, check_integer
@@ -16,7 +17,6 @@ from uno_env._engine.cards import COLOR_NAMES, WILD_NAMES
 
 _LEAST_LAPS = 30  # With fewer, an agent has too few wins for the intervals to hold.
 ANCHOR = "heuristic"
-_TWO_REFERENCES = ("casual", ANCHOR)
 _STANDARD = {
     "party-6": Rules("party-2022", num_players=6),
     "party-8": Rules("party-2022", num_players=8),
@@ -100,13 +100,6 @@ class Matchup(NamedTuple):
                 lineup.append(roles.index(next(others), 1))  # Not role 0, even for a copy of the agent.
         return lineup
 
-    def seed(self, tournament: int) -> int:
-        """Return its seed, given the tournament's. Each has its own deals, so no entrant is dealt a game twice."""
-        parts = [derived_seed(tournament, self.setup), self.agent, self.others]
-        if self.partner:
-            parts.append(self.partner)
-        return derived_seed(*parts)
-
 
 Columns = dict[str, list[Matchup]]
 
@@ -126,32 +119,86 @@ def derived_seed(*parts: Any) -> int:
 
 @dataclasses.dataclass(frozen=True)
 class Suite:
-    """The setups and opponents of a tournament, and from them its matchups."""
+    """The setups and opponents of a tournament, and from them its matchups.
+
+    A matchup's games grow with its number of teams, or without teams its seats. An equal player then expects as many
+    wins in each, so that the lifts of all setups are about equally precise.
+
+    Attributes:
+        name: What `--suite` calls it.
+        version: It moves whenever the games do.
+        scored_games_per_team: In a matchup that counts towards the score.
+        games_per_team: In any other.
+        games: The games of every matchup, if the user has given a number in place of those two.
+        setups: Keys of `SETUPS`.
+        champion: The reference that the score is measured among.
+        learned: The other references that are networks.
+        scripted: The references that are scripted players.
+        held_out: Scripted players that nobody should train with.
+        alone_only: Whether to leave out the reverse, mixed and head-to-head matchups.
+        games_at_once: The most in a shard.
+        playouts: The pairs of playouts that score a move, or 0 to count wins.
+    """
 
     name: str
     version: int
-    games: int
-    """Of each matchup."""
+    scored_games_per_team: int
+    games_per_team: int
+    games: int | None = None
     setups: tuple[str, ...] = tuple(_STANDARD)
-    references: tuple[str, ...] = ("casual", "heuristic", "counter", "bluffer")
+    champion: str = CHAMPION
+    learned: tuple[str, ...] = ("ppo-2", "ppo-1")
+    scripted: tuple[str, ...] = ("casual", "heuristic", "counter", "bluffer")
     held_out: tuple[str, ...] = HELD_OUT
     alone_only: bool = False
-    """Whether to leave out the reverse and the mixed matchups."""
     games_at_once: int = GAMES_AT_ONCE
     playouts: int = 0
-    """The pairs of playouts that score a move, or 0 to count wins."""
+
+    @property
+    def references(self) -> tuple[str, ...]:
+        return (self.champion, *self.learned, *self.scripted)
+
+    @property
+    def opponents(self) -> tuple[str, ...]:
+        """The agents that the suite itself seats. None of them remembers anything from one game to the next."""
+        return self.references + self.held_out
+
+    @property
+    def scored_setups(self) -> tuple[str, ...]:
+        return self.setups
 
     def data(self) -> dict[str, Any]:
         """Return its fields as results files have them, where a setup is called a table."""
         fields = {"tables" if name == "setups" else name: value for name, value in vars(self).items()}
         if not self.playouts:
             del fields["playouts"]
+        fields["references"] = self.references
         fields["unchanged"] = self in (SUITES[self.name], SCORED_SMALL)
         return fields
 
+    def games_of(self, matchup: Matchup) -> int:
+        is_scored = matchup in self.among(matchup.agent, [self.champion])
+        per_team = self.scored_games_per_team if is_scored else self.games_per_team
+        return whole_laps(self.games or per_team * matchup.teams, len(matchup.lineup))
+
+    def seed_of(self, matchup: Matchup, seed: int, unpaired: Collection[str] = ()) -> int:
+        """Return the seed of a matchup's deals, given the tournament's.
+
+        Two matchups share their deals if they differ only in which entrant plays. So entrants can be compared on the
+        same luck, and none meets a deal twice. An entrant that is `unpaired` has deals of its own.
+        """
+        setup, agent, others, partner = matchup
+        names: list[Any] = [agent, others, partner]
+        if not any(name in unpaired for name in matchup.roles):
+            if all(name in self.opponents for name in others):
+                names = [None, others, None if matchup.is_alone else partner]
+            elif agent in self.opponents:
+                names = [agent, None, partner]
+        return derived_seed(derived_seed(seed, setup), *names)
+
     def among(self, agent: str, opponents: Sequence[str]) -> list[Matchup]:
         """Return the matchups of the agent alone among each opponent."""
-        return [alone(setup, agent, opponent) for setup in self.setups for opponent in opponents]
+        return [alone(setup, agent, opponent) for setup in self.scored_setups for opponent in opponents]
 
     def reverse(self, agent: str, opponents: Sequence[str]) -> list[Matchup]:
         """Return the matchups of each opponent alone among the agent."""
@@ -160,7 +207,7 @@ class Suite:
         return [alone(setup, opponent, agent) for setup in self.setups for opponent in opponents]
 
     def mixed(self, agent: str) -> list[Matchup]:
-        """Return the matchups with the references in turn round the table, in both orders."""
+        """Return the matchups with the scripted references in turn round the table, in both orders."""
         if self.alone_only:
             return []
         matchups = []
@@ -168,29 +215,29 @@ class Suite:
             other_seats = SETUPS[setup].num_players - 1
             if other_seats == 1:
                 continue
-            for order in (self.references, self.references[::-1]):
+            for order in (self.scripted, self.scripted[::-1]):
                 others = itertools.islice(itertools.cycle(order), other_seats)
                 matchups.append(Matchup(setup, agent, tuple(others)))
         return matchups
 
     def columns(self, agent: str) -> Columns:
-        """Return the matchups behind each of an entrant's figures."""
+        """Return the matchups behind each of an entrant's figures that is a mean."""
         return {
-            "score": self.among(agent, self.references),
+            "score": self.among(agent, [self.champion]),
+            "scripted": self.among(agent, self.scripted),
             "held_out": self.among(agent, self.held_out),
             "mixed": self.mixed(agent),
-            "reverse": self.reverse(agent, self.references),
+            "reverse": self.reverse(agent, self.scripted),
         }
-
-    def _played_by(self, agent: str, rivals: Sequence[str]) -> list[Matchup]:
-        opponents = self.references + self.held_out
-        return self.among(agent, opponents) + self.reverse(agent, [*opponents, *rivals]) + self.mixed(agent)
 
     def matchups(self, entrants: Sequence[str]) -> list[Matchup]:
         """Return every matchup once, setup by setup."""
         found = []
         for agent in entrants:
-            found += self._played_by(agent, [name for name in entrants if name != agent])
+            for column in self.columns(agent).values():
+                found += column
+            found += self.among(agent, self.learned)
+            found += self.reverse(agent, [rival for rival in entrants if rival != agent])
         return sorted(dict.fromkeys(found), key=lambda matchup: self.setups.index(matchup.setup))
 
 
@@ -210,63 +257,66 @@ class TeamSuite(Suite):
             columns[f"{name}_signals"] = [matchup for matchup in matchups if SETUPS[matchup.setup].signals]
         return columns
 
-    def _played_by(self, agent: str, rivals: Sequence[str]) -> list[Matchup]:
-        in_columns = [matchup for column in self.columns(agent).values() for matchup in column]
-        return in_columns + self.reverse(agent, rivals)
-
 
 @dataclasses.dataclass(frozen=True)
 class VariantSuite(Suite):
-    """A suite whose score is from the setups that nobody should train on."""
+    """A suite that rates an agent in the setups that nobody should train on. The rest make one further column."""
 
     training: tuple[str, ...] = ()
 
+    @property
+    def scored_setups(self) -> tuple[str, ...]:
+        return tuple(setup for setup in self.setups if setup not in self.training)
+
     def columns(self, agent: str) -> Columns:
-        played = self.among(agent, self.references)
-        return super().columns(agent) | {
-            "score": [matchup for matchup in played if matchup.setup not in self.training],
-            "training": [matchup for matchup in played if matchup.setup in self.training],
-        }
+        training = [alone(setup, agent, self.champion) for setup in self.training]
+        return super().columns(agent) | {"training": training}
 
 
 SUITES = {
     suite.name: suite
     for suite in (
-        Suite("standard", version=2, games=4800),
-        Suite("quick", version=2, games=960),
+        Suite("standard", version=3, scored_games_per_team=4800, games_per_team=480),
+        Suite("quick", version=3, scored_games_per_team=480, games_per_team=60),
         Suite(
             "small",
-            version=3,
-            games=2400,
+            version=5,
+            scored_games_per_team=480,
+            games_per_team=120,
             setups=("party-8", "classic-2"),
-            references=(ANCHOR,),
+            learned=(),
+            scripted=(ANCHOR,),
             held_out=(),
             alone_only=True,
             games_at_once=240,
         ),
         TeamSuite(
             "teams",
-            version=1,
-            games=4800,
+            version=2,
+            scored_games_per_team=3600,
+            games_per_team=480,
             setups=tuple(_PAIRS),
-            references=_TWO_REFERENCES,
+            learned=("ppo-2",),
+            scripted=("casual", ANCHOR),
             held_out=(*HELD_OUT, "signaller"),
         ),
         VariantSuite(
             "variants",
-            version=1,
-            games=4800,
+            version=2,
+            scored_games_per_team=1800,
+            games_per_team=480,
             setups=(*_TRAINING, *_UNSEEN),
-            references=_TWO_REFERENCES,
+            learned=("ppo-2",),
+            scripted=("casual", ANCHOR),
             held_out=(),
             alone_only=True,
             training=tuple(_TRAINING),
         ),
     )
 }
-
-
-SCORED_SMALL = dataclasses.replace(SUITES["small"], version=4, games=240, games_at_once=48, playouts=512)
+SCORED_SMALL = dataclasses.replace(
+    SUITES["small"], version=6, scored_games_per_team=30, games_per_team=30, games_at_once=48, playouts=512
+)
 
 
 def suite_named(name: str, games: int | None = None, playouts: int = 0) -> Suite:

@@ -8,8 +8,8 @@ from typing import Any
 
 from uno_agents._benchmark.report.wording import shown
 from uno_agents._benchmark.report.writing import FILE_NAMES, write_results
-from uno_agents._benchmark.run.entrants import MAX_ENTRANTS, entrant_of, name_entrants
-from uno_agents._benchmark.run.isolation import host
+from uno_agents._benchmark.run.entrants import MAX_ENTRANTS, entrant_of, name_entrants, unpaired_entrants
+from uno_agents._benchmark.run.isolation import stop_hosts
 from uno_agents._benchmark.run.job import MatchupsJob
 from uno_agents._benchmark.run.pools import MAX_WORKERS, local_pool, ray_pool
 from uno_agents._benchmark.run.shards import Fault
@@ -21,6 +21,7 @@ from uno_agents._evaluation.progress import Interrupted
 from uno_agents._evaluation.runner import run_shards
 from uno_agents._evaluation.scoring import check_playouts
 from uno_agents._evaluation.store import resumable
+from uno_agents._loading.agents import BUILT_IN
 from uno_agents._policies.text import Usage
 from uno_env import InputError
 from uno_env._checks import check_integer, check_list, check_number, check_seed
@@ -29,7 +30,7 @@ from uno_env._game.headers import header_of, package_version
 from uno_env._seats.adapter import AgentLike
 
 FORMAT = "uno-env-tournament"
-VERSION = 1
+VERSION = 2
 Data = dict[str, Any]
 
 
@@ -46,7 +47,7 @@ class _Tournament(MatchupsJob):
         scores = {}
         for name in self.finishers():
             scored = self.suite.columns(name)["score"]
-            begun = [matchup for matchup in scored if matchup in self.tallies]
+            begun = [matchup for matchup in scored if matchup in self.tallies and self.tallies[matchup].blocks > 1]
             if not begun:
                 continue
             value, interval = mean_lift(self.tallies, begun)
@@ -70,7 +71,11 @@ class _Tournament(MatchupsJob):
         results["entrants"] = {
             name: {"source": entrant.source, "digest": entrant.digest} for name, entrant in self.entrants.items()
         }
-        results |= Findings(self.suite, self.tallies, self.finishers(), self.seed).data()
+        sources = {name: entrant.source for name, entrant in self.entrants.items()}
+        sources |= {name: name for name in self.suite.opponents}
+        results["descriptions"] = {name: BUILT_IN[source] for name, source in sources.items() if source in BUILT_IN}
+        results["unpaired"] = unpaired_entrants(self.entrants)
+        results |= Findings(self.suite, self.tallies, self.finishers(), self.seeds).data()
         results["faults"] = [self._fault_data(matchup, fault) for matchup, fault in self.faults]
         usage = self._usage()
         if usage:
@@ -136,7 +141,7 @@ def tournament(
         agents: Up to 32 by name, each an agent or anything that `load` takes; or a list of texts that `load` takes. An
             object plays in this process. Any other can use workers, and users' code among them is isolated.
         suite: "standard", "quick", "small", "teams" or "variants".
-        games: Of each matchup, in place of the suite's own number.
+        games: Of each matchup, in place of the suite's own numbers.
         seed: Names the deals, from 0 to 2**64 - 1. None draws one.
         out: A folder for the results and the report. The same call resumes a run that was killed there.
         workers: Processes on this machine. The results do not depend on it.
@@ -160,20 +165,21 @@ def tournament(
         out = check_destination(out, is_folder=True)
     if ray is not None and workers > 1:
         raise InputError("Ray uses all of the cluster's CPUs. Leave out --workers, or --ray.")
-    named = name_entrants(_names_and_agents(agents))
+    named = name_entrants(_names_and_agents(agents), chosen_suite.opponents)
     try:
         entrants = {name: entrant_of(name, agent, timeout) for name, agent in named.items()}
         if workers > 1 or ray is not None:
-            host().stop()  # Each worker starts its own.
+            stop_hosts()  # Each worker starts its own.
         identities = [(name, identity(entrant.source, entrant.digest)) for name, entrant in entrants.items()]
         setting = [chosen_suite.data(), identities]
         open_pool = local_pool(workers) if ray is None else ray_pool(ray)
         with open_pool as pool, resumable(out, setting, seed) as store:
             job = _Tournament(chosen_suite, entrants, store.seed)
-            run_shards(job, chosen_suite.games * len(job.matchups), store, pool)
+            all_games = sum(chosen_suite.games_of(matchup) for matchup in job.matchups)
+            run_shards(job, all_games, store, pool)
             results = job.results()
             if store.folder is not None:
                 job.write(results, store.folder)
             return results
     finally:
-        host().stop()
+        stop_hosts()

@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("agents", nargs="+", metavar="AGENT", help=AGENT_HELP)
     parser.add_argument("--names", nargs="+", metavar="NAME", help="what to call the agents, one name each")
     parser.add_argument("--suite", default="standard", help=f"{', '.join(SUITES)} (default: %(default)s)")
-    parser.add_argument("--games", type=int, help="of each matchup, in place of the suite's own number")
+    parser.add_argument("--games", type=int, help="of each matchup, in place of the suite's own numbers")
     parser.add_argument("--seed", type=int, help=SEED_HELP)
     parser.add_argument(
         "--out",

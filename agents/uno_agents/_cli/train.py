@@ -19,7 +19,7 @@ from uno_agents._cli.common import (
 from uno_agents._evaluation.evaluate import MAX_GAMES, evaluate
 from uno_agents._evaluation.statistics import Lift
 from uno_agents._evaluation.store import is_unfinished
-from uno_agents._loading.agents import CHECKPOINT_NAME
+from uno_agents._loading.agents import CHAMPION, CHECKPOINT_NAME
 from uno_agents._loading.names import runs_code
 from uno_agents._training.settings import FEATURES, QUICK_START, Overrides, Settings
 from uno_agents._training.train import import_runs
@@ -28,7 +28,7 @@ from uno_env._checks import check_integer
 from uno_env._files import check_destination, check_path
 
 _FAR_SHORT = 0.5
-_BASELINES = ("heuristic", "casual")
+_OPPONENTS = (CHAMPION, "heuristic", "casual")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -101,16 +101,16 @@ def _resume_command(arguments: argparse.Namespace, folder: Path) -> str:
 
 
 def _closing_lifts(agent: Any, settings: Settings, games: int) -> dict[str, Lift]:
-    """The agent's lift among each baseline, under the first setup. With teams it plays a whole one.
+    """The agent's lift among each of those opponents, under the first setup. With teams it plays a whole one.
 
     A network that reads the hands is shown them, as it was in training, and its lifts say so.
     """
-    print(f"Measuring on {games:,} new games against each of two baselines, in some seconds.", file=sys.stderr)
+    print(f"Measuring on {games:,} new games among each of {', '.join(_OPPONENTS)}.", file=sys.stderr)
     rules = settings.tables[0]
     partner = "self" if rules.teams else None
     return {
         name: evaluate(agent, name, rules, games, settings.seed, partner=partner, privileged=True)
-        for name in _BASELINES
+        for name in _OPPONENTS
     }
 
 

@@ -9,7 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from uno_env._engine.table import NOBODY
-from uno_env._jit.decorators import Doubles, Integers
+from uno_env._jit.decorators import DoubleRows, Doubles, Integers
+
+BLOCKS = 200
+"""A tally keeps its sums apart for so many blocks of games. Their spread gives a variance to within about 10%."""
 
 
 class Estimate(NamedTuple):
@@ -36,14 +39,6 @@ def mean_of(samples: Any) -> Estimate:
     size = len(samples)
     error = float(np.std(samples, ddof=1)) / math.sqrt(size)
     return Estimate(float(np.mean(samples)), error, size - 1)
-
-
-def weighted_sum(estimates: Sequence[Estimate], weights: Sequence[float]) -> Estimate:
-    """Return the weighted sum of independent estimates."""
-    values, errors, degrees_of_freedom = np.transpose(estimates)
-    value = round(float(values @ weights), 12)
-    error = math.hypot(*(errors * weights))
-    return Estimate(value, error, int(degrees_of_freedom.min()))
 
 
 def wilson(wins: int, games: int) -> tuple[float, float]:
@@ -96,36 +91,55 @@ class Tally:
     A game gives each of the line-up's policies a score, which is 1 for the winner and 0 for the others. With playout
     scoring, the first policy's playout score takes the place of its win, and the difference is taken from the second's.
 
+    The sums are kept by *block*. Line-ups that play the same deals put each deal in the same block, so comparing their
+    blocks shows how much of their luck is shared, and no game need be kept.
+
     Attributes:
         games: The games played.
         wins: The games that the first policy won.
         cut_off: The games with no winner.
-        sums: By policy, the sum of its scores.
-        products: By pair of policies, the sum of the products of their scores.
+        squares: The sum of the squares of the first policy's scores.
+        block_games: By block, the games played.
+        block_sums: By block and policy, the sum of its scores.
         usage: By policy, what its calls to a language model came to.
     """
 
     games: int
     wins: int
     cut_off: int
-    sums: Any
-    products: Any
+    squares: float
+    block_games: Any
+    block_sums: Any
     usage: list[dict[str, int]]
 
     @classmethod
-    def of(cls, winners: Integers, players: int, scores: Doubles | None = None, usage: Sequence[Any] = ()) -> "Tally":
-        """Tally games from their winners, each a policy's number or NOBODY, and the first policy's playout scores."""
+    def of(
+        cls,
+        winners: Integers,
+        players: int,
+        scores: Doubles | None = None,
+        usage: Sequence[Any] = (),
+        laps: Integers | None = None,
+    ) -> "Tally":
+        """Tally games from their winners, each a policy's number or NOBODY, and the first policy's playout scores.
+
+        `laps` numbers the lap that each game is in. A lap stays in one block, so no block has more of a good seat.
+        """
         by_game = (winners[:, None] == np.arange(players)).astype(float)
         if scores is not None:
             correction = scores - by_game[:, 0]
             by_game[:, 0] += correction
             by_game[:, 1] -= correction
+        blocks = (np.arange(len(winners)) if laps is None else laps) % BLOCKS
+        block_sums = np.zeros((BLOCKS, players))
+        np.add.at(block_sums, blocks, by_game)
         return cls(
             games=len(winners),
             wins=int((winners == 0).sum()),
             cut_off=int((winners == NOBODY).sum()),
-            sums=by_game.sum(axis=0).tolist(),
-            products=np.einsum("gi,gj->ij", by_game, by_game).tolist(),
+            squares=float(np.square(by_game[:, 0]).sum()),
+            block_games=np.bincount(blocks, minlength=BLOCKS).tolist(),
+            block_sums=block_sums.tolist(),
             usage=list(usage),
         )
 
@@ -137,24 +151,40 @@ class Tally:
             games=self.games + other.games,
             wins=self.wins + other.wins,
             cut_off=self.cut_off + other.cut_off,
-            sums=np.add(self.sums, other.sums),
-            products=np.add(self.products, other.products),
+            squares=self.squares + other.squares,
+            block_games=np.add(self.block_games, other.block_games),
+            block_sums=np.add(self.block_sums, other.block_sums),
             usage=usage,
         )
 
-    def covariance(self) -> Any:
-        """Return the estimated covariance matrix of `sums`."""
-        centred_products = self.products - np.outer(self.sums, self.sums) / self.games
-        return centred_products * self.games / (self.games - 1)
+    @property
+    def sums(self) -> Doubles:
+        """By policy, the sum of its scores."""
+        return np.asarray(np.sum(self.block_sums, axis=0))
 
-    def estimate(self, scale: float) -> Estimate:
-        """Estimate the first policy's mean score, times `scale`."""
-        error = math.sqrt(max(self.covariance()[0, 0], 0)) / self.games
-        return Estimate(scale * float(self.sums[0]) / self.games, scale * error, self.games - 1)
+    @property
+    def blocks(self) -> int:
+        """The blocks that have any games."""
+        return int(np.count_nonzero(self.block_games))
+
+    def residuals(self) -> DoubleRows:
+        """Return, by block and policy, how far its sum is above what the mean would give. It takes two blocks or more.
+
+        They are scaled so that the sum of their squares estimates the variance of `sums`. The same then holds for any
+        weighted sum over several tallies, whether or not those share deals.
+        """
+        expected = np.outer(self.block_games, self.sums / self.games)
+        return np.asarray((self.block_sums - expected) * math.sqrt(self.blocks / (self.blocks - 1)))
+
+    def _mean_score(self) -> Estimate:
+        """Estimate the first policy's mean score."""
+        mean = float(self.sums[0]) / self.games
+        variance = max(self.squares - self.games * mean**2, 0) / (self.games - 1)
+        return Estimate(mean, math.sqrt(variance / self.games), self.games - 1)
 
     def lift(self, scale: float, seed: int, is_scored: bool = False, privileged: bool = False) -> Lift:
         """Return the first policy's lift. The interval is Student's for playout scores, and Wilson's for wins."""
-        low, high = self.estimate(1).interval if is_scored else wilson(self.wins, self.games)
+        low, high = self._mean_score().interval if is_scored else wilson(self.wins, self.games)
         usage = self.usage[0] if self.usage else {}
         return Lift(
             lift=scale * float(self.sums[0]) / self.games,

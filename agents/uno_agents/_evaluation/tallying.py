@@ -32,7 +32,8 @@ def tally_of(lineup: Lineup, numbers: range, playouts: int, threads: int = 1, pl
     winners = np.where(winning_positions == NOBODY, NOBODY, winning_policies)
 
     usage = [usage_since(before, policy) for before, policy in zip(usage_before, lineup.policies, strict=True)]
-    return Tally.of(winners, len(lineup.policies), scores, usage)
+    laps = np.asarray(numbers) // lineup.rules.num_players
+    return Tally.of(winners, len(lineup.policies), scores, usage, laps)
 
 
 def _playout_scores(lineup: Lineup, numbers: range, played: TableBatch, playouts: int, threads: int) -> Doubles:

@@ -13,7 +13,6 @@ from uno_agents._policies.model_agent import ModelAgent
 from uno_agents._policies.network.model import Model
 from uno_agents._policies.onnx_agent import load_onnx
 from uno_agents._policies.scripted import ScriptedAgent, ScriptedPolicy
-from uno_agents._policies.scripted_moves import STYLE_NAMES
 from uno_agents._policies.seeding import globals_seeded
 from uno_agents._policies.torch_agent import weights_file
 from uno_agents._search.agent import SearchAgent, SearchPolicy
@@ -23,8 +22,25 @@ from uno_env._files import PathLike, check_path
 from uno_env._seats.adapter import Agent, AgentLike, adapt, is_agent
 from uno_env._seats.policy import Policy
 
-SHIPPED = ("ppo", "ppo-1")
-BUILT_IN = (*STYLE_NAMES, *SHIPPED, "search")
+CHAMPION = "ppo-3"
+SHIPPED = {"ppo": CHAMPION, "ppo-1": "ppo-1", "ppo-2": "ppo-2", "ppo-3": "ppo-3"}
+"""The file that each name of a shipped model stands for. A numbered one never changes."""
+BUILT_IN = {
+    "random": "Plays any legal move.",
+    "casual": "Plays a random card whenever it can.",
+    "heuristic": "Plays its longest colour, saves its wilds, and aims at the smallest hand.",
+    "counter": "As heuristic, but counts cards.",
+    "bluffer": "As heuristic, but bluffs and challenges with the Wild Draw Four.",
+    "grudge": "As heuristic, but aims at whoever last pointed at it.",
+    "bloc": "As heuristic, but its copies point together.",
+    "signaller": "As heuristic, but signals its longest colour, and helps a partner who is ahead.",
+    "ppo": f"The newest of our trained networks, which is now {CHAMPION}.",
+    "ppo-1": "A network that was trained among scripted players. It hoards cards in a duel.",
+    "ppo-2": "A network with a memory, trained from ppo-1 and mostly among scripted players.",
+    "ppo-3": "The champion: networks for duels, for teams and for other tables, trained mostly in self-play.",
+    "search": "Improves on ppo by playing out its likely moves in sampled deals.",
+}
+"""What each built-in agent is, in a line."""
 # The files in a run's folder.
 MODEL_NAME = "model.npz"
 ONNX_NAME = "model.onnx"
@@ -36,7 +52,7 @@ POLICY_NAME = "policy.npz"
 def _model_file(name: Any) -> Path:
     """Return the file of the shipped weights of that name, or else the file or run's model at that path."""
     if isinstance(name, str) and plain_name(name) in SHIPPED:
-        return Path(__file__).parents[1] / f"{plain_name(name)}.npz"
+        return Path(__file__).parents[1] / f"{SHIPPED[plain_name(name)]}.npz"
     path = check_path(name)
     return _model_in(path) if path.is_dir() else path
 
@@ -193,7 +209,7 @@ def load(name: Any, seed: int | None = 0, **options: Any) -> Any:
     path = check_path(source)
     if path.suffix or len(path.parts) > 1 or os.path.exists(path):  # noqa: PTH110
         return _agent_from_file(path, seed, options)
-    raise InputError(f"{unknown('agent', source, BUILT_IN)} A model's path or 'module:object' works too.")
+    raise InputError(f"{unknown('agent', source, list(BUILT_IN))} A model's path or 'module:object' works too.")
 
 
 def policy_of(given: AgentLike, privileged: bool = False) -> Policy:

@@ -14,10 +14,11 @@ from uno_agents._policies.network.kernels import act_rows, assess_rows, new_scra
 from uno_agents._policies.network.model import Model
 from uno_agents._policies.network.table_inputs import ALL_INPUTS
 from uno_agents._policies.seeding import first_rng
-from uno_env._checks import InputError, check_flag, needs_extra
+from uno_env._checks import InputError, brief, check_flag, needs_extra
 from uno_env._engine.rng import advanced
 from uno_env._files import PathLike, check_path
 from uno_env._jit.decorators import ByteRows, Bytes, DoubleRows, FloatRows, Floats, IntegerRows, Integers, Masks
+from uno_env._seats.adapter import adapt
 from uno_env._seats.inputs import Inputs, Seen
 from uno_env._seats.policy import CompiledForm, Policy
 
@@ -99,6 +100,26 @@ class ModelAgent(ValueAgent, native=True):
         """All of its weights, as one array."""
         return self._policy.weights
 
+    def with_experts(self, duels: "ModelAgent | None" = None, teams: "ModelAgent | None" = None) -> "ModelAgent":
+        """Return an agent that plays as this one does, except at the tables that it is given an expert for.
+
+        All must have the same widths and history. The result is one model, which saves as one file.
+
+        Args:
+            duels: It plays the games of two players.
+            teams: It plays the games with teams.
+        """
+        model = self._policy.model
+        experts = dict(model.experts)
+        for name, agent in (("duels", duels), ("teams", teams)):
+            if agent is None:
+                continue
+            policy = adapt(agent)
+            if not isinstance(policy, ModelPolicy):
+                raise InputError(f"{name} must be a `features` agent, from train or load, not {brief(agent)}.")
+            experts[name] = policy.model
+        return ModelAgent(model.with_experts(experts))
+
     def save(self, path: PathLike) -> None:
         """Write a file that `load` reads, and that plays as this agent does.
 
@@ -111,7 +132,7 @@ class ModelAgent(ValueAgent, native=True):
             model.save(path)
             return
         try:
-            from uno_agents._policies.network.module import Features
+            from uno_agents._policies.network.module import write_model_as_onnx
         except ImportError as error:
             raise InputError(f"Saving as ONNX {needs_extra('train')} ({error})") from None
-        Features.of(model).write_onnx(path, model.sample)
+        write_model_as_onnx(model, path, model.sample)

@@ -38,7 +38,7 @@ def build_network(state: TrainState, objects: Objects) -> nn.Module:
     if isinstance(network, Features):
         network.needs_events = bool(network.history and not settings.hide_history)
         if settings.start_from and state.learner is None:
-            _start_from(settings.start_from, network)
+            _start_from(settings, network)
     return network
 
 
@@ -118,8 +118,9 @@ def _check_settings_apply(settings: Settings, network: nn.Module) -> None:
         raise InputError(f"start_from is for the network {FEATURES}. Load your own module's weights before train.")
 
 
-def _start_from(name: str, network: Features) -> None:
-    model = load_model(name)
+def _start_from(settings: Settings, network: Features) -> None:
+    name = settings.start_from
+    model = load_model(name).network_for(settings.tables)
     if model.widths != network.widths:
         raise InputError(f"To start from {name}, set widths to {list(model.widths)}.")
     if model.needs_events and not network.history:

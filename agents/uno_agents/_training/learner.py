@@ -40,10 +40,11 @@ class Learner(nn.Module):
             layers that the policy shares with the critic still learn.
     """
 
-    def __init__(self, network: nn.Module, critic_sees_cards: bool) -> None:
+    def __init__(self, network: nn.Module, critic_sees_cards: bool, autocast: bool = False) -> None:
         super().__init__()
         self.network = network
         self.critic_only = False
+        self._autocast = autocast
         self.privileged_weights: nn.Parameter | None = None
         self.correction: nn.Module | None = None
         if critic_sees_cards and type(network) is Features:
@@ -56,6 +57,14 @@ class Learner(nn.Module):
 
     def forward(self, inputs: Tensors) -> tuple[Tensor, Tensor]:
         """Return the logits and the values."""
+        device = inputs["action_mask"].device
+        with torch.autocast(device.type, torch.bfloat16) if self._autocast else contextlib.nullcontext():
+            logits, value = self._outputs(inputs)
+        if self.critic_only:
+            logits = logits.detach()
+        return logits.float(), value.float()
+
+    def _outputs(self, inputs: Tensors) -> tuple[Tensor, Tensor]:
         seen = without_privileged(inputs)
         if self.privileged_weights is None:
             outputs = call_on_copies(self.network, seen)
@@ -69,9 +78,7 @@ class Learner(nn.Module):
             correction = self.correction(everything.clamp(max=_LARGEST_INPUT).float() / 2)[:, 0]
             is_told = inputs[PRIVILEGED][:, -1]
             value = value + correction * is_told
-        if self.critic_only:
-            logits = logits.detach()
-        return logits.float(), value.float()
+        return logits, value
 
 
 def policy_and_value(learner: nn.Module, inputs: Tensors) -> tuple[MaskedCategorical, Tensor]:

@@ -37,6 +37,7 @@ LEAGUE_NAMES = (SELF, PAST, RESPONSES)
 """The opponents that come from the run itself."""
 FEATURES = "features"
 PLAIN = "plain"
+BFLOAT16 = "bfloat16"
 LOOPS = {"auto": "uno_agents._training.loop:Loop", "sb3": "uno_agents._training.sb3_loop:Sb3Loop"}
 """The class of each training loop. Only the one that a run uses is imported, as that can take seconds."""
 MAX_ROLLOUT = 2_000_000
@@ -91,7 +92,7 @@ _NUMBERS = {
     "cut_off_cost": (0, 100),
 }
 _CHOICES = {
-    "precision": ("highest", "high", "medium"),
+    "precision": ("highest", "high", "medium", BFLOAT16),
     "optimizer": ("adam", "soap"),
     "cut_off": ("auto", "loss", "game"),
     "loop": tuple(LOOPS),
@@ -163,7 +164,7 @@ class Settings:
         warm_up_steps: The first decisions, during which only the critic learns.
         averaging: The agent gets a moving average of the weights over about this share of the steps so far. 0 is none.
         threads: For torch.
-        precision: Torch's, for matrix products.
+        precision: Torch's, for matrix products, or "bfloat16" to run the network under `torch.autocast`.
     """
 
     seed: int | None = None

@@ -33,7 +33,7 @@ from uno_agents._training.learner import (
     without_privileged,
 )
 from uno_agents._training.rehearsal import rehearse, trial_decisions
-from uno_agents._training.settings import LOOPS, PAST, RESPONSES, Objects, Settings
+from uno_agents._training.settings import BFLOAT16, LOOPS, PAST, RESPONSES, Objects, Settings
 from uno_agents._training.soap import Soap
 from uno_env import InputError
 from uno_env._encoding.rewards import loss_of
@@ -81,7 +81,8 @@ class Trainer:
             self._trial = trial_decisions(self.network, settings)
             rehearse(self.network, self._trial)
             self._initialise_critic()
-            self.learner = Learner(self.network, settings.critic_sees_cards).to(device_of(self.network))
+            self.learner = Learner(self.network, settings.critic_sees_cards, settings.precision == BFLOAT16)
+            self.learner.to(device_of(self.network))
         self._averaged = copy_of(self.network) if settings.averaging else None
         self.optimizer = _build_optimizer(self.learner, settings)
         self._snapshots: dict[str, list[Policy]] = {}
@@ -319,7 +320,7 @@ def torch_set_to(settings: Settings, on_gpu: bool = False) -> Iterator[None]:
         stack.callback(torch.set_num_threads, torch.get_num_threads())
         stack.callback(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision())
         torch.set_num_threads(settings.threads)
-        torch.set_float32_matmul_precision(settings.precision)
+        torch.set_float32_matmul_precision("medium" if settings.precision == BFLOAT16 else settings.precision)
         if on_gpu and not torch.are_deterministic_algorithms_enabled():  # Or gradients are summed in any order there.
             stack.callback(torch.use_deterministic_algorithms, False)
             torch.use_deterministic_algorithms(True, warn_only=True)

@@ -1,5 +1,7 @@
 """The statistics, on games whose winners are drawn from a known truth."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -9,7 +11,8 @@ from uno_agents._benchmark.statistics.rating import fit_ratings
 from uno_agents._benchmark.suites import Suite, alone
 from uno_agents._evaluation.statistics import Tally
 
-SUITE = Suite("quick", 1, 0, ("party-6", "classic-2"), ("casual", "heuristic"), ())
+SETUPS = ("party-6", "classic-2")
+SUITE = Suite("quick", 1, 0, 0, setups=SETUPS, champion="heuristic", learned=(), scripted=("casual",), held_out=())
 PLANTED = {"heuristic": 0, "casual": -90, "a": 60, "b": 40, "c": -200}
 
 
@@ -17,13 +20,26 @@ def planted(ratings):
     return lambda name, matchup: 10 ** (ratings[name] / 400)
 
 
-def tallied(matchups, strength, laps, seed):
-    random, tallies = np.random.default_rng(seed), {}
+def tallied(matchups, strength, laps, seed, shared=0.0):
+    """Matchups with the same deals share the luck of this part of their games. Position 0 wins on the lowest luck."""
+    random = np.random.default_rng(seed)
+    tallies = {}
     for matchup in matchups:
         weights = np.array([strength(name, matchup) for name in (matchup.agent, *matchup.others)])
-        winners = random.choice(matchup.lineup, (2, laps // 2 * len(weights)), p=weights / weights.sum())
-        tallies[matchup] = Tally.of(winners[0], len(matchup.roles)) + Tally.of(winners[1], len(matchup.roles))
+        games = laps * len(weights)
+        luck_of_deal = np.random.default_rng(SUITE.seed_of(matchup, seed)).random(games)
+        luck = np.where(random.random(games) < shared, luck_of_deal, random.random(games))
+        winners = np.take(matchup.lineup, np.searchsorted(weights.cumsum() / weights.sum(), luck))
+        halves = [
+            Tally.of(winners[half], len(matchup.roles), laps=half // len(weights))
+            for half in np.array_split(np.arange(games), 2)
+        ]
+        tallies[matchup] = halves[0] + halves[1]
     return tallies
+
+
+def findings(suite, tallies, entrants):
+    return Findings(suite, tallies, entrants, dict.fromkeys(tallies, 0)).data()
 
 
 def test_planted_ratings_are_recovered():
@@ -32,31 +48,47 @@ def test_planted_ratings_are_recovered():
     assert {name: rating.value for name, rating in ratings.items()} == pytest.approx(PLANTED, abs=3)
 
 
-def test_intervals_cover_the_truth_95_times_in_100():
+@pytest.mark.parametrize(("shared", "laps"), [(0.0, 120), (0.9, 500)])
+def test_intervals_cover_the_truth_95_times_in_100(shared, laps):
     matchups, covered = SUITE.matchups(["a", "b"]), []
     first, second = (SUITE.among(name, ["heuristic"]) for name in "ab")
     strengths = (10 ** (PLANTED[name] / 400) for name in "ab")
     one, other = (np.mean([players * own / (own + players - 1) for players in (6, 2)]) for own in strengths)
     for seed in range(400):
-        tallies = tallied(matchups, planted(PLANTED), 120, seed)
+        tallies = tallied(matchups, planted(PLANTED), laps, seed, shared)
         rating, gap = fit_ratings(tallies, matchups, "heuristic")["a"], difference(tallies, first, second)
         checks = (rating.interval, PLANTED["a"]), (mean_lift(tallies, first)[1], one), (gap.interval, one - other)
         covered.append([low <= truth <= high for (low, high), truth in checks])
     assert np.mean(covered, axis=0) == pytest.approx([0.95] * 3, abs=0.03)
 
 
+def test_shared_luck_narrows_a_difference_and_not_a_score():
+    first, second = (SUITE.columns(name)["score"] for name in "ab")
+    apart, paired = (tallied(first + second, planted(PLANTED), 2000, 0, shared) for shared in (0.0, 0.9))
+    assert difference(paired, first, second).error < 0.6 * difference(apart, first, second).error
+    assert difference(paired, first).error == pytest.approx(difference(apart, first).error, rel=0.2)
+
+
+def test_the_worst_lift_is_among_the_reference_that_the_agent_does_worst_against():
+    def weak_against_casual(name, matchup):
+        return 0.5 if name == "a" and "casual" in matchup.roles else 1
+
+    (standing,) = findings(SUITE, tallied(SUITE.matchups(["a"]), weak_against_casual, 500, 0), ["a"])["leaderboard"]
+    assert standing["worst"] == standing["scripted"] | {"among": "casual"}
+    assert standing["worst"]["value"] < 0.7 and standing["score"]["value"] > 0.9
+
+
 def test_the_advised_number_of_games_settles_it_four_times_in_five():
-    suite = Suite("small", 1, 0, ("classic-2",), ("heuristic",), (), alone_only=True)
+    suite = dataclasses.replace(SUITE, setups=("classic-2",), alone_only=True)
     matchups, strength = suite.matchups(["a", "b"]), planted(PLANTED)
     undecided = (
-        Findings(suite, tallied(matchups, strength, 200, seed), ["a", "b"], 0).data()["differences"][0]
-        for seed in range(1000)
+        findings(suite, tallied(matchups, strength, 200, seed), ["a", "b"])["differences"][0] for seed in range(1000)
     )
     true_gap = 2 / (1 + 10**-0.15) - 2 / (1 + 10**-0.1)
     gap = next(gap for gap in undecided if abs(gap["value"] - true_gap) < 0.002)
     assert gap["verdict"] == f"cannot tell; about {gap['more_games']:,} more games would settle it"
     longer = (tallied(matchups, strength, 200 + gap["more_games"] // 2, seed) for seed in range(300))
-    gaps = [difference(tallies, matchups[:1], matchups[1:]) for tallies in longer]
+    gaps = [difference(tallies, suite.columns("a")["score"], suite.columns("b")["score"]) for tallies in longer]
     assert 0.7 < np.mean([own.interval[0] > 0 for own in gaps]) < 0.92
 
 
@@ -73,6 +105,6 @@ def test_a_planted_cycle_is_found_and_luck_seldom_makes_one():
 
 def test_an_agent_that_never_wins_has_a_finite_rating_and_an_interval():
     tallies = tallied(SUITE.matchups(["a"]), planted(PLANTED | {"a": -10_000}), 60, 0)
-    (standing,) = Findings(SUITE, tallies, ["a"], 0).data()["leaderboard"]
+    (standing,) = findings(SUITE, tallies, ["a"])["leaderboard"]
     assert standing["score"]["value"] == 0 < standing["score"]["interval"][1]
     assert -3000 < standing["rating"]["interval"][0] < standing["rating"]["interval"][1] < -500

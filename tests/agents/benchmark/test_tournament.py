@@ -15,6 +15,7 @@ from uno_agents._benchmark.suites import SETUPS, SUITES, Suite
 from uno_agents._cli import main
 from uno_env import Game, Rules
 
+TINY = Suite("tiny", 1, 60, 60, None, ("classic-4",), "heuristic", learned=(), scripted=("casual",), held_out=("bloc",))
 FAULTS = {
     "raise": "raised ValueError: <b>boom",
     "illegal": "gave a bad action",
@@ -26,7 +27,7 @@ FAULTS = {
 
 @pytest.fixture
 def play(tmp_path, capfd, monkeypatch):
-    monkeypatch.setitem(SUITES, "tiny", Suite("tiny", 1, 240, ("classic-4",), ("casual", "heuristic"), ("bloc",)))
+    monkeypatch.setitem(SUITES, "tiny", TINY)
 
     def play(*words, status=0):
         assert (
@@ -53,22 +54,41 @@ class Page(html.parser.HTMLParser):
         self.texts.add(data)
 
 
-def test_the_quick_suite_gives_the_stored_results_and_older_ones_still_open(play):
-    older, stored = (
-        json.loads((FIXTURES / f"{name}.json").read_text()) for name in ("tournament-v1", "quick-suite-v2")
-    )
-    results = play("heuristic", "--suite", "quick")
+def test_the_quick_suite_gives_the_stored_results(play):
+    stored = json.loads((FIXTURES / "tournament-v2.json").read_text())
+    results = play("heuristic", "--suite", "quick", "--games", "480")
     for table in stored["tables"].values():
         table["rules"] = Rules(**table["rules"]).options()
     assert results == stored | {"package_version": results["package_version"]}
-    assert results.keys() == older.keys() and "heuristic" in Page(report_of(older)).texts
-    assert dataclasses.replace(SUITES["standard"], name="quick", games=960) == SUITES["quick"]
+    in_size = {"name": "quick", "scored_games_per_team": 480, "games_per_team": 60}
+    assert dataclasses.replace(SUITES["standard"], **in_size) == SUITES["quick"]
+
+
+def test_results_keep_every_entry_of_the_first_format(play):
+    older = json.loads((FIXTURES / "tournament-v1.json").read_text())
+    results = play("heuristic")
+    assert older.keys() <= results.keys() and older["suite"].keys() <= results["suite"].keys()
+    for rows in ("leaderboard", "matchups", "head_to_head"):
+        assert older[rows][0].keys() <= results[rows][0].keys()
+
+
+def test_the_score_is_the_lift_among_the_champion_with_more_games_at_larger_tables(play):
+    results = play("counter", "--suite", "small")
+    (standing,) = results["leaderboard"]
+    scored = among_champion(results)
+    scripted = [row for row in results["matchups"] if row["among"] == ["heuristic"]]
+    assert [row["games"] for row in scored] == [8 * 480, 2 * 480]
+    assert [row["games"] for row in scripted] == [8 * 120, 2 * 120]
+    assert (standing["score"]["value"], standing["scripted"]["value"]) == (mean_of(scored), mean_of(scripted))
+    assert standing["worst"] == standing["score"] | {"among": "ppo-3"}
+    assert results["descriptions"].keys() == {"counter", "heuristic", "ppo-3"}
+    assert set(results["descriptions"].values()) <= Page(report_of(results)).texts
 
 
 def test_a_matchup_is_what_evaluate_gives_for_its_seed(play):
     results = play("ppo", "search,budget=4")
     table = results["tables"]["classic-4"]
-    for agent, among in (("ppo", "casual"), ("bloc", "ppo")):
+    for agent, among in (("ppo", "bloc"), ("casual", "ppo")):
         (row,) = (row for row in results["matchups"] if (row["agent"], row["among"]) == (agent, [among]))
         lift = uno_agents.evaluate(agent, among, Rules(**table["rules"]), 240, row["seed"])
         assert (row["wins"], row["interval"]) == (lift.wins, pytest.approx(lift.interval, abs=1e-4))
@@ -78,9 +98,13 @@ def mean_of(rows):
     return pytest.approx(sum(row["value"] for row in rows) / len(rows), abs=1e-3)
 
 
+def among_champion(results):
+    return [row for row in results["matchups"] if row["among"] == ["ppo-3"]]
+
+
 def test_the_teams_suite_rates_an_agent_beside_itself_and_strangers_with_and_without_signals(play, tmp_path):
     results = play("bluffer", "--suite", "teams", "--games", "240")
-    (standing,), own = results["leaderboard"], [row for row in results["matchups"] if row["agent"] == "bluffer"]
+    (standing,), own = results["leaderboard"], among_champion(results)
     for column, is_copy, signals in [
         ("own_copy", True, False),
         ("own_copy_signals", True, True),
@@ -100,7 +124,7 @@ def test_the_teams_suite_rates_an_agent_beside_itself_and_strangers_with_and_wit
 
 
 def test_an_isolated_entrant_is_given_contexts(play, monkeypatch):
-    monkeypatch.setitem(SUITES, "tiny", Suite("tiny", 1, 120, ("classic-4-pairs",), ("casual",), (), alone_only=True))
+    monkeypatch.setitem(SUITES, "tiny", dataclasses.replace(TINY, setups=("classic-4-pairs",), alone_only=True))
     assert play("support.entrants:Partner")["leaderboard"][0]["games"] == 120
 
 
@@ -111,7 +135,7 @@ def test_the_variants_suite_scores_only_rules_that_were_not_published_to_train_o
     results = play("heuristic", "--suite", "variants", "--games", "240")
     rules = {name: Rules(**table["rules"]) for name, table in results["tables"].items()}
     for column, is_trained in (("score", False), ("training", True)):
-        rows = [row for row in results["matchups"] if (rules[row["table"]] in training) == is_trained]
+        rows = [row for row in among_champion(results) if (rules[row["table"]] in training) == is_trained]
         assert results["leaderboard"][0][column]["value"] == mean_of(rows)
     unseen = [own for own in rules.values() if own not in training]
     assert any(own.deck for own in unseen) and any(own.target_score for own in unseen)
@@ -186,6 +210,7 @@ def test_a_tournament_in_which_nobody_finishes_still_reports(tmp_path, capsys):
 def test_memory_does_not_grow_with_the_games(play, monkeypatch):
     monkeypatch.setattr("uno_env._batch.tables._SPARE_ANSWERS", 2048)  # Or the log grows with the longest game so far.
     peaks = []
+    monkeypatch.setitem(SUITES, "small", dataclasses.replace(SUITES["small"], champion="counter"))
     for games in ("2400", "2400", "24000"):
         tracemalloc.start()
         play("casual", "--suite", "small", "--games", games)
@@ -199,7 +224,8 @@ def test_memory_does_not_grow_with_the_games(play, monkeypatch):
     [
         ("heurstic", "Did you mean 'heuristic'"),
         ("casual CASUAL", "entered twice"),
-        ("casual --names heuristic", "name of a scripted player"),
+        ("casual --names heuristic", "name of a built-in player"),
+        ("ppo-1 --names ppo-3", "name of a built-in player"),
         ("casual --names a b", "one for each"),
         ("casual --names \x1b[2J", "printable"),
         ("casual " * 33, "1 to 32 agents"),

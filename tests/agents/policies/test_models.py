@@ -33,7 +33,7 @@ def decisions():
 def test_the_compiled_network_agrees_with_the_torch_policy():
     from uno_agents.networks import Features
 
-    compiled, agent = uno_agents.load("ppo"), uno_agents.TorchAgent(Features.of(load_model("ppo")), sample=False)
+    compiled, agent = uno_agents.load("ppo-2"), uno_agents.TorchAgent(Features.of(load_model("ppo-2")), sample=False)
     parts = [arrays_at(game, compiled.history) for game in moments() if game.seat is not None]
     seen = [np.concatenate(arrays) for arrays in zip(*parts, strict=True) if arrays[0] is not None]
     (probabilities, values), rows = compiled.assess(*seen), np.arange(len(parts))
@@ -79,7 +79,8 @@ def test_any_observation_in_the_space_gives_finite_odds():
 
 
 def test_the_shipped_agent_is_small_strong_and_needs_no_torch():
-    assert (ROOT / "agents/uno_agents/ppo.npz").stat().st_size <= 5_000_000
+    assert sum(path.stat().st_size for path in ROOT.glob("agents/uno_agents/*.npz")) <= 5_000_000
+    assert uno_agents.evaluate("ppo", "ppo-2", Rules("classic", num_players=2), 8000, seed=5).interval[0] > 1.03
     assert uno_agents.evaluate("ppo", "heuristic", games=16_000, seed=5).interval[0] > 1.1
     program = "import sys, uno_agents as a, uno_env; a.choose(a.load('ppo'), uno_env.Game())\n"
     program += "sys.exit('torch' in sys.modules)"
@@ -117,10 +118,16 @@ def test_stored_models_sample_only_if_they_say_so():
         assert not samples(uno_agents.load(name))
 
 
-def test_ppo_1_is_for_ever_the_first_releases_weights():
-    stored = (ROOT / "agents/uno_agents/ppo-1.npz").read_bytes()
-    assert hashlib.sha256(stored).hexdigest().startswith("350c38f918254deb")
-    assert load_model(" PPO_1 ").notes["steps"] >= 100_000_000
+@pytest.mark.parametrize(
+    ("name", "digest"), [("ppo-1", "350c38f918254deb"), ("ppo-2", "2e3f189700b78429"), ("ppo-3", "PPO3DIGEST")]
+)
+def test_a_numbered_model_never_changes(name, digest):
+    stored = (ROOT / f"agents/uno_agents/{name}.npz").read_bytes()
+    assert hashlib.sha256(stored).hexdigest().startswith(digest)
+
+
+def test_ppo_is_the_champion_and_names_are_read_loosely():
+    assert np.array_equal(uno_agents.load("ppo").weights, uno_agents.load(" PPO_3 ").weights)
 
 
 def about(**changes):

@@ -54,6 +54,18 @@ def test_hidden_cards_reach_the_critic_and_neither_the_policy_nor_the_agent(loop
     assert np.allclose(agent_policy, policy.logprobs.exp(), atol=1e-5) and np.allclose(agent_values, guesses, atol=1e-5)
 
 
+@pytest.mark.parametrize("network", ["features", "plain"])
+def test_bfloat16_precision_rounds_the_outputs_and_keeps_the_weights_whole(network):
+    settings = Settings(seed=0, network=network, num_envs=32, rollout=4, critic_sees_cards=True)
+    values = {}
+    for precision in ("highest", "bfloat16"):
+        trainer = Trainer(TrainState(dataclasses.replace(settings, precision=precision)))
+        values[precision] = trainer.update()["train/value_loss"]
+        assert {weights.dtype for weights in trainer.learner.parameters()} == {torch.float32}
+    assert values["bfloat16"] != values["highest"]
+    assert values["bfloat16"] == pytest.approx(values["highest"], rel=0.2)
+
+
 def test_both_aids_survive_a_checkpoint(trainer, tmp_path):
     RunFolder(tmp_path, trainer)
     resumed = Trainer(TrainState.load(tmp_path / "checkpoint.pt"))

@@ -53,6 +53,7 @@ def train(tmp_path, capsys):
 def test_a_run_writes_its_files_and_is_reproducible(train, tmp_path):
     status, report = train()
     assert (status, report["steps"], report["finished"], report["lifts"]["casual"]["games"]) == (0, 4096, True, 30)
+    assert list(report["lifts"]) == ["ppo-3", "heuristic", "casual"]
     run = tmp_path / "run"
     assert {path.name for path in run.iterdir()} == {
         "model.npz",
@@ -171,8 +172,11 @@ def test_training_learns_to_win_rather_than_to_stall(loop):
 
 
 def test_the_shipped_recipe_is_the_one_stored_and_leaves_the_held_out_styles_out():
-    stages = [Settings.from_file(ROOT / f"experiments/ppo/{name}.toml") for name in ("league", "memory", "tuning")]
-    assert Settings.from_stored(load_model("ppo").notes["settings"]) == stages[-1]
+    stages = [Settings.from_file(ROOT / f"experiments/ppo/{name}.toml") for name in ("general", "duels", "teams")]
+    champion = load_model("ppo-3")
+    for stage, network in zip(stages, (champion, champion.experts["duels"], champion.experts["teams"]), strict=True):
+        assert Settings.from_stored(network.notes["settings"]) == stage
+        assert network.notes["steps"] >= stage.steps
     assert not {*HELD_OUT, "signaller"} & {name for stage in (*stages, Settings()) for name in stage.opponents}
     variants = SUITES["variants"]
     for name in variants.setups:

@@ -97,12 +97,20 @@ def _section(title: str, note: str, *content: Element) -> Element:
     return _tag("section", [_tag("h2", title), _tag("p", note), *content])
 
 
+def _terms(meanings: dict[str, str]) -> Element:
+    entries = []
+    for term, meaning in meanings.items():
+        entries += [_tag("dt", term), _tag("dd", meaning)]
+    return _tag("dl", entries)
+
+
 def _leaderboard(results: Data) -> Element:
-    terms = []
-    for heading, meaning in wording.meanings(results).items():
-        terms += [_tag("dt", heading), _tag("dd", meaning)]
     table = _table(wording.leaderboard_rows(results))
-    return _section("Leaderboard", "± gives the 95% interval.", table, _tag("dl", terms))
+    return _section("Leaderboard", "± gives the 95% interval.", table, _terms(wording.meanings(results)))
+
+
+def _agents(results: Data) -> Element:
+    return _section("The built-in agents", "Those that entered, and the suite's own.", _terms(results["descriptions"]))
 
 
 def _score_by_setup(results: Data) -> Element:
@@ -126,7 +134,7 @@ def _head_to_head(results: Data) -> Element:
         lifts = [_map_cell(cells.get((agent, among))) for among in columns]
         rows.append([agent, *lifts])
 
-    note = "The row's lift alone among copies of the column, over all setups. Blue is above 1.0, and orange below."
+    note = "The row's lift alone among copies of the column, in the scored setups. Blue is above 1, and orange below."
     if any("partner" in matchup for matchup in results["matchups"]):
         note += " With teams, it has all the seats of one."
     cycles = [_tag("p", wording.cycle_line(cycle)) for cycle in results["cycles"]]
@@ -139,7 +147,9 @@ def _differences(results: Data) -> Element:
     def verdicts(gaps: list[Data]) -> Element:
         return _tag("ul", (_tag("li", wording.gap_line(gap)) for gap in gaps))
 
-    note = "Differences in score. Each pair is tested by itself at 95%."
+    note = "Differences in score, on the same deals. Each pair is tested by itself at 95%."
+    if results["unpaired"]:
+        note += f" These had deals of their own, so their intervals are wider: {', '.join(results['unpaired'])}."
     every_pair = _tag("details", [_tag("summary", "Every pair"), verdicts(results["differences"])])
     return _section("Who is ahead", note, verdicts(wording.neighbours(results)), every_pair)
 
@@ -175,7 +185,7 @@ def report_of(results: Data) -> str:
         body += [_leaderboard(results), _score_by_setup(results), _head_to_head(results)]
     if results["differences"]:
         body.append(_differences(results))
-    body.append(_method(results))
+    body += [_agents(results), _method(results)]
     head = [
         _tag("meta", charset="utf-8"),
         Element("meta", {"name": "viewport", "content": "width=device-width"}),

@@ -10,6 +10,8 @@ from uno_agents._policies.text import usage_line
 Data = dict[str, Any]
 COLUMNS = {
     "score": "Score",
+    "scripted": "Scripted",
+    "worst": "Worst",
     "training": "Training",
     "own_copy": "Own copy",
     "own_copy_signals": "Own copy, signals",
@@ -58,8 +60,12 @@ def setting_line(results: Data) -> str:
     remarks = f", scored by {suite['playouts']:,} playouts" if "playouts" in suite else ""
     if not suite["unchanged"]:
         remarks += " (not the suite's own number)"
+    if suite["games"]:
+        games = f"{suite['games']:,} games per matchup"
+    else:
+        games = f"{suite['scored_games_per_team']:,} games per seat or team in each scored matchup"
     return (
-        f"Suite {suite['name']}, version {suite['version']}: {suite['games']:,} games per matchup{remarks}, "
+        f"Suite {suite['name']}, version {suite['version']}: {games}{remarks}, "
         f"seed {results['seed']}, uno-env {results['package_version']}."
     )
 
@@ -67,8 +73,8 @@ def setting_line(results: Data) -> str:
 def verdict(results: Data) -> str:
     """Say who is best, by how much, and whether that is real."""
     best = results["leaderboard"][0]
-    among = ", ".join(results["suite"]["references"])
-    share = f"wins {best['score']['value']:.2f} times an equal share of its games among {among}"
+    champion = results["suite"]["champion"]
+    share = f"wins {best['score']['value']:.2f} times an equal share of its games among the champion, {champion}"
     gaps = neighbours(results)
     if not gaps:
         return f"{best['agent']} {share} (95% interval {_span(best['score'])})."
@@ -119,29 +125,27 @@ def _span(figure: Data) -> str:
 def meanings(results: Data) -> dict[str, str]:
     """Return the meaning of each column of the leaderboard, by its heading."""
     suite = results["suite"]
+    has_teams = "own_copy" in results["leaderboard"][0]
+    seated = "beside its own copy" if has_teams else "alone"
+    setups = "the setups that nobody should train on" if "training" in suite else "all setups"
+    held_out = ", ".join(suite["held_out"])
     texts = {
-        "Score": f"Its share of the wins when it sits alone among copies of {', '.join(suite['references'])}, "
-        "averaged over all setups. 1 is an equal share, and 2 is twice that. Compare this figure.",
-        "Held out": f"The same among {', '.join(suite['held_out'])}, which nobody should train against.",
-        "Mixed": "The same at tables with a mixture of opponents.",
-        "Reverse": "The share that one of those opponents wins alone among copies of the agent. Lower is better.",
+        "Score": f"Its lift, which is its share of the wins over an equal share, when it sits {seated} among copies of "
+        f"{suite['champion']}, averaged over {setups}. 1 is level with that champion. Compare this figure.",
+        "Scripted": f"The same among the scripted players {', '.join(suite['scripted'])}. Exploiting them raises it.",
+        "Worst": f"The lowest such lift among any one of {', '.join(suite['references'])}.",
+        "Training": "The score over the published setups to train on.",
+        "Own copy": "The part of the score without signals.",
+        "Own copy, signals": "The part with them.",
+        "Held out": f"Its lift among {held_out}, which nobody should train against.",
+        "Held out, signals": "The same with signals.",
+        "Mixed": "Its lift at tables with a mixture of the scripted players.",
+        "Reverse": "The scripted players' lift among copies of the agent. Lower is better.",
         "Rating": "Strength on the Elo scale, from all games, with heuristic at 0. A seat that is 120 points above "
         "another wins twice as often.",
     }
-    if "training" in suite:
-        texts["Score"] = texts["Score"].replace("all setups", "the setups that nobody should train on")
-        texts["Training"] = "The same over the published setups to train on. With teams, it sits beside its own copy."
-    if "own_copy" in results["leaderboard"][0]:
-        texts["Score"] = texts["Score"].replace("alone", "beside its own copy")
-        texts["Own copy"] = "The part of the score without signals."
-        texts["Own copy, signals"] = "The part with them."
-        texts["Held out"] = (
-            f"Without signals, beside each of {', '.join(suite['held_out'])}, which nobody should train with."
-        )
-        texts["Held out, signals"] = "The same with signals."
-        texts["Reverse"] = texts["Reverse"].replace(
-            "one of those opponents wins alone", "a team of those opponents wins"
-        )
+    if has_teams:
+        texts["Held out"] = f"The score without signals, beside each of {held_out}, which nobody should train with."
     headings = leaderboard_rows(results)[0][1:]
     return {heading: texts[heading] for heading in headings}
 

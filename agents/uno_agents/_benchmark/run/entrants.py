@@ -1,11 +1,11 @@
 """Naming and loading a tournament's entrants. The suite's opponents are loaded in the same way."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from uno_agents._benchmark.run.host import UserAgent
-from uno_agents._benchmark.run.isolation import host
+from uno_agents._benchmark.run.isolation import host_of
 from uno_agents._evaluation.digests import digest_of, source_of
 from uno_agents._loading.agents import BUILT_IN, policy_of
 from uno_agents._loading.names import runs_code
@@ -44,13 +44,34 @@ def entrant_of(name: str, agent: AgentLike, timeout: float = 0) -> Entrant:
         agent = _tidied(agent)
         if runs_code(agent):
             user = UserAgent(name, agent, str(Path.cwd()), timeout)
-            return Entrant(agent, host().load(user).digest, user)
+            return Entrant(agent, host_of(user).load(user).digest, user)
     policy = policy_of(agent)
     return Entrant(source_of(policy), digest_of(policy), policy)
 
 
-def name_entrants(pairs: Sequence[tuple[Any, AgentLike]]) -> dict[str, AgentLike]:
-    """Check the name that is paired with each agent, and return the agents by name."""
+def unpaired_entrants(entrants: Mapping[str, Entrant]) -> list[str]:
+    """Return the entrants that must have deals of their own, since they could learn the shared ones from another.
+
+    The caller's objects all play in one process, where two could share a memory. So only the first meets those deals.
+    """
+    sharing_a_process = []
+    for name, entrant in entrants.items():
+        if isinstance(entrant.agent, Policy) and entrant.stays_here and entrant.agent.has_memory:
+            sharing_a_process.append(name)
+    return sharing_a_process[1:]
+
+
+def _is_built_in(agent: AgentLike, name: str) -> bool:
+    """Whether an agent is the built-in one of that name."""
+    if isinstance(agent, str) and runs_code(agent):
+        return False
+    given = policy_of(agent)
+    built_in = policy_of(name)
+    return given.built_in_name == built_in.built_in_name and given.digest() == built_in.digest()
+
+
+def name_entrants(pairs: Sequence[tuple[Any, AgentLike]], opponents: Collection[str]) -> dict[str, AgentLike]:
+    """Check the name that is paired with each agent, and return the agents by name. `opponents` are the suite's."""
     if not 1 <= len(pairs) <= MAX_ENTRANTS:
         raise InputError(f"A tournament takes 1 to {MAX_ENTRANTS} agents, not {len(pairs):,}.")
     named: dict[str, AgentLike] = {}
@@ -60,9 +81,7 @@ def name_entrants(pairs: Sequence[tuple[Any, AgentLike]]) -> dict[str, AgentLike
             raise InputError(f"The name {brief(given)} must be 1 to {MAX_NAME} printable characters.")
         if name in named:
             raise InputError(f"{brief(name)} is entered twice. Remove one, or give them different names.")
-        if name in STYLE_NAMES:
-            source = _tidied(agent) if isinstance(agent, str) else source_of(policy_of(agent))
-            if source != name:
-                raise InputError(f"{name} is the name of a scripted player. Call {brief(agent)} something else.")
+        if name in (*STYLE_NAMES, *opponents) and not _is_built_in(agent, name):
+            raise InputError(f"{name} is the name of a built-in player. Call {brief(agent)} something else.")
         named[name] = agent
     return named

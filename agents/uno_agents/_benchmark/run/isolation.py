@@ -1,10 +1,10 @@
 """A user's agent answers from a child process, where one that hangs or crashes can be stopped.
 
-The games stay in the parent, so the child has only what its seats know. This guards against mistakes. It is not a
-sandbox for hostile code.
+The games stay in the parent, so the child has only what its seats know. Each entrant has a child of its own, since all
+meet the same deals, and two in one process could share a memory. This guards against mistakes. It is not a sandbox for
+hostile code.
 """
 
-import functools
 import os
 import signal
 import time
@@ -27,7 +27,7 @@ _KILLED = (-9, -signal.SIGTERM)  # The exit codes after SIGKILL, which Windows h
 
 
 class Host:
-    """The child process. It starts when it is first needed, and again after it has ended."""
+    """One entrant's child process. It starts when it is first needed, and again after it has ended."""
 
     def __init__(self) -> None:
         self._context = Spawning()
@@ -111,7 +111,7 @@ class RemotePolicy(Policy):
 
     def __init__(self, user: UserAgent, usage: Usage | None = None) -> None:
         self._user = user
-        self._loaded = host().load(user)
+        self._loaded = host_of(user).load(user)
         self._seed: int | None = 0
         self._copies = 0
         self.usage = Usage() if usage is None else usage
@@ -139,7 +139,7 @@ class RemotePolicy(Policy):
     def _ask(self, question: Question) -> Integers:
         seed = self._seed
         self._seed = None
-        actions, usage = host().answer(self._user, seed, question)
+        actions, usage = host_of(self._user).answer(self._user, seed, question)
         self.usage.update(usage)
         return np.asarray(actions)
 
@@ -151,11 +151,18 @@ class RemotePolicy(Policy):
         return self._user.text
 
 
-@functools.cache
-def _host_of(process: int) -> Host:
-    return Host()
+_HOSTS: dict[tuple[int, str], Host] = {}  # By our process's id too, since a forked child cannot use its parent's.
 
 
-def host() -> Host:
-    """Return this process's host. A forked child cannot use its parent's."""
-    return _host_of(os.getpid())
+def host_of(user: UserAgent) -> Host:
+    """Return the host of an entrant and of its copies."""
+    key = (os.getpid(), user.name)
+    if key not in _HOSTS:
+        _HOSTS[key] = Host()
+    return _HOSTS[key]
+
+
+def stop_hosts() -> None:
+    for process, name in list(_HOSTS):
+        if process == os.getpid():
+            _HOSTS.pop((process, name)).stop()

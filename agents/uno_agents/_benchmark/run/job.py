@@ -3,10 +3,10 @@
 import itertools
 from collections.abc import Iterator, Mapping
 
-from uno_agents._benchmark.run.entrants import Entrant, entrant_of
+from uno_agents._benchmark.run.entrants import Entrant, entrant_of, unpaired_entrants
 from uno_agents._benchmark.run.shards import Fault, Shard, play_shard
 from uno_agents._benchmark.suites import Matchup, Suite
-from uno_agents._evaluation.lineup import shards, whole_laps
+from uno_agents._evaluation.lineup import shards
 from uno_agents._evaluation.runner import Job
 from uno_agents._evaluation.statistics import Tally
 from uno_env._game.headers import package_version
@@ -18,6 +18,7 @@ class MatchupsJob(Job[Shard, Tally | Fault]):
     An agent is out from its first fault in the order of the plan, so faults too are the same on any workers.
 
     Attributes:
+        seeds: The seed of each matchup's deals.
         tallies: For each matchup that has begun, its games so far.
         faults: The fault of each agent that is out, with its matchup.
     """
@@ -27,12 +28,14 @@ class MatchupsJob(Job[Shard, Tally | Fault]):
         self.entrants = entrants
         self.seed = seed
         self.matchups = suite.matchups(list(entrants))
+        unpaired = unpaired_entrants(entrants)
+        self.seeds = {matchup: suite.seed_of(matchup, seed, unpaired) for matchup in self.matchups}
         self.tallies: dict[Matchup, Tally] = {}
         self.faults: list[tuple[Matchup, Fault]] = []
 
     def plan(self) -> Iterator[Shard]:
         """Every matchup's first shard comes before any second one, so that an early stop has a figure for all."""
-        opponents = {name: entrant_of(name, name) for name in self.suite.references + self.suite.held_out}
+        opponents = {name: entrant_of(name, name) for name in self.suite.opponents}
         everyone = opponents | dict(self.entrants)
         plans = [self._plan_matchup(matchup, everyone) for matchup in self.matchups]
         for one_of_each in itertools.zip_longest(*plans):
@@ -40,10 +43,8 @@ class MatchupsJob(Job[Shard, Tally | Fault]):
 
     def _plan_matchup(self, matchup: Matchup, everyone: Mapping[str, Entrant]) -> Iterator[Shard]:
         entrants = tuple(everyone[name] for name in matchup.roles)
-        seed = matchup.seed(self.seed)
-        seats = len(matchup.lineup)
-        for numbers in shards(whole_laps(self.suite.games, seats), seats, self.suite.games_at_once):
-            yield Shard(matchup, entrants, seed, numbers, package_version(), self.suite.playouts)
+        for numbers in shards(self.suite.games_of(matchup), len(matchup.lineup), self.suite.games_at_once):
+            yield Shard(matchup, entrants, self.seeds[matchup], numbers, package_version(), self.suite.playouts)
 
     def games_in(self, shard: Shard) -> int:
         return len(shard.numbers)

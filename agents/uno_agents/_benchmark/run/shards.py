@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from uno_agents._benchmark.run.entrants import Entrant
 from uno_agents._benchmark.run.host import UserAgent, described
-from uno_agents._benchmark.run.isolation import RemotePolicy, host
+from uno_agents._benchmark.run.isolation import RemotePolicy, host_of
 from uno_agents._benchmark.suites import SETUPS, Matchup
 from uno_agents._evaluation.digests import STATE_LENGTH
 from uno_agents._evaluation.lineup import Lineup
@@ -88,7 +88,7 @@ def _errors_as_faults() -> Iterator[None]:
 
 def _loaded_state(user: UserAgent) -> str:
     """Load a user's agent in the isolated process, and return the part of its digest that depends on no files."""
-    return str(host().load(user).digest)[:STATE_LENGTH]
+    return str(host_of(user).load(user).digest)[:STATE_LENGTH]
 
 
 def _check_unchanged(user: UserAgent, digest: str | None) -> None:
@@ -98,7 +98,7 @@ def _check_unchanged(user: UserAgent, digest: str | None) -> None:
     state = _loaded_state(user)
     if state == str(digest)[:STATE_LENGTH]:
         return
-    host().stop()  # So that it is loaded a second time.
+    host_of(user).stop()  # So that it is loaded a second time.
     if _loaded_state(user) == state:
         raise InputError(f"{user.text} has changed, or differs between nodes. Keep its code and weights the same.")
     _UNSTEADY.add(user)
@@ -118,20 +118,18 @@ def _policy_for(entrant: Entrant) -> Policy:
 def play_shard(shard: Shard, is_retry: bool = False) -> Tally | Fault:
     """Play a shard and return its tally, or the first fault in it.
 
-    If the isolated process was killed from outside, which need not be an agent's fault, the shard gets one more try.
+    If an isolated process was killed from outside, which need not be an agent's fault, the shard gets one more try.
     """
     if shard.release != package_version():
         raise InputError(f"A worker has uno-env {package_version()}. Install {shard.release} on every node.")
     matchup = shard.matchup
     policies = [_policy_for(entrant) for entrant in shard.entrants]
-    for entrant in shard.entrants:
-        if isinstance(entrant.agent, UserAgent):
-            host().load(entrant.agent)  # Checking a later one may have started the host again.
+    hosts = [host_of(entrant.agent) for entrant in shard.entrants if isinstance(entrant.agent, UserAgent)]
     lineup = Lineup(SETUPS[matchup.setup], policies, matchup.lineup, shard.seed)
-    kills_before = host().kills
+    kills_before = sum(host.kills for host in hosts)
     try:
         return tally_of(lineup, shard.numbers, shard.playouts)
     except AgentFaultError as fault:
-        if host().kills > kills_before and not is_retry:
+        if sum(host.kills for host in hosts) > kills_before and not is_retry:
             return play_shard(shard, is_retry=True)
         return Fault(matchup.roles[fault.number], fault.reason, fault.batch.game(fault.row))

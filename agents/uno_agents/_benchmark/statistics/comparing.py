@@ -1,6 +1,7 @@
-"""Mean lifts, differences between them, and cycles. No two matchups share a deal, so all are independent."""
+"""Mean lifts, differences between them, and cycles. Matchups that share their deals are paired."""
 
 import itertools
+import math
 from collections.abc import Mapping, Sequence
 from statistics import NormalDist
 
@@ -8,17 +9,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from uno_agents._benchmark.suites import Matchup, alone
-from uno_agents._evaluation.statistics import Estimate, Tally, weighted_sum, wilson
+from uno_agents._evaluation.statistics import BLOCKS, Estimate, Tally, wilson
 
 POWER = 0.8
 Tallies = Mapping[Matchup, Tally]
 
 
 def difference(tallies: Tallies, first: Sequence[Matchup], second: Sequence[Matchup] = ()) -> Estimate:
-    """Estimate the mean lift of some matchups, less that of others."""
-    lifts = [tallies[matchup].estimate(matchup.teams) for matchup in (*first, *second)]
+    """Estimate the mean lift of some matchups, less that of others. Luck that the two sides share cancels."""
     weights = [1 / len(first) for _ in first] + [-1 / len(second) for _ in second]
-    return weighted_sum(lifts, weights)
+    value = 0.0
+    residuals = np.zeros(BLOCKS)
+    for matchup, weight in zip((*first, *second), weights, strict=True):
+        tally = tallies[matchup]
+        weight_of_a_win = weight * matchup.teams / tally.games
+        value += weight_of_a_win * float(tally.sums[0])
+        residuals += weight_of_a_win * tally.residuals()[:, 0]
+    blocks = min(tallies[matchup].blocks for matchup in (*first, *second))
+    return Estimate(round(value, 12), math.hypot(*residuals), blocks - 1)
 
 
 def mean_lift(tallies: Tallies, matchups: Sequence[Matchup]) -> tuple[float, tuple[float, float]]:

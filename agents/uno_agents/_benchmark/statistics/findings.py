@@ -1,7 +1,7 @@
 """The figures of results.json, from a tournament's tallies."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from uno_agents._benchmark.statistics.comparing import Tallies, difference, find_cycles, mean_lift, more_games
@@ -20,11 +20,11 @@ def _figure(value: float, interval: tuple[float, float], digits: int = 4) -> Dat
 class Findings:
     """Works out the figures for `entrants`, which played every game. The tallies' other matchups are ignored."""
 
-    def __init__(self, suite: Suite, tallies: Tallies, entrants: Sequence[str], seed: int) -> None:
+    def __init__(self, suite: Suite, tallies: Tallies, entrants: Sequence[str], seeds: Mapping[Matchup, int]) -> None:
         self._suite = suite
         self._tallies = tallies
         self._matchups = suite.matchups(entrants)
-        self._seed = seed
+        self._seeds = seeds
         scores = {name: round(difference(tallies, self._scored(name)).value, 9) for name in entrants}
         self._ranked = sorted(entrants, key=lambda name: -scores[name])
 
@@ -54,19 +54,25 @@ class Findings:
     def _games(self, matchups: Sequence[Matchup]) -> int:
         return sum(self._tallies[matchup].games for matchup in matchups)
 
+    def _worst(self, agent: str) -> Data:
+        """Return the agent's lowest mean lift among any one reference, and that reference's name."""
+        figures = []
+        for reference in self._suite.references:
+            value, interval = mean_lift(self._tallies, self._suite.among(agent, [reference]))
+            figures.append(_figure(value, interval) | {"among": reference})
+        return min(figures, key=lambda figure: figure["value"])
+
     def _standing(self, agent: str) -> Data:
         """Return an agent's row of the leaderboard, without its rating."""
         suite = self._suite
         figures = {name: self._mean(matchups) for name, matchups in suite.columns(agent).items()}
         score = figures.pop("score")
-        played = suite.among(agent, suite.references)
-        by_setup = {}
-        for setup in suite.setups:
-            by_setup[setup] = self._mean([matchup for matchup in played if matchup.setup == setup])
+        by_setup = {setup: self._mean([alone(setup, agent, suite.champion)]) for setup in suite.setups}
         return {
             "agent": agent,
             "score": score,
             "games": self._games(self._scored(agent)),
+            "worst": self._worst(agent),
             **figures,
             "tables": by_setup,
         }
@@ -95,11 +101,12 @@ class Findings:
         """Return each agent's mean lift alone among each other that it met."""
         suite = self._suite
         played = set(self._matchups)
-        everyone = dict.fromkeys([*self._ranked, *suite.references, *suite.held_out])
+        everyone = dict.fromkeys([*self._ranked, *suite.opponents])
         cells = []
         for agent, among in itertools.product(everyone, repeat=2):
-            if alone(suite.setups[0], agent, among) in played:
-                value, interval = mean_lift(self._tallies, suite.among(agent, [among]))
+            matchups = suite.among(agent, [among])
+            if played.issuperset(matchups):
+                value, interval = mean_lift(self._tallies, matchups)
                 cells.append({"agent": agent, "among": among, **_figure(value, interval)})
         return cells
 
@@ -113,7 +120,7 @@ class Findings:
 
     def _played(self, matchup: Matchup) -> Data:
         """Return one matchup's row: who played, and the agent's lift."""
-        lift = self._tallies[matchup].lift(matchup.teams, matchup.seed(self._seed), self._suite.playouts > 0)
+        lift = self._tallies[matchup].lift(matchup.teams, self._seeds[matchup], self._suite.playouts > 0)
         among = matchup.others if len(set(matchup.others)) > 1 else matchup.others[:1]
         setting = {"table": matchup.setup, "agent": matchup.agent, "among": list(among)}
         if matchup.partner:

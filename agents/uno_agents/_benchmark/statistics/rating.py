@@ -8,7 +8,7 @@ import numpy as np
 
 from uno_agents._benchmark.statistics.comparing import Tallies
 from uno_agents._benchmark.suites import Matchup
-from uno_agents._evaluation.statistics import Estimate
+from uno_agents._evaluation.statistics import BLOCKS, Estimate
 
 POINTS = 400 / math.log(10)
 # A prior with a standard deviation of 870 points. All it does is keep finite the rating of an agent that never won.
@@ -54,13 +54,17 @@ class _LuceModel:
 
 
 def _gradient_covariance(tallies: Tallies, matchups: Sequence[Matchup], agents: list[str], probabilities: Any) -> Any:
-    """Return the covariance of the gradient as measured between games, which holds even where the model fits badly."""
+    """Return the covariance of the gradient as measured between blocks of games.
+
+    That holds even where the model fits badly, and where matchups share deals.
+    """
     identity = np.eye(len(agents))
-    covariance = _PRECISION * identity
+    residuals = np.zeros((BLOCKS, len(agents)))
     for matchup, expected in zip(matchups, probabilities, strict=True):
         agent_of_role = [agents.index(name) for name in matchup.roles]
         effects = identity[agent_of_role] - expected
-        covariance += effects.T @ tallies[matchup].covariance() @ effects
+        residuals += tallies[matchup].residuals() @ effects
+    covariance = residuals.T @ residuals + _PRECISION * identity
     return covariance[1:, 1:]
 
 
@@ -72,7 +76,7 @@ def fit_ratings(tallies: Tallies, matchups: Sequence[Matchup], anchor: str) -> d
     matchups = [matchup for matchup in matchups if matchup.is_alone]
     names = [name for matchup in matchups for name in matchup.roles]
     agents = list(dict.fromkeys([anchor, *names]))
-    degrees_of_freedom = min(tally.games for tally in tallies.values()) - 1
+    degrees_of_freedom = min(tallies[matchup].blocks for matchup in matchups) - 1
     ratings = {anchor: Estimate(0.0, 0.0, degrees_of_freedom)}
     if len(agents) == 1:
         return ratings

@@ -6,6 +6,8 @@ cannot depend on its batch.
     table inputs -> summary -> summary -> context --+
                                      action inputs -+-> head -> head / 2 -> the action's logit
     table inputs -> critic -> critic -> value
+
+A model may have further networks of the same shape, its *experts*, which play the duels and the games with teams.
 """
 
 import math
@@ -15,7 +17,13 @@ import numpy as np
 
 from uno_agents._policies.network.action_inputs import ACTION_INPUTS, write_action_inputs
 from uno_agents._policies.network.survey import SURVEY_SIZE, take_survey
-from uno_agents._policies.network.table_inputs import ALL_INPUTS, TABLE_INPUTS, write_table_inputs
+from uno_agents._policies.network.table_inputs import (
+    ALL_INPUTS,
+    IS_DUEL,
+    IS_TEAM_GAME,
+    TABLE_INPUTS,
+    write_table_inputs,
+)
 from uno_env._engine.actions import any_action, pop_action
 from uno_env._engine.rng import advance, fraction, scramble
 from uno_env._jit.decorators import Bytes, FloatRows, Floats, inline, jit
@@ -24,9 +32,12 @@ from uno_env._jit.products import MOST_INPUTS, add_products
 from uno_env.encoding import NUM_ACTIONS
 
 MAX_WIDTH = 1024
+EXPERTS = {"duels": IS_DUEL, "teams": IS_TEAM_GAME}
+"""The tables that an expert may have, each with the input that marks them."""
+_EXPERT_MARKS = tuple(EXPERTS.values())
 # A flat weight array starts with the model's sizes and a temperature, padded to a cache line. Each layer follows
-# as its bias and then one row of weights for each input.
-SUMMARY_WIDTH, HEAD_WIDTH, CRITIC_WIDTH, TEMPERATURE, TABLE_WIDTH, ACTION_WIDTH, HISTORY = range(7)
+# as its bias and then one row of weights for each input. Any experts come next, each EXPERT_STRIDE further on.
+SUMMARY_WIDTH, HEAD_WIDTH, CRITIC_WIDTH, TEMPERATURE, TABLE_WIDTH, ACTION_WIDTH, HISTORY, EXPERT_STRIDE = range(8)
 HEADER = 16
 # The rows of the scratch array.
 _SURVEY, _TABLE, _ACTION, _FIRST, _SECOND, _CONTEXT, LOGITS = range(7)
@@ -90,12 +101,18 @@ def _layer(weights: Floats, start: int, inputs: Floats, outputs: Floats) -> int:
 
 @jit
 def _tower(weights: Floats, start: int, observation: Bytes, width: int, outputs: Floats, scratch: FloatRows) -> int:
-    """Work out the table's inputs and apply three layers to them. Return where the next layer starts."""
+    """Work out the table's inputs and apply three layers to them. Return where the next layer starts.
+
+    `start` is a place in the first network. At an expert's table, the same layers of that expert are applied.
+    """
     inputs = scratch[_TABLE]
     first = scratch[_FIRST, :width]
     second = scratch[_SECOND, :width]
     take_survey(observation, scratch[_SURVEY])
     write_table_inputs(observation, scratch[_SURVEY], inputs, int(weights[TABLE_WIDTH]))
+    for number, mark in enumerate(_EXPERT_MARKS):
+        if inputs[mark]:
+            start += (number + 1) * int(weights[EXPERT_STRIDE])
     start = _first_layer(weights, start, inputs[: int(weights[TABLE_WIDTH])], first)
     start = _layer(weights, start, first, second)
     return _layer(weights, start, second, outputs)
@@ -124,9 +141,9 @@ def write_logits(weights: Floats, observation: Bytes, cards: int, others: int, s
 def value_of(weights: Floats, observation: Bytes, scratch: FloatRows) -> float:
     """Return the critic's estimate of the observer's reward."""
     width = int(weights[CRITIC_WIDTH])
-    # The critic's three layers, with their biases, end the array.
+    # The critic's three layers, with their biases, end a network.
     critic_size = (int(weights[TABLE_WIDTH]) + width + 3) * width + 1
-    start = len(weights) - critic_size
+    start = len(weights) - len(_EXPERT_MARKS) * int(weights[EXPERT_STRIDE]) - critic_size
     _tower(weights, start, observation, width, scratch[_CONTEXT, :1], scratch)
     return float(scratch[_CONTEXT, 0])
 

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from uno_agents._policies.network.action_inputs import ACTION_INPUTS
 from uno_agents._policies.network.batch_inputs import features_of
-from uno_agents._policies.network.forward import layer_shapes
+from uno_agents._policies.network.forward import EXPERTS, layer_shapes
 from uno_agents._policies.network.memory import MAX_TALLIED_EVENTS
 from uno_agents._policies.network.model import Model, check_widths
 from uno_agents._policies.network.table_inputs import ALL_INPUTS, PLAIN_INPUTS, TABLE_INPUTS
@@ -20,6 +20,39 @@ from uno_env._seats.inputs import Inputs
 from uno_env.encoding import NUM_ACTIONS
 
 _INITIAL_GAINS = {"logit": 0.01, "value": 0.1}  # Of the orthogonal weights. Other layers have 1.
+
+
+def _first_layers(layers: nn.ModuleDict, tables: Tensor) -> tuple[Tensor, Tensor]:
+    """Return the first layers of the summary and the critic. They are one product, which reads the inputs once."""
+    weights = [layers.get_parameter("summary_1.weight"), layers.get_parameter("critic_1.weight")]
+    biases = [layers.get_parameter("summary_1.bias"), layers.get_parameter("critic_1.bias")]
+    both = nn.functional.linear(tables, torch.cat(weights), torch.cat(biases))
+    summary, critic = both.split([len(bias) for bias in biases], 1)
+    return summary, critic
+
+
+def _scored(layers: nn.ModuleDict, features: dict[str, Tensor], hint: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    """Return logits and values from the arrays of `features_of`. A `hint` is added to the critic's first layer."""
+    tables, actions, rows, cells = features.values()
+    summary, critic = _first_layers(layers, tables)
+
+    summary = layers["summary_2"](summary.relu()).relu_()
+    # Autocast does not reach an operation in place, so these are given the type that it has chosen.
+    head_weight = layers.get_parameter("head_1.weight").to(summary)
+    head_bias = layers.get_parameter("head_1.bias").to(summary)
+    context = layers["context"](summary) + head_bias
+    head = context.index_select(0, rows)
+    head = head.addmm_(actions.to(summary), head_weight.T).relu_()
+    head = layers["head_2"](head).relu_()
+    scores = layers["logit"](head)[:, 0]
+    # Cell 0 takes the scores of the padding, and is dropped.
+    all_cells = scores.new_zeros(tables.shape[0] * NUM_ACTIONS + 1)
+    logits = all_cells.scatter_(0, cells, scores)[1:]
+
+    if hint is not None:
+        critic = critic + hint
+    critic = layers["critic_2"](critic.relu()).relu_()
+    return logits.view(-1, NUM_ACTIONS), layers["value"](critic)[:, 0]
 
 
 class Features(nn.Module):
@@ -66,37 +99,7 @@ class Features(nn.Module):
         features = features_of(arrays, self._inputs)
         device = seen["observation"].device
         tensors = {name: torch.from_numpy(array).to(device) for name, array in features.items()}
-        return self._scored(tensors, _hint)
-
-    def _scored(self, features: dict[str, Tensor], hint: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        """Return logits and values from the arrays of `features_of`. A `hint` is added to the critic's first layer."""
-        layers = self.layers
-        tables, actions, rows, cells = features.values()
-        summary, critic = self._first_layers(tables)
-
-        summary = layers["summary_2"](summary.relu()).relu_()
-        context = layers["context"](summary) + layers.get_parameter("head_1.bias")
-        head = context.index_select(0, rows)
-        head = head.addmm_(actions, layers.get_parameter("head_1.weight").T).relu_()
-        head = layers["head_2"](head).relu_()
-        scores = layers["logit"](head)[:, 0]
-        # Cell 0 takes the scores of the padding, and is dropped.
-        all_cells = scores.new_zeros(tables.shape[0] * NUM_ACTIONS + 1)
-        logits = all_cells.scatter_(0, cells, scores)[1:]
-
-        if hint is not None:
-            critic = critic + hint
-        critic = layers["critic_2"](critic.relu()).relu_()
-        return logits.view(-1, NUM_ACTIONS), layers["value"](critic)[:, 0]
-
-    def _first_layers(self, tables: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the first layers of the summary and the critic. They are one product, which reads the inputs once."""
-        parameter = self.layers.get_parameter
-        weight = torch.cat([parameter("summary_1.weight"), parameter("critic_1.weight")])
-        bias = torch.cat([parameter("summary_1.bias"), parameter("critic_1.bias")])
-        summary_width, _, critic_width = self.widths
-        summary, critic = nn.functional.linear(tables, weight, bias).split([summary_width, critic_width], 1)
-        return summary, critic
+        return _scored(self.layers, tensors, _hint)
 
     @classmethod
     def of(cls, model: Model) -> "Features":
@@ -138,6 +141,30 @@ class Features(nn.Module):
             path: The file.
             sample: Whether its agent draws from the policy.
         """
-        inputs = Inputs.of(["context"], self.history)
-        trials = [features_of(example(inputs, rows), self._inputs) for rows in (5, 2)]
-        write_onnx(path, self, Features._scored, trials, self.history, sample)
+        write_model_as_onnx(self.export(), path, sample)
+
+
+class _WithExperts(nn.Module):
+    """A model's networks together, for ONNX. Each scores every row, and the one whose table it is gives the outputs."""
+
+    def __init__(self, model: Model) -> None:
+        super().__init__()
+        self.general = Features.of(model).layers
+        self.experts = nn.ModuleList(Features.of(expert).layers for expert in model.experts.values())
+        self._marks = [EXPERTS[name] for name in model.experts]
+
+    def forward(self, features: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
+        logits, values = _scored(self.general, features)
+        for expert, mark in zip(self.experts, self._marks, strict=True):
+            assert isinstance(expert, nn.ModuleDict)
+            expert_logits, expert_values = _scored(expert, features)
+            is_its_table = features["table_features"][:, mark] > 0
+            logits = torch.where(is_its_table[:, None], expert_logits, logits)
+            values = torch.where(is_its_table, expert_values, values)
+        return logits, values
+
+
+def write_model_as_onnx(model: Model, path: PathLike, sample: bool) -> None:
+    inputs = Inputs.of(["context"], model.history)
+    trials = [features_of(example(inputs, rows), model.inputs) for rows in (5, 2)]
+    write_onnx(path, _WithExperts(model), _WithExperts.forward, trials, model.history, sample)

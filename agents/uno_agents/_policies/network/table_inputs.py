@@ -23,7 +23,7 @@ from uno_agents._policies.network.survey import (
     squash,
     write_size,
 )
-from uno_agents._policies.network.variant_inputs import TABLE_VARIANTS, write_table_variants
+from uno_agents._policies.network.variant_inputs import HAS_TEAMS, TABLE_VARIANTS, write_table_variants
 from uno_env._encoding import layout as at
 from uno_env._encoding.layout import MOST
 from uno_env._engine.cards import (
@@ -50,6 +50,9 @@ TABLE_INPUTS = (160, 168, _WITHOUT_VARIANTS, _WITHOUT_VARIANTS + TABLE_VARIANTS)
 PLAIN_INPUTS = 1
 ALL_INPUTS = 3
 _QUESTIONS = 12  # The phases that stored models have an input for. A later one has none, and moves no other.
+# The inputs that are 1 at these sorts of table, and otherwise 0.
+IS_DUEL = _QUESTIONS
+IS_TEAM_GAME = _WITHOUT_VARIANTS + HAS_TEAMS
 
 
 @jit

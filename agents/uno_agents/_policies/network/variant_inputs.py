@@ -8,6 +8,7 @@ from uno_agents._policies.network.memory import CONTEXT, remembers
 from uno_agents._policies.network.survey import (
     ALLY,
     LEADER,
+    SIZE_INPUTS,
     UNSEEN,
     UNSEEN_TOTAL,
     color_in_force,
@@ -39,6 +40,7 @@ _TEAM = 19
 _SIGNALS = 35
 _MATCH = 41
 TABLE_VARIANTS = 48
+HAS_TEAMS = _TEAM + SIZE_INPUTS  # The input that is 1 with teams.
 
 # Where each group starts among an action's inputs.
 _CARD = 0
