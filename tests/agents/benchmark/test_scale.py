@@ -24,7 +24,7 @@ ENVIRONMENT = os.environ | {"PYTHONPATH": os.pathsep.join(PATHS)}
 
 def play(folder, *words, environment=ENVIRONMENT):
     command = [sys.executable, "-m", "uno_agents", "tournament", *AGENTS, "--suite", "small", "--out", ".", *words]
-    command += ["--seed", "0"]
+    command += ["--seed", "0", "--games", "240"]
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=600)
 
 

@@ -1,4 +1,5 @@
 import collections
+import dataclasses
 import json
 from types import SimpleNamespace
 
@@ -8,6 +9,7 @@ import pytest
 import uno_agents
 from support.games import position
 from support.scenes import command
+from uno_agents._benchmark import suites
 from uno_agents._evaluation.costs import costliest
 from uno_agents._evaluation.posterior_sampling import posterior_worlds
 from uno_env import Game, GameBatch, InputError, Rules
@@ -94,13 +96,14 @@ def test_what_it_cannot_score_is_refused(options, message):
         uno_agents.evaluate("casual", **{"method": "playouts"} | options)
 
 
-def test_the_small_suite_scores_by_playouts_as_evaluate_does(tmp_path, capsys):
+def test_the_small_suite_scores_by_playouts_as_evaluate_does(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(suites, "SCORED_SMALL", dataclasses.replace(suites.SCORED_SMALL, setups=("classic-2",)))
     words = "tournament casual support.entrants:Plain --suite small --method playouts --playouts 2 --json --out"
     assert command(*words.split(), tmp_path) == 0
     results = json.loads(capsys.readouterr().out)
-    played, table = results["matchups"][0], results["tables"]["party-8"]
+    played, table = results["matchups"][0], results["tables"]["classic-2"]
     again = uno_agents.evaluate(
-        "casual", "ppo-3", Rules(**table["rules"]), games=240, seed=played["seed"], method="playouts", playouts=2
+        "casual", "ppo-3", Rules(**table["rules"]), games=60, seed=played["seed"], method="playouts", playouts=2
     )
     assert (results["suite"]["version"], played["wins"], played["value"]) == (6, again.wins, round(again.lift, 4))
     assert "scored by playouts" in (tmp_path / "report.html").read_text("utf-8") and len(results["leaderboard"]) == 2

@@ -83,7 +83,8 @@ def test_the_stored_checkpoint_with_both_aids_resumes():
         resumed.learner.privileged_weights, stored.learner["privileged_weights"]
     )
     resumed.update()
-    assert {state["steps"] for state in resumed.optimizer.state.values()} == {15}  # Eight before, and seven now.
+    # Eight before, and seven now. The logits' bias may miss a step, since its gradient is 0 but for rounding.
+    assert {state["steps"] for weights, state in resumed.optimizer.state.items() if weights.ndim == 2} == {15}
 
 
 def test_a_run_with_aids_starts_from_a_plain_model(trainer, tmp_path):

@@ -24,8 +24,8 @@ _INITIAL_GAINS = {"logit": 0.01, "value": 0.1}  # Of the orthogonal weights. Oth
 
 def _first_layers(layers: nn.ModuleDict, tables: Tensor) -> tuple[Tensor, Tensor]:
     """Return the first layers of the summary and the critic. They are one product, which reads the inputs once."""
-    weights = [layers.get_parameter("summary_1.weight"), layers.get_parameter("critic_1.weight")]
-    biases = [layers.get_parameter("summary_1.bias"), layers.get_parameter("critic_1.bias")]
+    weights = (layers.get_parameter("summary_1.weight"), layers.get_parameter("critic_1.weight"))
+    biases = (layers.get_parameter("summary_1.bias"), layers.get_parameter("critic_1.bias"))
     both = nn.functional.linear(tables, torch.cat(weights), torch.cat(biases))
     summary, critic = both.split([len(bias) for bias in biases], 1)
     return summary, critic
