@@ -41,7 +41,7 @@ OPEN_HANDS_TRAINING: dict[str, Any] = {
     "entropy_decay": 0.75,
     "turn_cost": 0.002,
     "cut_off_cost": 1.0,
-    "precision": "medium",
+    "precision": "bfloat16",
 }
 FIRST_CARDS = [0, 14, 28, 42, 56]  # Of each colour, and of the wilds.
 

@@ -119,7 +119,7 @@ def test_stored_models_sample_only_if_they_say_so():
 
 
 @pytest.mark.parametrize(
-    ("name", "digest"), [("ppo-1", "350c38f918254deb"), ("ppo-2", "2e3f189700b78429"), ("ppo-3", "PPO3DIGEST")]
+    ("name", "digest"), [("ppo-1", "350c38f918254deb"), ("ppo-2", "2e3f189700b78429"), ("ppo-3", "ba09be1598130d06")]
 )
 def test_a_numbered_model_never_changes(name, digest):
     stored = (ROOT / f"agents/uno_agents/{name}.npz").read_bytes()
