@@ -184,7 +184,7 @@ CASES = [f"{way} {agent}" for way, (_, agents) in WAYS.items() for agent in agen
 
 
 def uses_a_network(case):
-    return "ppo-2" in case
+    return "ppo" in case
 
 
 def games_of(case):
