@@ -18,7 +18,7 @@ ENTRANTS = {
     "standard": [*LEARNED, "heuristic", "casual"],
     "teams": [*LEARNED, "signaller", "heuristic"],
     "variants": [*LEARNED, "heuristic", "casual"],
-    "small": ["search", *LEARNED, "counter", "heuristic", "bloc", "grudge", "bluffer", "casual", "random"],
+    "small": ["search,budget=64", *LEARNED, "counter", "heuristic", "bloc", "grudge", "bluffer", "casual", "random"],
 }
 COLUMNS = {
     "score": "Score",
@@ -112,7 +112,7 @@ def page() -> str:
         "# Leaderboard",
         "A Score is an agent's lift among copies of the champion, `ppo-3`: its share of the wins over an equal share. "
         "So 1 is level with our best. [The benchmark](../docs/benchmark.md#reading-the-results) explains the other "
-        "columns, and ± gives the 95% interval. `search` is slow, so it plays only the small suite. "
+        "columns, and ± gives the 95% interval. `search` is slow, so it plays only the small suite, with a quarter of its default budget. "
         "`python experiments/studies/leaderboard.py` writes this page.",
         *agents_section(tournaments),
         *tournament_section(standard),

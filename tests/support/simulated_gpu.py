@@ -31,6 +31,12 @@ class DeviceArray:
     def __bool__(self):
         return bool(self._array)
 
+    def __eq__(self, other):
+        return DeviceArray(self._array == other._array)
+
+    def all(self):
+        return DeviceArray(np.asarray(self._array.all()))
+
     def __getitem__(self, index):
         return DeviceArray(np.asarray(self._array[index]))
 

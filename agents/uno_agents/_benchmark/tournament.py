@@ -71,9 +71,7 @@ class _Tournament(MatchupsJob):
         results["entrants"] = {
             name: {"source": entrant.source, "digest": entrant.digest} for name, entrant in self.entrants.items()
         }
-        sources = {name: entrant.source for name, entrant in self.entrants.items()}
-        sources |= {name: name for name in self.suite.opponents}
-        results["descriptions"] = {name: BUILT_IN[source] for name, source in sources.items() if source in BUILT_IN}
+        results["descriptions"] = self._descriptions()
         results["unpaired"] = unpaired_entrants(self.entrants)
         results |= Findings(self.suite, self.tallies, self.finishers(), self.seeds).data()
         results["faults"] = [self._fault_data(matchup, fault) for matchup, fault in self.faults]
@@ -90,6 +88,12 @@ class _Tournament(MatchupsJob):
         for _, fault in self.faults:
             fault.game.save(out / self._record_of(fault))
         write_results(results, out)
+
+    def _descriptions(self) -> dict[str, str]:
+        """Return a line on each entrant and opponent that is a built-in agent, with whatever settings."""
+        sources = {name: entrant.source.partition(",")[0] for name, entrant in self.entrants.items()}
+        sources |= {name: name for name in self.suite.opponents}
+        return {name: BUILT_IN[source] for name, source in sources.items() if source in BUILT_IN}
 
     def _record_of(self, fault: Fault) -> str:
         return _record_name(list(self.entrants).index(fault.agent))
