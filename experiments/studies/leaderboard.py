@@ -112,8 +112,8 @@ def page() -> str:
         "# Leaderboard",
         "A Score is an agent's lift among copies of the champion, `ppo-3`: its share of the wins over an equal share. "
         "So 1 is level with our best. [The benchmark](../docs/benchmark.md#reading-the-results) explains the other "
-        "columns, and ± gives the 95% interval. `search` is slow, so it plays only the small suite, with a quarter of its default budget. "
-        "`python experiments/studies/leaderboard.py` writes this page.",
+        "columns, and ± gives the 95% interval. `search` is slow, so it plays only the small suite, with a quarter "
+        "of its default budget. `python experiments/studies/leaderboard.py` writes this page.",
         *agents_section(tournaments),
         *tournament_section(standard),
         *room_section(),
