@@ -102,7 +102,8 @@ def room_section() -> list[str]:
         "The second is the fair response that [`exploit`](../docs/benchmark.md#exploitability) finds.",
         table(["Setup", "Seeing every hand", "`exploit`", "Its decisions", "Exploitability is at least"], rows),
         "`python experiments/studies/room.py` measures them, each on 40,000 games from seed 11. The first network "
-        "trains for 2 million decisions. Both are lower bounds: a longer run or another method may find more.",
+        "trains for 2 million decisions. Both are lower bounds, and a lift near 1 says only that this budget found "
+        "nothing. A longer run or another method may find more.",
     ]
 
 
