@@ -242,7 +242,7 @@ def test_a_card_flies_from_the_hand_to_the_pile_unless_motion_is_reduced(motion,
 
 def test_a_tournaments_verdicts_fit_a_phone(browser):
     page = browser.new_page(**screen(375, 553))
-    page.set_content(report_of(json.loads((ROOT / "experiments/results/standard/results.json").read_text())))
+    page.set_content(report_of(json.loads((ROOT / "experiments/results/small/results.json").read_text())))
     boxes = [item.bounding_box() for item in page.locator("li:visible").all()]
     assert len(boxes) > 5 and all(box["x"] + box["width"] <= 375 for box in boxes)
     page.close()
