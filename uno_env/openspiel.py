@@ -73,7 +73,7 @@ def _rules_of(parameters: Mapping[str, Any]) -> Rules:
 def _most_questions(rules: Rules) -> int:
     """A loose bound: a turn can lay every card, and no card or signal brings three questions per seat."""
     per_round = (rules.max_turns + 1) * sum(rules.cards().values()) * 3 * rules.num_players
-    return _LONGEST if rules.target_score else min(per_round, _LONGEST)
+    return _LONGEST if rules.target_score else min(per_round * (rules.rounds or 1), _LONGEST)
 
 
 class UnoGame(pyspiel.Game):  # type: ignore[misc]
@@ -145,7 +145,7 @@ class UnoState(pyspiel.State):  # type: ignore[misc]
         return [(byte, 1 / _BYTE_VALUES) for byte in range(_BYTE_VALUES)] if self._game is None else []
 
     def returns(self) -> list[float]:
-        """Each seat's "win" reward, which is 0 until someone has won."""
+        """Each seat's "win" reward, which is 0 until the game is over."""
         return returns_of(self._game, self.num_players())
 
     def legal_actions_mask(self, player: int | None = None) -> list[int]:

@@ -7,10 +7,10 @@ from uno_agents._evaluation.evaluate import evaluate
 from uno_agents._evaluation.playing import Results, choose, play, play_out
 from uno_agents._evaluation.statistics import Lift
 from uno_agents._exploit import Exploit, exploit
-from uno_agents._loading.agents import load
+from uno_agents._loading.agents import load, mixture
 from uno_agents._policies.text import TextAgent
 from uno_agents._policies.torch_agent import TorchAgent
-from uno_agents._solver.solving import Solution, best_response, nash_conv, solve
+from uno_agents._solver.solving import Solution, best_response, nash_conv, payoffs, solve
 from uno_agents._training.train import train
 from uno_env._seats.adapter import Agent
 from uno_env._seats.views import View, Views
@@ -32,7 +32,9 @@ __all__ = [
     "evaluate",
     "exploit",
     "load",
+    "mixture",
     "nash_conv",
+    "payoffs",
     "play",
     "play_out",
     "solve",

@@ -4,6 +4,7 @@ import torch
 from torch import nn
 
 from uno_agents.networks import ppo_loss
+from uno_env import encoding
 
 
 class Small(nn.Module):
@@ -61,3 +62,40 @@ class Normalising(Small):
 
 def doubled(batch):
     return 2 * ppo_loss(batch)
+
+
+class Counting(torch.nn.Module):
+    """Its state counts the decisions of its seat."""
+
+    state_size = 1
+
+    def __init__(self):
+        super().__init__()
+        self.head = torch.nn.Linear(1, encoding.NUM_ACTIONS + 1)
+
+    def forward(self, seen):
+        out = self.head(seen["state"].tanh())
+        return {"logits": out[:, 1:], "values": out[:, 0], "state": seen["state"] + 1}
+
+
+class Recalling(torch.nn.Module):
+    """At each signal, it writes to its state something of the colour in force. At first that is almost nothing."""
+
+    state_size = 8
+
+    def __init__(self, memory="trained"):
+        super().__init__()
+        self.memory = memory
+        self.write = torch.nn.Embedding(5, self.state_size)
+        self.now = torch.nn.Embedding(5, encoding.NUM_ACTIONS + 1)
+        self.read = torch.nn.Linear(self.state_size, encoding.NUM_ACTIONS + 1)
+        torch.nn.init.zeros_(self.write.weight)
+        torch.nn.init.zeros_(self.now.weight)
+
+    def forward(self, seen):
+        color = seen["observation"][:, encoding.SECTIONS["color"].start].long()
+        is_signal = seen["observation"][:, :1] == encoding.PHASE_NAMES.index("signal")
+        state = {"trained": seen["state"], "cut from the gradients": seen["state"].detach(), "none": 0 * seen["state"]}
+        out = self.now(color) + self.read(state[self.memory])
+        new_state = torch.where(is_signal, self.write(color), seen["state"])
+        return {"logits": out[:, 1:], "values": out[:, 0], "state": new_state}

@@ -17,6 +17,7 @@ per table costs 8% of a step.
 `scheme` is the reward scheme and `potential` the dense scheme's memory, as in `_encoding/rewards.py`.
 """
 
+from uno_env._encoding.context import write_context
 from uno_env._encoding.layout import OBSERVATION_SIZE
 from uno_env._encoding.observation import write_mask, write_observation
 from uno_env._encoding.rewards import add_rewards, may_pay
@@ -344,6 +345,22 @@ def _observe_asked(table: Table, pending: Integers, observation: Bytes, mask: Ma
     return widen(pending[ASKED])
 
 
+@jit
+def _observe_ending(table: Table, row: int, seats_per_table: int, last_observations: ByteRows) -> None:
+    """Write what every seat sees of a finished game. `last_observations` has a row for each seat of each table."""
+    for seat in range(table.num_players):
+        out = last_observations[row * seats_per_table + seat]
+        write_observation(table, seat, out)
+        if len(out) > OBSERVATION_SIZE:
+            write_context(table, seat, out[OBSERVATION_SIZE:])
+
+
+@entry
+def observe_endings(tables: Tables, rows: Integers, seats_per_table: int, last_observations: ByteRows) -> None:
+    for row in rows:
+        _observe_ending(tables[row], row, seats_per_table, last_observations)
+
+
 @entry
 def reset_tables(
     start: int,
@@ -380,6 +397,7 @@ def step_tables(
     skip_forced: bool,
     owed: DoubleRows,
     winners: Integers,
+    last_observations: ByteRows,
     observations: ByteRows,
     masks: Masks,
     seats: Integers,
@@ -390,7 +408,7 @@ def step_tables(
     """Play, deal again if that ended the game, and observe, a few tables at a time.
 
     What a new game's forced moves pay goes to `owed`, as `rewards` are those of the game that ended. The next step
-    pays it out.
+    pays it out. A game that ends leaves its winner in `winners`, and fills in `last_observations` unless that is empty.
 
     Many tables do not fit in the processor's cache. Prefetching each one's data a little before it is read hides most
     of the wait. And when similar moves are played together, the processor predicts more branches.
@@ -434,6 +452,8 @@ def step_tables(
                 truncated[row] = is_cut_off(table)
                 terminated[row] = not truncated[row]
                 winners[row] = table.winner
+                if len(last_observations):
+                    _observe_ending(table, row, rewards.shape[1], last_observations)
                 deal_seed = game_seed(seed, row, pending[row, GAMES_DEALT])
                 _deal_next(table, pending[row], potential[row], scheme, deal_seed, skip_forced, owed[row])
             pending[row, _NOTED] = table.noted[table.asked]

@@ -23,7 +23,7 @@ from uno_env._game.game import Game
 from uno_env._game.notation import listed, refusal
 from uno_env._game.pickling import pack_tables, unpack_tables
 from uno_env._game.rules import Rules, empty_table, needs_context
-from uno_env._jit.decorators import ByteRows, DoubleRows, IntegerRows, Integers, Masks
+from uno_env._jit.decorators import ByteRows, DoubleRows, Doubles, IntegerRows, Integers, Masks
 from uno_env._jit.devices import CPU, Device
 from uno_env._jit.intrinsics import signed
 
@@ -192,11 +192,23 @@ class TableBatch:
         teams = self.tables["teams"][rows]
         return np.where(teams > 0, teams, self.num_players[rows])
 
-    def won(self, rows: Integers, seats: Integers | int) -> NDArray[np.bool_]:
-        """Return whether each seat's team has won at its table."""
-        winners = self.tables["winner"][rows]
-        is_same_team = (winners - seats) % self.num_teams(rows) == 0
-        return np.asarray((winners != NOBODY) & is_same_team)
+    def round_winners(self, rows: Integers) -> IntegerRows:
+        """Return the winning seats at these tables, with a column for each round that pays, and NOBODY for none.
+
+        Without the rule `rounds`, the whole game is the first column.
+        """
+        rounds = self.tables["rounds"][rows]
+        winners = self.tables["round_winners"][rows, : rounds.max(initial=1)].astype(np.int64)
+        winners[np.arange(winners.shape[1]) >= rounds[:, None]] = NOBODY
+        winners[:, 0] = np.where(rounds, winners[:, 0], self.tables["winner"][rows])
+        return winners
+
+    def won(self, rows: Integers, seats: Integers | int) -> Doubles:
+        """Return the share of the game that each seat's team has won: 1 or 0, unless it has several `rounds`."""
+        winners = self.round_winners(rows)
+        is_same_team = (winners - np.reshape(seats, (-1, 1))) % self.num_teams(rows)[:, None] == 0
+        rounds_won = ((winners != NOBODY) & is_same_team).sum(axis=1)
+        return np.asarray(rounds_won / np.maximum(self.tables["rounds"][rows], 1))
 
     def cut_off(self, rows: Integers) -> NDArray[np.bool_]:
         """Return whether each of these finished games ended with neither a winner nor an offender."""

@@ -15,6 +15,7 @@ TEAM = DECK + NUM_KINDS
 SIGNAL = TEAM + MAX_PLAYERS
 OPTIONS = SIGNAL + MAX_PLAYERS
 CONTEXT_SIZE = OPTIONS + MAX_SHOWN_OPTIONS
+ROUNDS_PLAYED = CONTEXT_SIZE - 1  # It takes the last place that an option could have.
 
 
 def _teams_by_place() -> ByteRows:
@@ -36,6 +37,7 @@ def write_context(table: Table, seat: int, out: Bytes) -> None:
     for place in range(table.num_players if table.signals else 0):
         out[SIGNAL + place] = table.last_signals[seat_after(table, seat, place)]
     copy_bytes(out, OPTIONS, table.shown_options, MAX_SHOWN_OPTIONS)
+    out[ROUNDS_PLAYED] = table.rounds_won if table.rounds else 0
 
 
 @entry

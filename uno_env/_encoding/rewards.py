@@ -44,6 +44,16 @@ def _pay_win(table: Table, rewards: Doubles) -> None:
 
 
 @jit
+def _pay_rounds(table: Table, rounds_before: int, rewards: Doubles) -> None:
+    """Each round pays an equal part of a win. An offender loses all the rounds that were left."""
+    for number in range(rounds_before, table.rounds_won):
+        _pay_team_of(table, table.round_winners[number], 1 / table.rounds, rewards)
+    if table.offender != NOBODY:
+        rounds_left = table.rounds - table.rounds_won
+        _pay_team_of(table, table.offender, -rounds_left / table.rounds, rewards)
+
+
+@jit
 def _pay_points(table: Table, round_ended: bool, rewards: Doubles) -> None:
     """Each team pays a round's winners its own hands. An offender's team pays for every hand."""
     for holder in range(table.num_players):
@@ -89,6 +99,8 @@ def add_rewards(table: Table, scheme: int, rounds_before: int, potential: Double
     """Add what the last move pays. `potential` is the dense scheme's memory, zero at the start of a game."""
     if scheme == POINTS:
         _pay_points(table, table.rounds_won != rounds_before, rewards)
+    elif table.rounds:
+        _pay_rounds(table, rounds_before, rewards)
     else:
         _pay_win(table, rewards)
     if scheme == DENSE:

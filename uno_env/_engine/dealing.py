@@ -19,6 +19,8 @@ def clear_game(table: Table, seed: int) -> None:
     """Forget all that outlasts a round. The last seat deals first."""
     report(table, events.NEW_GAME, NOBODY)
     table.random = scramble(seed)
+    for number in range(table.rounds):
+        table.round_winners[number] = NOBODY
     table.rounds_won = 0
     table.winner = table.round_winner = table.offender = NOBODY
     table.dealer = table.num_players - 1

@@ -20,6 +20,14 @@ def hand_points(table: Table, seat: int) -> int:
 
 
 @jit
+def _is_last_round(table: Table) -> bool:
+    """Whether the round that has just been won ends the game."""
+    if table.rounds:
+        return table.rounds_won == table.rounds
+    return bool(table.scores[table.turn] >= table.target_score)
+
+
+@jit
 def go_out(table: Table) -> None:
     """A pending penalty is still drawn, unasked, and scores. Every other effect of the last card lapses."""
     pay_penalty(table, next_seat(table))
@@ -30,9 +38,11 @@ def go_out(table: Table) -> None:
     for seat in range(table.num_players):
         table.scores[seat] += points if same_team(table, seat, table.turn) else 0
     table.round_winner = table.turn
+    if table.rounds:
+        table.round_winners[table.rounds_won] = table.turn
     table.rounds_won += 1
     report_value(table, events.OUT, table.turn, points)
-    if table.scores[table.turn] >= table.target_score:
+    if _is_last_round(table):
         table.winner = table.turn
         end_game(table)
     else:

@@ -12,6 +12,7 @@ from uno_env._jit.decorators import Bytes, array_type, inline, jit
 from uno_env._jit.intrinsics import bit
 
 MAX_CARDS = 256
+MAX_ROUNDS = 100
 NOBODY = -1
 LOG_SIZE = 144  # Holds a usual deal, and makes a table an odd number of cache lines, which spreads it over the cache.
 MAX_STEERED = 48
@@ -138,6 +139,8 @@ class Table:
     round_winner: Small  # Who won the last round that ended.
     holders: Annotated[Array, np.uint8, (MAX_HOLDINGS,)]  # The seat that each of `holdings` is about.
     shown_options: Annotated[Array, np.uint8, (MAX_SHOWN_OPTIONS,)]  # The options as a context has them.
+    rounds: Small  # The rule: how many are played, or 0 for one round or a match.
+    round_winners: Annotated[Array, np.int8, (MAX_ROUNDS,)]  # With that rule, of the `rounds_won` rounds so far.
     deck: Annotated[Array, np.int16, (NUM_KINDS,)]  # Copies of each kind that a round is dealt from.
     scores: Annotated[Array, np.int32, (MAX_PLAYERS,)]
     points_lost: Annotated[Array, np.int16, (MAX_PLAYERS,)]  # Secret: what each hand gave the last round's winner.

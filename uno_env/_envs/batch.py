@@ -121,6 +121,8 @@ class BatchEnv:
         # By table and seat, what each game's forced opening moves paid, until its first step.
         self._owed = batch_device.arrays.zeros(self._batch.potential.shape)
         self._winners = batch_device.arrays.zeros(self.num_envs, np.int64)  # Of each table's last game.
+        # What each seat saw at the end of that game. It has no rows until `keep_last_observations`.
+        self._last_observations = batch_device.arrays.zeros((0, 0), np.uint8)
 
         # With opponents, this plays and deals through a `Driver`, in place of the kernels that reset and step.
         self._seats: WeightedOpponents | None = None
@@ -307,7 +309,7 @@ class BatchEnv:
         step = self._new_step(device.arrays.empty) if out is None else self._check_out(out, checked)
         self._calls += 1
         if self._seats is not None:
-            outcome = self._seats.step(checked)
+            outcome = self._seats.step(checked, last_observations=self._last_observations)
             step.rewards[:] = outcome.paid
             step.terminated[:] = outcome.terminated
             step.truncated[:] = outcome.truncated
@@ -325,6 +327,7 @@ class BatchEnv:
             self._skip_forced,
             self._owed,
             self._winners,
+            self._last_observations,
             *step,
         )
         return self._with_context(step)
@@ -370,7 +373,8 @@ class BatchEnv:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Copied, because some unpicklers hand out arrays that cannot be written to.
-        vars(self).update(state, _owed=state["_owed"].copy(), _winners=state["_winners"].copy())
+        written = {name: state[name].copy() for name in ("_owed", "_winners", "_last_observations")}
+        vars(self).update(state | written)
 
     def _check_reset(self) -> int:
         """Refuse a call before the first reset, and otherwise return the state of the generator of random actions."""
@@ -382,6 +386,11 @@ class BatchEnv:
 def tables_in(env: BatchEnv) -> TableBatch:
     """Return the tables inside an environment."""
     return env._batch
+
+
+def keep_last_observations(env: BatchEnv) -> None:
+    """Have an environment record what each seat sees at the end of a game, before it deals again."""
+    env._last_observations = env._batch.device.arrays.zeros((env._owed.size, env._width), np.uint8)
 
 
 def seat_at(env: BatchEnv, seats: WeightedOpponents) -> None:

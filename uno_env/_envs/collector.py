@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from uno_env._batch.recycling import Recycler
 from uno_env._checks import NOT_RESET, InputError, brief, check_number
-from uno_env._envs.batch import BatchEnv, BatchStep
-from uno_env._jit.decorators import Doubles, Integers, entry
+from uno_env._envs.batch import BatchEnv, BatchStep, keep_last_observations
+from uno_env._jit.decorators import ByteRows, Doubles, Integers, entry
 
 Arrays = dict[str, NDArray[Any]]
 _NONE = -1
@@ -40,6 +40,7 @@ class Transitions(NamedTuple):
         truncated: `bool`: the game was cut off before it.
         next_row: `int64`: the row of the transition that starts from `next_decision`, or -1 if it is not among these.
         winner: `int64`: the winning seat where the game ended, and otherwise -1.
+        last_observation: `uint8`, as wide as an observation: the seat's where the game ended, and otherwise zeros.
     """
 
     decision: Arrays
@@ -49,6 +50,7 @@ class Transitions(NamedTuple):
     truncated: NDArray[np.bool_]
     next_row: NDArray[np.int64]
     winner: NDArray[np.int64]
+    last_observation: NDArray[np.uint8]
 
     def advantages(self, gamma: float = 1.0, gae_lambda: float = 0.95) -> NDArray[np.float64]:
         """Generalised advantage estimates along each seat's own decisions, from the extra called `value`.
@@ -135,6 +137,7 @@ class Collector:
         if not isinstance(batch, BatchEnv):
             raise InputError(f"A Collector needs a BatchEnv, not {brief(batch)}.")
         self._batch = batch
+        keep_last_observations(batch)
         self._asked: Arrays = {}  # The decisions that the tables are waiting at, so far without their actions.
 
     @property
@@ -153,6 +156,8 @@ class Collector:
         step = self._batch.reset(seed)
         self._decisions = _Decisions()
         self._finished: list[_Finished] = []
+        # For transitions that ended with their games: the decisions that they start from, and the last observations.
+        self._endings: list[tuple[Integers, ByteRows]] = []
         # By table and seat: the decision that starts its open transition, or _NONE, and the rewards gathered for that.
         self._open = np.full(step.rewards.shape, _NONE)
         self._owed = np.zeros(step.rewards.shape)
@@ -203,6 +208,9 @@ class Collector:
         # For each stored decision, the transition that it starts. The extra last entry is what _NONE finds.
         row_of = np.full(stored.size + 1, _NONE)
         row_of[finished.start] = np.arange(len(finished.start))
+        last_observation = np.zeros(decision["observation"].shape, np.uint8)
+        for starts, observations in self._endings:
+            last_observation[row_of[starts]] = observations
         self._drop_finished()
         return Transitions(
             decision=decision,
@@ -212,6 +220,7 @@ class Collector:
             truncated=finished.truncated,
             next_row=row_of[finished.end],
             winner=finished.winner,
+            last_observation=last_observation,
         )
 
     def _add_decisions(self, decisions: Arrays) -> None:
@@ -228,7 +237,9 @@ class Collector:
     def _end_games(self, step: BatchStep) -> None:
         """Finish every seat's open transition at the tables where this step ended a game."""
         ended = step.terminated | step.truncated
-        tables, seats = np.nonzero(np.broadcast_to(ended[:, None], self._open.shape))
+        tables, seats = np.nonzero(ended[:, None] & (self._open != _NONE))
+        last_observations = self._batch._last_observations[tables * step.rewards.shape[1] + seats]
+        self._endings.append((self._open[tables, seats], last_observations))
         no_decisions = np.full(len(tables), _NONE)
         winners = self._batch._winners[tables]
         self._finish(tables, seats, no_decisions, step.terminated[tables], step.truncated[tables], winners)
@@ -272,6 +283,7 @@ class Collector:
         self._open = np.where(is_open, np.searchsorted(waiting, self._open), _NONE)
         self._decisions.keep(waiting)
         self._finished = []
+        self._endings = []
 
     def _noted(self, step: BatchStep) -> BatchStep:
         """Keep a copy of a step's questions, so that the caller may change its arrays, and return the step."""

@@ -124,7 +124,7 @@ class Episodes:
 
     def collect(self, game: Game) -> list[float] | None:
         """Return what the last move paid each seat, or None if it cannot have paid anything."""
-        if self.scheme == WIN and game._asked != NOBODY:
+        if self.scheme == WIN and game._asked != NOBODY and not self.rules.rounds:
             return None
         rewards = np.zeros(self.rules.num_players)
         self._rounds_won = kernels.pay(game._tables, self.scheme, self._rounds_won, self._potential, rewards)

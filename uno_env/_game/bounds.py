@@ -25,7 +25,8 @@ CONTEXT_SECTIONS: Mapping[str, slice] = types.MappingProxyType(
         "team": slice(at.TEAM, at.SIGNAL),
         "signal": slice(at.SIGNAL, at.OPTIONS),
         **{name: slice(index, index + 1) for index, name in enumerate(SHOWN_OPTIONS, at.OPTIONS)},
-        "spare": slice(at.OPTIONS + len(SHOWN_OPTIONS), at.CONTEXT_SIZE),
+        "spare": slice(at.OPTIONS + len(SHOWN_OPTIONS), at.ROUNDS_PLAYED),
+        "rounds_played": slice(at.ROUNDS_PLAYED, at.CONTEXT_SIZE),
     }
 )
 
@@ -48,4 +49,5 @@ def context_highest(wide: bool) -> Bytes:
     highest = np.full(at.CONTEXT_SIZE, MOST, np.uint8)
     for name, most in ({"team": MAX_PLAYERS, "signal": NUM_COLORS} | SHOWN_OPTIONS).items():
         highest[CONTEXT_SECTIONS[name]] = most
+    highest[CONTEXT_SECTIONS["rounds"]] = MOST  # A new option keeps the bound that its byte had as a spare one.
     return highest

@@ -95,6 +95,11 @@ def _has_wilds(faces: set[str]) -> bool:
 
 
 def _goal(rules: Any, faces: set[str]) -> str:
+    if rules.rounds:
+        return (
+            f"The first to play their last card wins the round. The game ends after round {rules.rounds}, and the aim "
+            "is to win as many rounds as you can. Scores do not count."
+        )
     if not rules.target_score:
         return "The first to play their last card wins."
     points = ["a number its value"]

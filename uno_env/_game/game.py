@@ -152,8 +152,18 @@ class Game:
 
     @property
     def winner(self) -> int | None:
-        """The seat that has won by going out, or None. Its partners win with it."""
+        """The seat that has won by going out, or None. Its partners win with it.
+
+        With `rounds`, it is the winner of the last round.
+        """
         return seat_or_none(self._table.winner)
+
+    @property
+    def round_winners(self) -> list[int]:
+        """With `rounds`, the seat that went out in each round so far. Otherwise it is empty."""
+        played = self._table.rounds_won if self.rules.rounds else 0
+        winners: list[int] = self._table.round_winners[:played].tolist()
+        return winners
 
     @property
     def cut_off(self) -> bool:

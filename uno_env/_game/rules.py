@@ -13,7 +13,15 @@ from uno_env._encoding.observation import show_rules
 from uno_env._engine.actions import MAX_PLAYERS
 from uno_env._engine.cards import CARD_NAMES, POINTS, is_number
 from uno_env._engine.editions import EDITIONS
-from uno_env._engine.table import LINK_MIRRORS_NAMES, MAX_CARDS, SPEED_PLAY_NAMES, STACKING_NAMES, Table, bytes_of
+from uno_env._engine.table import (
+    LINK_MIRRORS_NAMES,
+    MAX_CARDS,
+    MAX_ROUNDS,
+    SPEED_PLAY_NAMES,
+    STACKING_NAMES,
+    Table,
+    bytes_of,
+)
 from uno_env._files import PathLike, read_toml
 from uno_env._game.describing import describe
 from uno_env._game.notation import check_card
@@ -91,6 +99,7 @@ class Rules:
         signals: True asks each player for a colour before their turn, which all see and which has no effect.
         seven_zero: True makes a 7 swap two hands, and a 0 pass every hand on.
         draw_until_playable: True makes a turn's draw go on until a card can be played.
+        rounds: The number of rounds to play at one table, up to 100, each of which pays. It is not for a match.
 
     Raises:
         InputError: If an option is unknown or out of range, the teams are unequal, or the deck cannot deal the game.
@@ -131,9 +140,12 @@ class Rules:
         bool, Flag(False), Needs(context=True, wide_spaces=True), Offered("A 7 swaps hands, and a 0 passes them on")
     ]
     draw_until_playable: Annotated[bool, Flag(False), Needs(context=True), Offered("Draw until a card fits")]
+    rounds: Annotated[int | None, Whole(None, 1, MAX_ROUNDS, samples=(None, None, None, 1, 3)), Needs(context=True)]
 
     def __init__(self, edition: str = "party-2022", **options: Any) -> None:
         vars(self).update(_check_options({"edition": edition} | options))
+        if self.rounds and self.target_score:
+            raise InputError("rounds and target_score each say when the game ends. Leave out one of them.")
         self._check_teams()
         self._check_cards()
 
@@ -253,6 +265,11 @@ def options_needing_context(rules: Rules) -> list[str]:
 def needs_context(rules: Rules) -> bool:
     """Whether the observation cannot show these rules, so that a seat needs the context too."""
     return bool(options_needing_context(rules))
+
+
+def has_later_rounds(rules: Rules) -> bool:
+    """Whether a game may go on after someone has gone out."""
+    return bool(rules.target_score or rules.rounds)
 
 
 def needs_wide_spaces(rules: Rules) -> bool:

@@ -65,6 +65,7 @@ class TableView(NamedTuple):
     mini_pile: list[str]
     hand: list[str]
     seats: list[SeatView]
+    rounds_won: int
     winner: int | None
     cut_off: bool
     offender: int | None
@@ -74,6 +75,11 @@ class TableView(NamedTuple):
     def winners(self) -> Sequence[int]:
         """The seat that went out, and its partners."""
         return () if self.winner is None else team_of(self.winner, self.rules)
+
+    @property
+    def round(self) -> int:
+        """The number of the round on the table, from 1."""
+        return self.rounds_won + (self.winner is None)
 
 
 def _color(value: int) -> str | None:
@@ -139,6 +145,7 @@ def view_of(rules: Rules, table: Table, seat: int, observation: NDArray[np.uint8
         mini_pile=_mini_pile(observation),
         hand=card_names(observation[at.HAND : at.DISCARDS]),
         seats=[seat_view(other) for other in range(rules.num_players)],
+        rounds_won=int(table.rounds_won),
         winner=order[values[at.WINNER]],
         cut_off=is_cut_off(table),
         offender=seat_or_none(table.offender),
@@ -179,7 +186,9 @@ def _seat_line(view: TableView, number: int) -> str:
 
 def status_of(view: TableView) -> str:
     if view.winner is not None:
-        return f"The game is over: {seats_named(view.winners)} win{'' if view.rules.teams else 's'}."
+        verb = "win" if view.rules.teams else "wins"
+        prize = " the last round" if view.rules.rounds else ""
+        return f"The game is over: {seats_named(view.winners)} {verb}{prize}."
     if view.offender is not None:
         return f"The game is over: seat {view.offender} made an illegal move."
     if view.cut_off:
@@ -193,6 +202,8 @@ def status_of(view: TableView) -> str:
 def text_of(view: TableView) -> str:
     rules = view.rules
     match = f", playing to {rules.target_score}" if rules.target_score else ""
+    if rules.rounds:
+        match = f", in round {view.round} of {rules.rounds}"
     lines = [
         f"You are seat {view.seat} of {rules.num_players} in {rules.edition}{match}.",
         f"Top card: {view.top}. Colour in force: {view.color or 'none yet'}.",

@@ -46,7 +46,7 @@ def game_info(rules: Rules, outcomes: int, longest: int) -> Any:
 
 def returns_of(game: Game | None, players: int) -> list[float]:
     rewards = np.zeros(players)
-    if game is not None:
+    if game is not None and game.seat is None:  # OpenSpiel is told that all rewards come at the end.
         kernels.pay(game._tables, WIN, 0, np.zeros_like(rewards), rewards)
     return rewards.tolist()
 

@@ -47,6 +47,8 @@ def say(text: str = "", bold: bool = False) -> None:
 def _heading(scene: Scene) -> list[str]:
     view, top = scene.view, card_words(scene.view.top)
     match = f", to {view.rules.target_score} points" if view.rules.target_score else ""
+    if view.rules.rounds:
+        match = f", round {view.round} of {view.rules.rounds}"
     way = "clockwise (down this list)" if view.direction == 1 else "anticlockwise (up this list)"
     return [
         f"-- {EDITION_TITLES[view.rules.edition]}{match} ".ljust(TEXT_WIDTH, "-"),

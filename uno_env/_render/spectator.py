@@ -22,9 +22,10 @@ def _round_end(game: Game) -> Game:
     ended = game._start()
     for action in game._actions[:-1]:
         ended._act(action)
-    ended._table.target_score = 0
+    ended._table.target_score = ended._table.rounds = 0
     ended._act(game._actions[-1])
     ended._table.target_score = game._table.target_score
+    ended._table.rounds = game._table.rounds
     return ended
 
 

@@ -133,7 +133,9 @@ class Words(NamedTuple):
         """How a game, or one round of a match, has ended."""
         if view.winner is None:
             return self.sentence(Event("cut-off" if view.offender is None else "forfeit", view.offender))
-        if not view.rules.target_score:
+        if view.rules.rounds:
+            prize = f"round {view.round} of {view.rules.rounds}"
+        elif not view.rules.target_score:
             prize = "the game"
         elif view.seats[view.winner].score >= view.rules.target_score:
             prize = "the round and the match"

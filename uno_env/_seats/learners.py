@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from uno_env._batch.kernels import GAMES_DEALT
+from uno_env._batch.kernels import GAMES_DEALT, observe_endings
 from uno_env._checks import MAX_SEED, NOT_RESET, InputError, check_integer, check_seed
 from uno_env._engine.rng import game_seed, game_seeds
 from uno_env._engine.table import NOBODY
@@ -123,8 +123,11 @@ class Learners:
         self.check_ready()
         return self._inputs.read(self.batch, self.batch.rows, self.seats)
 
-    def step(self, actions: Any, rows: Integers | None = None) -> Outcome:
-        """Play an action at each of these tables, by default all, and deal again where a game ends."""
+    def step(self, actions: Any, rows: Integers | None = None, last_observations: Any = ()) -> Outcome:
+        """Play an action at each of these tables, by default all, and deal again where a game ends.
+
+        Any `last_observations` has a row for each seat of each table, to fill in where a game ends.
+        """
         self.check_ready()
         batch = self.batch
         rows = batch.rows if rows is None else rows
@@ -132,6 +135,8 @@ class Learners:
         self._steps[rows] += 1
         outcome = self._outcome(rows)
         self._settle(outcome)
+        if len(last_observations):
+            observe_endings(batch.tables, outcome.ended, outcome.paid.shape[1], last_observations)
         self._deal(outcome.ended)
         return outcome
 

@@ -41,6 +41,8 @@ class Policy:
         has_distribution: Whether `distribution_of` works.
         has_value: Whether `assess` works.
         has_memory: Whether it may carry something from one call to the next, other than random numbers.
+        is_recurrent: Whether its network carries a state from each decision of a seat to the next.
+        members: The policies that it asks in turn, if it is made of others.
         compiled: Its compiled form, if it has one.
     """
 
@@ -51,6 +53,8 @@ class Policy:
     has_distribution = False
     has_value = False
     has_memory = False
+    is_recurrent = False
+    members: tuple["Policy", ...] = ()
     compiled: CompiledForm | None = None
 
     @property

@@ -2,7 +2,7 @@
 
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -11,6 +11,12 @@ from uno_env._batch.tables import TableBatch
 from uno_env._jit.decorators import Integers
 from uno_env._seats.policy import Policy
 from uno_env._seats.views import lend_views
+
+
+def _agents_of(policies: Sequence[Policy]) -> Iterator[object]:
+    for policy in policies:
+        yield policy.agent
+        yield from _agents_of(policy.members)
 
 
 class Slots:
@@ -26,7 +32,7 @@ class Slots:
     _lock = threading.Lock()
 
     def __init__(self, policies: Sequence[Policy], tables: int, seats: int) -> None:
-        self._agents = {id(policy.agent): policy.agent for policy in policies}
+        self._agents = {id(agent): agent for agent in _agents_of(policies)}
         self._has_decided = np.zeros((tables, seats), np.bool_)
         with self._lock:
             self.start = self._first_gap()

@@ -337,6 +337,14 @@ def lend_views(
             _end_loan(kept)
 
 
+def lend_part(views: Views, indices: Integers, use: Callable[[Views], Result]) -> Result:
+    """Call `use` with some of these views. Unlike `Views.take`, this leaves lent views as cheap as they are."""
+    if views not in _LENT:
+        return use(views.take(indices))
+    batch, rows = _LENT[views]
+    return lend_views(batch, rows[indices], views.slot[indices], views.first[indices], use)
+
+
 def _end_loan(views: Views) -> None:
     """Complete views that outlive their loan, and cut them off from the true batch."""
     try:

@@ -19,15 +19,15 @@ from uno_env._seats.policy import Policy
 MAX_OPPONENTS = 100
 
 
-def check_weights(opponents: Any) -> dict[Any, float]:
-    if not isinstance(opponents, Mapping) or not 0 < len(opponents) <= MAX_OPPONENTS:
+def check_weights(given: Any, name: str = "opponents", most: int = MAX_OPPONENTS) -> dict[Any, float]:
+    if not isinstance(given, Mapping) or not 0 < len(given) <= most:
         raise InputError(
-            f"opponents must give 1 to {MAX_OPPONENTS} agents a weight, as {{'self': 1, 'heuristic': 1}} does, "
-            f"not {brief(opponents)}."
+            f"{name} must give 1 to {most:,} agents a weight, as {{'casual': 1, 'heuristic': 3}} does, "
+            f"not {brief(given)}."
         )
-    weights = {agent: check_number(f"The weight of {brief(agent)}", opponents[agent], 0, 1e9) for agent in opponents}
+    weights = {agent: check_number(f"The weight of {brief(agent)}", given[agent], 0, 1e9) for agent in given}
     if not any(weights.values()):
-        raise InputError("Every opponent's weight is 0. Raise one.")
+        raise InputError("Every agent's weight is 0. Raise one.")
     return weights
 
 

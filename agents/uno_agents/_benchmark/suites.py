@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from uno_agents._evaluation.evaluate import MAX_GAMES
 from uno_agents._evaluation.lineup import GAMES_AT_ONCE, whole_laps
-from uno_agents._loading.agents import CHAMPION
+from uno_agents._loading.agents import CHAMPION, POPULATIONS
 from uno_agents._policies.scripted_moves import HELD_OUT
 from uno_env import InputError, Rules
 from uno_env._checks import check_choice, check_integer
@@ -58,7 +58,13 @@ _UNSEEN = {
     ),
     "classic-4-match": _CLASSIC.replace(target_score=250, seven_zero=True),
 }
-SETUPS = _STANDARD | _PAIRS | _TRAINING | _UNSEEN
+_DUEL_ROUNDS = "classic-2-rounds"
+_PAIRS_ROUNDS = "classic-4-pairs-signals-rounds"
+_ROUNDS = {
+    _DUEL_ROUNDS: _STANDARD["classic-2"].replace(rounds=10),
+    _PAIRS_ROUNDS: _PAIRS["classic-4-pairs-signals"].replace(rounds=10),
+}
+SETUPS = _STANDARD | _PAIRS | _TRAINING | _UNSEEN | _ROUNDS
 
 
 class Matchup(NamedTuple):
@@ -177,7 +183,7 @@ class Suite:
         return fields
 
     def games_of(self, matchup: Matchup) -> int:
-        is_scored = matchup in self.among(matchup.agent, [self.champion])
+        is_scored = matchup in self.scored(matchup.agent)
         per_team = self.scored_games_per_team if is_scored else self.games_per_team
         return whole_laps(self.games or per_team * matchup.teams, len(matchup.lineup))
 
@@ -195,6 +201,13 @@ class Suite:
             elif agent in self.opponents:
                 names = [agent, None, partner]
         return derived_seed(derived_seed(seed, setup), *names)
+
+    def scored_in(self, setup: str, agent: str) -> Matchup:
+        """Return the matchup that gives an agent's score in one setup."""
+        return alone(setup, agent, self.champion)
+
+    def scored(self, agent: str) -> list[Matchup]:
+        return [self.scored_in(setup, agent) for setup in self.scored_setups]
 
     def among(self, agent: str, opponents: Sequence[str]) -> list[Matchup]:
         """Return the matchups of the agent alone among each opponent."""
@@ -223,7 +236,7 @@ class Suite:
     def columns(self, agent: str) -> Columns:
         """Return the matchups behind each of an entrant's figures that is a mean."""
         return {
-            "score": self.among(agent, [self.champion]),
+            "score": self.scored(agent),
             "scripted": self.among(agent, self.scripted),
             "held_out": self.among(agent, self.held_out),
             "mixed": self.mixed(agent),
@@ -273,6 +286,34 @@ class VariantSuite(Suite):
         return super().columns(agent) | {"training": training}
 
 
+@dataclasses.dataclass(frozen=True)
+class AdaptationSuite(Suite):
+    """A suite of ten-round games with someone from a population: the opponent in a duel, and the partner in pairs.
+
+    The entrant is not told which member it has met. The score is with the published populations.
+    """
+
+    @property
+    def references(self) -> tuple[str, ...]:
+        return ()
+
+    @property
+    def opponents(self) -> tuple[str, ...]:
+        return (self.champion, *POPULATIONS)
+
+    def _with_population(self, setup: str, agent: str, suffix: str) -> Matchup:
+        if SETUPS[setup].teams:
+            return alone(setup, agent, self.champion)._replace(partner=f"partners{suffix}")
+        return alone(setup, agent, f"duellists{suffix}")
+
+    def scored_in(self, setup: str, agent: str) -> Matchup:
+        return self._with_population(setup, agent, "")
+
+    def columns(self, agent: str) -> Columns:
+        held_out = [self._with_population(setup, agent, "-held-out") for setup in self.setups]
+        return super().columns(agent) | {"held_out": held_out}
+
+
 SUITES = {
     suite.name: suite
     for suite in (
@@ -311,6 +352,18 @@ SUITES = {
             held_out=(),
             alone_only=True,
             training=tuple(_TRAINING),
+        ),
+        AdaptationSuite(
+            "adaptation",
+            version=1,
+            scored_games_per_team=2000,
+            games_per_team=1000,
+            setups=tuple(_ROUNDS),
+            learned=(),
+            scripted=(),
+            held_out=(),
+            alone_only=True,
+            games_at_once=1000,
         ),
     )
 }

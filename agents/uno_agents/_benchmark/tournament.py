@@ -8,7 +8,7 @@ from typing import Any
 
 from uno_agents._benchmark.report.wording import shown
 from uno_agents._benchmark.report.writing import FILE_NAMES, write_results
-from uno_agents._benchmark.run.entrants import MAX_ENTRANTS, entrant_of, name_entrants, unpaired_entrants
+from uno_agents._benchmark.run.entrants import MAX_ENTRANTS, entrant_of, name_entrants
 from uno_agents._benchmark.run.isolation import stop_hosts
 from uno_agents._benchmark.run.job import MatchupsJob
 from uno_agents._benchmark.run.pools import MAX_WORKERS, local_pool, ray_pool
@@ -22,6 +22,7 @@ from uno_agents._evaluation.runner import run_shards
 from uno_agents._evaluation.scoring import check_playouts
 from uno_agents._evaluation.store import resumable
 from uno_agents._loading.agents import BUILT_IN
+from uno_agents._loading.names import split_settings
 from uno_agents._policies.text import Usage
 from uno_env import InputError
 from uno_env._checks import check_integer, check_list, check_number, check_seed
@@ -72,7 +73,7 @@ class _Tournament(MatchupsJob):
             name: {"source": entrant.source, "digest": entrant.digest} for name, entrant in self.entrants.items()
         }
         results["descriptions"] = self._descriptions()
-        results["unpaired"] = unpaired_entrants(self.entrants)
+        results["unpaired"] = self.unpaired
         results |= Findings(self.suite, self.tallies, self.finishers(), self.seeds).data()
         results["faults"] = [self._fault_data(matchup, fault) for matchup, fault in self.faults]
         usage = self._usage()
@@ -91,7 +92,7 @@ class _Tournament(MatchupsJob):
 
     def _descriptions(self) -> dict[str, str]:
         """Return a line on each entrant and opponent that is a built-in agent, with whatever settings."""
-        sources = {name: entrant.source.partition(",")[0] for name, entrant in self.entrants.items()}
+        sources = {name: split_settings(entrant.source)[0] for name, entrant in self.entrants.items()}
         sources |= {name: name for name in self.suite.opponents}
         return {name: BUILT_IN[source] for name, source in sources.items() if source in BUILT_IN}
 
@@ -144,7 +145,7 @@ def tournament(
     Args:
         agents: Up to 32 by name, each an agent or anything that `load` takes; or a list of texts that `load` takes. An
             object plays in this process. Any other can use workers, and users' code among them is isolated.
-        suite: "standard", "quick", "small", "teams" or "variants".
+        suite: "standard", "quick", "small", "teams", "variants" or "adaptation".
         games: Of each matchup, in place of the suite's own numbers.
         seed: Names the deals, from 0 to 2**64 - 1. None draws one.
         out: A folder for the results and the report. The same call resumes a run that was killed there.

@@ -1,6 +1,7 @@
 """Measure an agent's lift among given opponents."""
 
 import argparse
+import dataclasses
 
 from uno_agents._cli.common import (
     SEED_HELP,
@@ -60,7 +61,7 @@ def run(arguments: argparse.Namespace) -> Report:
     )
     lift = evaluate(arguments.agent, against, rules, **flags)
     playouts = check_playouts(arguments.method, arguments.playouts)
-    data = vars(lift) | {
+    data = dataclasses.asdict(lift) | {
         "agent": arguments.agent,
         "against": ", ".join(against),
         "team": arguments.team,
@@ -74,6 +75,8 @@ def run(arguments: argparse.Namespace) -> Report:
     if arguments.partner is not None:
         who += f" beside {arguments.partner}"
     lines = [f"Lift of {who} among {data['against']}, {rules.num_players} players, {rules.edition}: {lift}"]
+    if lift.by_round:
+        lines.append("By round: " + ", ".join(f"{in_round.lift:.3f}" for in_round in lift.by_round))
     if lift.usage:
         lines.append(usage_line(lift.usage))
     if arguments.records is not None:

@@ -34,7 +34,7 @@ class Cost(NamedTuple):
     """Half the width of the 95% interval."""
 
 
-def wins_by_move(game: Game, moves: Sequence[str], worlds: int, seed: int) -> NDArray[np.bool_]:
+def wins_by_move(game: Game, moves: Sequence[str], worlds: int, seed: int) -> NDArray[np.float64]:
     """Return, by world and move, whether the team of the seat asked wins when the reference plays on in every seat.
 
     The moves are compared with common random numbers: within a world, all have the same cards and the same seed.
@@ -56,7 +56,7 @@ def wins_by_move(game: Game, moves: Sequence[str], worlds: int, seed: int) -> ND
 
 def _cost(number: int, game: Game, move: str, alternatives: Sequence[str], worlds: int) -> Cost:
     """Compare a move with whichever of the alternatives wins most often."""
-    wins = wins_by_move(game, [move, *alternatives], worlds, seed=worlds).astype(float)
+    wins = wins_by_move(game, [move, *alternatives], worlds, seed=worlds)
     move_wins = wins[:, 0]
     alternative_wins = wins[:, 1:]
     best = int(alternative_wins.mean(axis=0).argmax())

@@ -1,6 +1,7 @@
 """An agent's lift: its win rate times the number of players, among given opponents."""
 
 import contextlib
+import dataclasses
 import functools
 import itertools
 import json
@@ -67,7 +68,7 @@ def _lineup(
     policy = policy_of(agent, privileged)
     opponents, opponent_order = seat_agents(given, privileged)
     if playouts:
-        check_reference(opponents[0])
+        check_reference(opponents[0], rules)
         if team > 1 or len(opponents) > 1:
             raise InputError(
                 "Playout scoring rates one seat among copies of one opponent. For any other table, count wins."
@@ -118,7 +119,7 @@ class _Measurement(Job[range, Tally]):
         if self._total is None:
             return None
         lift = self.lift()
-        return Interrupted(f"Stopped. The lift so far: {lift}", vars(lift))
+        return Interrupted(f"Stopped. The lift so far: {lift}", dataclasses.asdict(lift))
 
     def lift(self) -> Lift:
         """Return the agent's lift in the games added so far."""
@@ -138,7 +139,7 @@ def _check_record_games(records: PathLike | None, record_games: int | None) -> i
 
 def _write_result(folder: Path, lift: Lift, setting: dict[str, Any], agents: Sequence[tuple[str, str | None]]) -> None:
     """Write `lift.json`, setting aside any earlier one. `agents` has each policy's source and digest."""
-    data = header_of(FORMAT, VERSION) | {"package_version": package_version()} | vars(lift) | setting
+    data = header_of(FORMAT, VERSION) | {"package_version": package_version()} | dataclasses.asdict(lift) | setting
     data["agents"] = [{"source": source, "digest": digest} for source, digest in agents]
     set_aside(folder, [RESULT_NAME])
     write_text(folder / RESULT_NAME, json.dumps(data, indent=1) + "\n")

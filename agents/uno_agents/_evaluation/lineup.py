@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from uno_agents._policies.compiled import CompiledDriver
+from uno_agents._policies.mixture import MixturePolicy
 from uno_agents._policies.seeding import globals_seeded, restarted
 from uno_env import Rules
 from uno_env._batch.tables import TableBatch
 from uno_env._engine.actions import MAX_PLAYERS
-from uno_env._engine.rng import game_seeds
+from uno_env._engine.rng import game_seed, game_seeds
 from uno_env._engine.table import NOBODY
 from uno_env._jit.decorators import IntegerRows, Integers
+from uno_env._jit.intrinsics import signed, unsigned
 from uno_env._seats.partners import Partners
 from uno_env._seats.policy import Policy
 
@@ -20,6 +22,7 @@ GAMES_AT_ONCE = 4096
 # Numbers that no table has, so that these streams of seeds are apart from those of any environment or training.
 _DEAL_STREAM = -3
 _AGENT_STREAM = -4
+_MIXTURE_STREAM = -12
 
 
 class Lineup(NamedTuple):
@@ -54,9 +57,14 @@ class Lineup(NamedTuple):
         return np.take(self.order, self.positions(numbers))
 
     def winners(self, played: TableBatch, numbers: range) -> Integers:
-        """Return the position that went out to win each game, or NOBODY. Its team is that modulo `rules.num_teams`."""
-        winning_positions = self.positions(numbers)[played.rows, played.winners]
-        return np.where(played.winners == NOBODY, NOBODY, winning_positions)
+        """Return the position that went out to win each game, or NOBODY. Its team is that modulo `rules.num_teams`.
+
+        Under the rule `rounds`, there is a column for each round.
+        """
+        seats = played.round_winners(played.rows)
+        positions = self.positions(numbers)[played.rows[:, None], seats]
+        winners = np.where(seats == NOBODY, NOBODY, positions)
+        return winners if self.rules.rounds else winners[:, 0]
 
     @property
     def is_privileged(self) -> bool:
@@ -75,6 +83,7 @@ class Lineup(NamedTuple):
         with globals_seeded(numbers.start):
             first_seed = numbers.start * MAX_PLAYERS
             policies = [restarted(policy, first_seed + number) for number, policy in enumerate(self.policies)]
+            self._hide_draws(policies, numbers)
             partners = Partners(copies_objects=True, allied=self.allied, seed=numbers.start)
             driver = CompiledDriver(batch, policies, partners)
             driver.new_games(batch.rows, self.seated(numbers))
@@ -82,6 +91,13 @@ class Lineup(NamedTuple):
             batch.deal(batch.rows, self.seeds(numbers))
             driver.run(batch.rows)
         return batch
+
+    def _hide_draws(self, policies: Sequence[Policy], numbers: range) -> None:
+        """Have each mixture draw from the line-up's own seed, so that no agent can work out whom it meets."""
+        for number, policy in enumerate(policies):
+            if isinstance(policy, MixturePolicy):
+                seed = game_seed(signed(self.seed), _MIXTURE_STREAM, numbers.start * MAX_PLAYERS + number)
+                policy.reseed_draws(unsigned(seed))
 
     def _agent_seeds(self, numbers: range) -> Integers:
         """Return each game's seed for the policies that play in compiled code."""

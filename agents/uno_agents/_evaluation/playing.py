@@ -103,7 +103,8 @@ class Results:
         rules: The rules of the games.
         seed: The seed that names their deals.
         winners: `int64` of shape `(games,)`: the position that won by going out, or -1 where the game was cut off.
-            With teams, the positions that are equal to it modulo `rules.teams` won too.
+            With teams, the positions that are equal to it modulo `rules.teams` won too. With `rounds`, its shape
+            is `(games, rounds)`.
         turns: `int64` of shape `(games,)`: the turns that the game took, or in a match its last round.
         rewards: `float64` of shape `(games, players)`: the "win" reward, by position.
     """
@@ -118,10 +119,10 @@ class Results:
         self.turns = np.concatenate([shard.turns for shard in _shards])
 
         teams = self.rules.num_teams
-        winners = self.winners[:, None]
+        winners = self.winners.reshape(len(self.winners), -1, 1)  # By game, round and position.
         is_on_winning_team = np.arange(self.rules.num_players) % teams == winners % teams
         rewards = np.where(is_on_winning_team, 1, loss_of(teams))
-        self.rewards = np.where(winners == NOBODY, 0.0, rewards)
+        self.rewards = np.where(winners == NOBODY, 0.0, rewards).mean(axis=1)
 
     def lift(self, position: int | Sequence[int]) -> Lift:
         """A position's lift. That of several is their joint share of the wins, over their share of the seats.

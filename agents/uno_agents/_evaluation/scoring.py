@@ -31,7 +31,7 @@ import numpy as np
 
 from uno_agents._evaluation.posterior_sampling import posterior_worlds
 from uno_agents._search.playouts import play_on
-from uno_env import Game, InputError
+from uno_env import Game, InputError, Rules
 from uno_env._batch.games import games_in
 from uno_env._batch.tables import TableBatch
 from uno_env._checks import check_choice, check_integer
@@ -59,8 +59,12 @@ def check_playouts(method: Any, playouts: Any) -> int:
     return 0
 
 
-def check_reference(agent: Policy) -> Policy:
+def check_reference(agent: Policy, rules: Rules) -> Policy:
     """Return the agent if it can be the reference policy, whose probabilities are needed in compiled code."""
+    if rules.rounds:
+        raise InputError(
+            "Playout scoring rates one win, and with rounds a game has many. Count wins, or leave rounds out."
+        )
     if agent.compiled is None:
         raise InputError(
             f"Playout scoring needs opponents with known probabilities, and {agent} is not a "

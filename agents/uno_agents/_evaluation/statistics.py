@@ -13,6 +13,7 @@ from uno_env._jit.decorators import DoubleRows, Doubles, Integers
 
 BLOCKS = 200
 """A tally keeps its sums apart for so many blocks of games. Their spread gives a variance to within about 10%."""
+_ROUNDING = 1e-7
 
 
 class Estimate(NamedTuple):
@@ -41,7 +42,7 @@ def mean_of(samples: Any) -> Estimate:
     return Estimate(float(np.mean(samples)), error, size - 1)
 
 
-def wilson(wins: int, games: int) -> tuple[float, float]:
+def wilson(wins: float, games: int) -> tuple[float, float]:
     """Return Wilson's 95% interval for a win rate."""
     rate = wins / games
     spread = NormalDist().inv_cdf(0.975) ** 2 / games
@@ -61,11 +62,12 @@ class Lift:
         lift: Its win rate times the number of players, or its team's times the number of teams. 1 is an equal share.
         interval: The 95% interval.
         games: The games played.
-        wins: The games that it or its team won.
-        cut_off: Games with no winner. They count as games that it did not win.
+        wins: The games that it or its team won, or with the rule `rounds` the rounds.
+        cut_off: The games that were cut off. They count as not won, as do any rounds that they had left.
         seed: The seed that names the deals.
         usage: For a `TextAgent`, what its calls in these games came to.
         privileged: Whether an agent was shown the other players' hands. If so, this is not a fair game's lift.
+        by_round: With the rule `rounds`, its lift in each of them. Otherwise it is empty.
     """
 
     lift: float
@@ -76,6 +78,7 @@ class Lift:
     seed: int | None = None
     usage: dict[str, int] | None = dataclasses.field(default=None, compare=False, repr=False)
     privileged: bool = False
+    by_round: list["Lift"] = dataclasses.field(default_factory=list, compare=False, repr=False)
 
     def __str__(self) -> str:
         low, high = self.interval
@@ -88,20 +91,22 @@ class Lift:
 class Tally:
     """What some games of a line-up came to, in memory that does not grow with their number.
 
-    A game gives each of the line-up's policies a score, which is 1 for the winner and 0 for the others. With playout
-    scoring, the first policy's playout score takes the place of its win, and the difference is taken from the second's.
+    A game gives each of the line-up's policies a score, which is 1 for the winner and 0 for the others, or under the
+    rule `rounds` its share of the rounds. With playout scoring, the first policy's playout score takes the place of its
+    win, and the difference is taken from the second's.
 
     The sums are kept by *block*. Line-ups that play the same deals put each deal in the same block, so comparing their
     blocks shows how much of their luck is shared, and no game need be kept.
 
     Attributes:
         games: The games played.
-        wins: The games that the first policy won.
-        cut_off: The games with no winner.
+        wins: The games that the first policy won, or the rounds.
+        cut_off: The games that were cut off.
         squares: The sum of the squares of the first policy's scores.
         block_games: By block, the games played.
         block_sums: By block and policy, the sum of its scores.
         usage: By policy, what its calls to a language model came to.
+        by_round: Under the rule `rounds`, for each of them: the first policy's wins, and the games cut off by then.
     """
 
     games: int
@@ -111,6 +116,7 @@ class Tally:
     block_games: Any
     block_sums: Any
     usage: list[dict[str, int]]
+    by_round: Any = ()
 
     @classmethod
     def of(
@@ -123,9 +129,13 @@ class Tally:
     ) -> "Tally":
         """Tally games from their winners, each a policy's number or NOBODY, and the first policy's playout scores.
 
+        Under the rule `rounds`, `winners` has a column for each round.
+
         `laps` numbers the lap that each game is in. A lap stays in one block, so no block has more of a good seat.
         """
-        by_game = (winners[:, None] == np.arange(players)).astype(float)
+        round_winners = winners.reshape(len(winners), -1)
+        by_game = (round_winners[:, :, None] == np.arange(players)).mean(axis=1)
+        by_round = np.stack([round_winners == 0, round_winners == NOBODY], axis=2).sum(axis=0)
         if scores is not None:
             correction = scores - by_game[:, 0]
             by_game[:, 0] += correction
@@ -136,11 +146,12 @@ class Tally:
         return cls(
             games=len(winners),
             wins=int((winners == 0).sum()),
-            cut_off=int((winners == NOBODY).sum()),
+            cut_off=int((round_winners[:, -1] == NOBODY).sum()),
             squares=float(np.square(by_game[:, 0]).sum()),
             block_games=np.bincount(blocks, minlength=BLOCKS).tolist(),
             block_sums=block_sums.tolist(),
             usage=list(usage),
+            by_round=by_round.tolist() if winners.ndim == 2 else [],
         )
 
     def __add__(self, other: "Tally") -> "Tally":
@@ -155,6 +166,7 @@ class Tally:
             block_games=np.add(self.block_games, other.block_games),
             block_sums=np.add(self.block_sums, other.block_sums),
             usage=usage,
+            by_round=np.add(self.by_round, other.by_round).tolist(),
         )
 
     @property
@@ -179,20 +191,30 @@ class Tally:
     def _mean_score(self) -> Estimate:
         """Estimate the first policy's mean score."""
         mean = float(self.sums[0]) / self.games
-        variance = max(self.squares - self.games * mean**2, 0) / (self.games - 1)
+        variance = max(self.squares - self.games * mean**2, 0) / max(self.games - 1, 1)
         return Estimate(mean, math.sqrt(variance / self.games), self.games - 1)
 
+    def _interval(self, is_scored: bool) -> tuple[float, float]:
+        """Return the interval of that mean: Wilson's for wins, and Student's for playout scores and shares of rounds.
+
+        If every game gave the same share there is no variance to go by, and Wilson's allows for the most there can be.
+        """
+        mean = self._mean_score()
+        if is_scored:
+            return mean.interval
+        if len(self.by_round) > 1 and mean.error > _ROUNDING:
+            low, high = mean.interval
+            return max(low, 0.0), min(high, 1.0)
+        return wilson(float(self.sums[0]), self.games)
+
     def lift(self, scale: float, seed: int, is_scored: bool = False, privileged: bool = False) -> Lift:
-        """Return the first policy's lift. The interval is Student's for playout scores, and Wilson's for wins."""
-        low, high = self._mean_score().interval if is_scored else wilson(self.wins, self.games)
+        """Return the first policy's lift."""
+
+        def lift_of(total: float, interval: tuple[float, float], wins: int, cut_off: int) -> Lift:
+            scaled_interval = (scale * interval[0], scale * interval[1])
+            return Lift(scale * total / self.games, scaled_interval, self.games, wins, cut_off, seed, None, privileged)
+
+        whole = lift_of(float(self.sums[0]), self._interval(is_scored), self.wins, self.cut_off)
+        by_round = [lift_of(wins, wilson(wins, self.games), wins, cut_off) for wins, cut_off in self.by_round]
         usage = self.usage[0] if self.usage else {}
-        return Lift(
-            lift=scale * float(self.sums[0]) / self.games,
-            interval=(scale * low, scale * high),
-            games=self.games,
-            wins=self.wins,
-            cut_off=self.cut_off,
-            seed=seed,
-            usage=usage or None,
-            privileged=privileged,
-        )
+        return dataclasses.replace(whole, usage=usage or None, by_round=by_round)

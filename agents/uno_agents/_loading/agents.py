@@ -2,13 +2,15 @@
 
 import inspect
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from uno_agents._loading.names import names_an_object, object_named, split_settings
 from uno_agents._policies import tabular
 from uno_agents._policies.archives import format_of
+from uno_agents._policies.coded import CodedAgent, CodedPolicy
+from uno_agents._policies.mixture import MixtureAgent, MixturePolicy
 from uno_agents._policies.model_agent import ModelAgent
 from uno_agents._policies.network.model import Model
 from uno_agents._policies.onnx_agent import load_onnx
@@ -21,7 +23,9 @@ from uno_env._checks import brief, check_known, check_seed, needs_extra, plain_n
 from uno_env._files import PathLike, check_path
 from uno_env._seats.adapter import Agent, AgentLike, adapt, is_agent
 from uno_env._seats.policy import Policy
+from uno_env._seats.weighted import check_weights
 
+MAX_MEMBERS = 1000
 CHAMPION = "ppo-3"
 SHIPPED = {"ppo": CHAMPION, "ppo-1": "ppo-1", "ppo-2": "ppo-2", "ppo-3": "ppo-3"}
 """The file that each name of a shipped model stands for. A numbered one never changes."""
@@ -39,8 +43,20 @@ BUILT_IN = {
     "ppo-2": "A network with a memory, trained from ppo-1 and mostly among scripted players.",
     "ppo-3": "The champion: networks for duels, for teams and for other tables, trained mostly in self-play.",
     "search": "Improves on ppo by playing out its likely moves in sampled deals.",
+    "duellists": "Draws heuristic or ppo-3 for each game. Hoarding cards beats the one and loses to the other.",
+    "duellists-held-out": "Draws counter or ppo-2 for each game.",
+    "partners": "Draws one of four copies of ppo-3 for each game, each with its own code for its signals.",
+    "partners-held-out": "As partners, with four other codes.",
 }
 """What each built-in agent is, in a line."""
+# In each group of codes, every signal stands for every colour once. So a signal alone says nothing of its meaning.
+POPULATIONS = {
+    "duellists": ("heuristic", "ppo-3"),
+    "duellists-held-out": ("counter", "ppo-2"),
+    "partners": tuple(f"ppo-3,code={code}" for code in ("rygb", "yrbg", "gbry", "bgyr")),
+    "partners-held-out": tuple(f"ppo-3,code={code}" for code in ("rgby", "ybgr", "gryb", "byrg")),
+}
+"""The members of the built-in mixtures, which are equally likely."""
 # The files in a run's folder.
 MODEL_NAME = "model.npz"
 ONNX_NAME = "model.onnx"
@@ -93,11 +109,15 @@ def _check_settings(agent_name: str, options: dict[str, Any], known: Sequence[st
 
 def _model_agent(name: Any, seed: int, **options: Any) -> Agent:
     """Return the agent of a shipped model, a model or ONNX file, or a run's folder."""
-    _check_settings("a model", options, ["sample"])
     path = _model_file(name)
     if _is_onnx(path):
+        _check_settings("an ONNX file", options, ["sample"])
         return load_onnx(path, seed, **options)
-    return ModelAgent(Model.load(path), seed=seed, **options)
+    _check_settings("a model", options, ["sample", "code"])
+    agent = ModelAgent(Model.load(path), options.get("sample"), seed)
+    if "code" in options:
+        return CodedAgent(CodedPolicy(adapt(agent), options["code"]))
+    return agent
 
 
 def _search_prior(name: PathLike, seed: int) -> Policy:
@@ -121,9 +141,12 @@ def _built_in_agent(name: str, seed: int, options: dict[str, Any]) -> Agent:
         _check_settings(name, options, ["budget", "prior", "opponents"])
         return _search_agent(seed, **options)
     if name in SHIPPED:
-        _check_settings(name, options, ["sample"])
-        return _model_agent(name, seed, sample=options.get("sample", False))
+        _check_settings(name, options, ["sample", "code"])
+        return _model_agent(name, seed, **{"sample": False} | options)
     _check_settings(name, options)
+    if name in POPULATIONS:
+        population: Agent = mixture(dict.fromkeys(POPULATIONS[name], 1), seed)
+        return population
     return ScriptedAgent(name, seed)
 
 
@@ -185,7 +208,8 @@ def load(name: Any, seed: int | None = 0, **options: Any) -> Any:
             follow commas, as in "search,budget=64". It may also be a `MaskablePPO` object.
         seed: For the agent's random numbers. A class or function is given it if it takes a `seed`.
         **options: `sample` says whether a model draws from its policy; by default a file plays as the agent that
-            was saved. "search" has `budget`, `prior` and `opponents`.
+            was saved. A model's `code`, such as "yrbg", is what it signals for red, yellow, green and blue.
+            "search" has `budget`, `prior` and `opponents`.
             A Stable-Baselines3 model that was trained under `VecNormalize` needs that object or its file as
             `statistics`. A class or function is given all of them.
 
@@ -210,6 +234,25 @@ def load(name: Any, seed: int | None = 0, **options: Any) -> Any:
     if path.suffix or len(path.parts) > 1 or os.path.exists(path):  # noqa: PTH110
         return _agent_from_file(path, seed, options)
     raise InputError(f"{unknown('agent', source, list(BUILT_IN))} A model's path or 'module:object' works too.")
+
+
+def mixture(members: Mapping[Any, float], seed: int | None = 0) -> Any:
+    """Make one agent of several. It draws a member for each seat of each game, which then plays that whole game.
+
+    `nash_conv`, `best_response` and `payoffs` measure it exactly. An average of its members' probabilities is another
+    policy, which draws again at every move.
+
+    Args:
+        members: Weights by agent, or by anything that `load` takes. There may be up to 1,000.
+        seed: For the draws.
+
+    Raises:
+        InputError: If a member is not an agent, or the weights are not numbers from 0 up with one above 0.
+    """
+    weights = check_weights(members, "A mixture's members", MAX_MEMBERS)
+    drawable = {member: weight for member, weight in weights.items() if weight}
+    policies = [policy_of(member) for member in drawable]
+    return MixtureAgent(MixturePolicy(policies, list(drawable.values()), seed))
 
 
 def policy_of(given: AgentLike, privileged: bool = False) -> Policy:

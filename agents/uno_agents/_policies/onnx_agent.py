@@ -12,8 +12,17 @@ import numpy as np
 from uno_agents._policies.agents import ArrayAgent, ValueAgent
 from uno_agents._policies.network.batch_inputs import FEATURE_NAMES, features_of
 from uno_agents._policies.network.table_inputs import TABLE_INPUTS
-from uno_agents._policies.neural import MAX_EVENTS, NeuralPolicy, example
-from uno_agents._policies.onnx_files import FORMAT, METADATA_KEY, OUTPUT_NAMES, VERSION, check_intact, session_of
+from uno_agents._policies.neural import (
+    MAX_EVENTS,
+    MAX_STATE_SIZE,
+    STATE,
+    NeuralPolicy,
+    Outputs,
+    example,
+    named_outputs,
+    with_first_state,
+)
+from uno_agents._policies.onnx_files import FORMAT, METADATA_KEY, NEXT_STATE, VERSION, check_intact, session_of
 from uno_env import InputError
 from uno_env._checks import check_integer
 from uno_env._files import read_bytes
@@ -53,13 +62,20 @@ class OnnxPolicy(NeuralPolicy):
 
         shapes = {value.name: value.shape for value in self._session.get_inputs()}
         outputs = [value.name for value in self._session.get_outputs()]
-        if shapes.keys() - {*FIELDS, *FEATURE_NAMES} or "logits" not in outputs:
+        if shapes.keys() - {*FIELDS, STATE, *FEATURE_NAMES} or "logits" not in outputs:
             raise InputError(
-                f"its inputs must be among {', '.join(FIELDS)}, and its outputs logits and optionally values. "
-                f"It has {', '.join([*shapes, *outputs])}: rename them."
+                f"its inputs must be among {', '.join(FIELDS)} and state, and its outputs logits and optionally "
+                f"values and {NEXT_STATE}. It has {', '.join([*shapes, *outputs])}: rename them."
             )
-        self.has_value = "values" in outputs
-        self._output_names = [name for name in OUTPUT_NAMES if name in outputs]
+        # By our name for each output that is read, its name in the file.
+        self._output_names = {name: name for name in ("logits", "values") if name in outputs}
+        state_size = 0
+        if STATE in shapes:
+            if NEXT_STATE not in outputs:
+                raise InputError(f"it has the input state, so it needs an output called {NEXT_STATE}.")
+            state_size = check_integer("the width of its state", shapes[STATE][-1], 1, MAX_STATE_SIZE)
+            self._output_names[STATE] = NEXT_STATE
+        self.has_value = "values" in outputs and not state_size
         self._types = {value.name: _numpy_type(value.type) for value in self._session.get_inputs()}
 
         names = set(shapes)
@@ -72,11 +88,12 @@ class OnnxPolicy(NeuralPolicy):
             names.add("context")
         history = shapes["events"][1] if "events" in shapes else about.get("history", 0)
         inputs = Inputs.of(names, check_integer("the number of rows of events", history, 0, MAX_EVENTS))
-        super().__init__(inputs, about.get("sample", True) if sample is None else sample, seed)
+        super().__init__(inputs, about.get("sample", True) if sample is None else sample, seed, state_size)
         for rows in (5, 2):
-            self.assess(example(inputs, rows))
+            self._run(with_first_state(example(inputs, rows), state_size))
 
-    def _outputs(self, seen: Seen) -> Any:
+    def _outputs(self, seen: Seen) -> Outputs:
+        rows = len(seen["action_mask"])
         if self._inputs.history and "events" not in seen:
             raise self._inputs.missing("events")
         if self._feature_set is not None:
@@ -84,7 +101,9 @@ class OnnxPolicy(NeuralPolicy):
         if self._appends_context:
             seen = seen | {"observation": np.concatenate([seen["observation"], seen["context"]], axis=1)}
         inputs = {name: seen[name].astype(kind, copy=False) for name, kind in self._types.items()}
-        return self._session.run(self._output_names, inputs)
+        arrays = self._session.run(list(self._output_names.values()), inputs)
+        outputs = dict(zip(self._output_names, arrays, strict=True))
+        return named_outputs(outputs, rows, self.state_size, has_value="values" in outputs)
 
     def digest(self) -> str:
         digest = hashlib.sha256(bytes([self.samples]))
@@ -108,7 +127,7 @@ class OnnxAgent(ValueAgent, native=True):
 
 
 class OnnxAgentWithoutValues(ArrayAgent, native=True):
-    """What `load` returns for an ONNX file that has only logits."""
+    """What `load` returns for an ONNX file that has only logits, or that is recurrent."""
 
 
 def load_onnx(path: Path, seed: int | None, sample: bool | None = None) -> ArrayAgent:

@@ -89,7 +89,7 @@ def _exported(module: Any, call: Callable[..., Any], trials: Sequence[Seen], abo
         positional.float(),
         (example,),
         input_names=names,
-        output_names=OUTPUT_NAMES,
+        output_names=OUTPUT_NAMES[: len(expected[0])],
         dynamic_shapes=[any_number_of_rows],
         verbose=False,
     )
@@ -119,7 +119,7 @@ def _check_outputs(data: bytes, trials: Sequence[Seen], expected: Sequence[Any],
     session = session_of(data)
     for trial, outputs in zip(trials, expected, strict=True):
         inputs = {value.name: trial[value.name] for value in session.get_inputs()}
-        for found, wanted in zip(session.run(OUTPUT_NAMES, inputs), outputs, strict=True):
+        for found, wanted in zip(session.run(OUTPUT_NAMES[: len(outputs)], inputs), outputs, strict=True):
             scale = np.abs(wanted).max(initial=0, where=np.abs(wanted) < _MASKED_LOGIT)
             if not np.allclose(found, wanted, rtol=0.01, atol=0.01 + 8 * epsilon * scale):
                 raise ValueError(_OTHER_OUTPUTS)

@@ -14,7 +14,8 @@ VERSION = 2
 METADATA_KEY = "uno-env"
 CHECKSUM_KEY = "uno-env-sha256"
 PRODUCER = "uno-env"
-OUTPUT_NAMES = ("logits", "values")
+NEXT_STATE = "next_state"  # An output cannot have the name of an input.
+OUTPUT_NAMES = ("logits", "values", NEXT_STATE)
 _CHECKSUM_LENGTH = 64
 BLANK_CHECKSUM = "0" * _CHECKSUM_LENGTH
 # As protobuf writes them: a field's tag, its length, and its text.

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from uno_agents._policies.agents import ArrayAgent
-from uno_agents._policies.neural import NeuralPolicy
+from uno_agents._policies.neural import NeuralPolicy, Outputs, named_outputs
 from uno_env._jit.decorators import Doubles
 from uno_env._seats.inputs import Inputs, Seen
 
@@ -46,14 +46,15 @@ class Sb3Policy(NeuralPolicy):
         self._trained_on = trained_on
         self._scaling = scaling
 
-    def _outputs(self, seen: Seen) -> list[Any]:
+    def _outputs(self, seen: Seen) -> Outputs:
         fed = {name: seen[name] for name in ("observation", *self._trained_on.extras)}
         if self._trained_on.appends_context:
             fed["observation"] = np.concatenate([seen["observation"], seen["context"]], axis=1)
         for name, (mean, deviation, limit) in self._scaling.items():
             fed[name] = ((fed[name] - mean) / deviation).clip(-limit, limit).astype(np.float32)
         with torch.no_grad():
-            return [self._logits(fed).cpu().numpy()]
+            logits = self._logits(fed).cpu().numpy()
+        return named_outputs(logits, len(seen["action_mask"]), has_value=False)
 
     def __repr__(self) -> str:
         return "<Stable-Baselines3 agent>"

@@ -184,7 +184,7 @@ class SearchPolicy(Policy):
             seen = self._prior.inputs.read(batch, batch.rows, seats[rows])
             seat_scored, anyone_scored = (_scores(seen["observation"]) != start_scores[rows]).T
             has_ended = (winners >= 0) | anyone_scored
-            has_won = batch.won(batch.rows, seats[rows]) | seat_scored
+            has_won = (batch.won(batch.rows, seats[rows]) > 0) | seat_scored
             values[rows] = np.where(has_won, 1, loss_of(num_teams[rows]) * has_ended)
 
             goes_on = ~has_ended & (games.seat >= 0)

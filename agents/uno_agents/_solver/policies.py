@@ -3,8 +3,9 @@
 import numpy as np
 
 from uno_agents._evaluation.progress import progress_bar
+from uno_agents._policies.mixture import MixturePolicy
 from uno_agents._policies.tabular import TabularAgent, TabularPolicy
-from uno_agents._solver.values import normalised
+from uno_agents._solver.values import normalised, reach_of
 from uno_env import InputError, Rules
 from uno_env._jit.decorators import DoubleRows, Doubles
 from uno_env._seats.policy import Policy
@@ -59,6 +60,13 @@ def _sums_to_one(rows: DoubleRows) -> bool:
 
 def policy_on_tree(agent: Policy, rules: Rules) -> tuple[Tree, Doubles]:
     """Return the game's tree, and the agent's probability of every move in it."""
+    if isinstance(agent, MixturePolicy):
+        return _mixture_on_tree(agent, rules)
+    if agent.is_recurrent:
+        raise InputError(
+            f"{agent} is recurrent, and the solver asks about each information state alone, without the decisions "
+            "that led to it. Measure it with evaluate or exploit, or give it a history in place of its state."
+        )
     if not agent.has_distribution:
         raise InputError(f"{agent} gives no probabilities. Add a method probabilities(views): see docs/solving.md.")
     tree = tree_for(rules, with_views=True)
@@ -68,6 +76,19 @@ def policy_on_tree(agent: Policy, rules: Rules) -> tuple[Tree, Doubles]:
             parts.append(_legal_probabilities(agent, views))
             bar.update(len(views))
     return tree, normalised(tree, np.concatenate(parts))
+
+
+def _mixture_on_tree(mixture: MixturePolicy, rules: Rules) -> tuple[Tree, Doubles]:
+    """Return the one policy that plays as a mixture does, by Kuhn's theorem.
+
+    At each information state, a member counts by its own chance and by how likely its earlier moves were to lead there.
+    """
+    tree = tree_for(rules, with_views=True)
+    reach = np.zeros(tree.sequences)
+    for member, chance in zip(mixture.members, mixture.chances, strict=True):
+        _, policy = policy_on_tree(member, rules)
+        reach += chance * reach_of(tree, policy)
+    return tree, normalised(tree, reach)
 
 
 def tabular_agent(tree: Tree, policy: Doubles) -> TabularAgent:

@@ -6,20 +6,24 @@ import json
 import os
 import sys
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from uno_agents._evaluation.digests import source_of
+from uno_agents._evaluation.playing import seat_agents
 from uno_agents._evaluation.progress import Interrupted, progress_bar
 from uno_agents._loading.agents import POLICY_NAME, policy_of
 from uno_agents._policies.tabular import TabularAgent, TabularPolicy
 from uno_agents._solver.cfr import Solver
 from uno_agents._solver.policies import policy_on_tree, tabular_agent, tree_for
-from uno_agents._solver.values import best_policy, values_of
+from uno_agents._solver.values import best_policy, rewards_of, values_of
 from uno_env import InputError, Rules
-from uno_env._checks import brief, check_integer, check_number, needs_extra
+from uno_env._checks import brief, check_integer, check_list, check_number, needs_extra
+from uno_env._engine.actions import MAX_PLAYERS
 from uno_env._files import PathLike, check_destination, check_path, output_folder, write_text
 from uno_env._game.headers import header_of
 from uno_env._jit.decorators import Doubles
@@ -55,7 +59,7 @@ def nash_conv(agent: AgentLike, rules: Rules | PathLike) -> float:
     The game is walked once, and kept for the next call.
 
     Args:
-        agent: An agent with `probabilities(views)` or `assess`, or anything that `load` takes.
+        agent: An agent with `probabilities(views)` or `assess`, a `mixture` of those, or anything that `load` takes.
         rules: Of a small game: a `Rules` object, a name such as "duel-small", or a rules file.
 
     Raises:
@@ -78,6 +82,24 @@ def best_response(agent: AgentLike, rules: Rules | PathLike) -> TabularAgent:
     tree, policy = policy_on_tree(policy_of(agent), _rules_of(rules))
     _check_has_choices(tree)
     return tabular_agent(tree, best_policy(tree, policy))
+
+
+def payoffs(agents: Sequence[AgentLike], rules: Rules | PathLike) -> NDArray[np.float64]:
+    """Each seat's exact mean "win" reward in a small game, as an array of shape `(players,)`.
+
+    Args:
+        agents: One for each seat, each as for `nash_conv`. They keep to their seats.
+        rules: As for `nash_conv`.
+
+    Raises:
+        InputError: If there is not one agent for each seat, the game is too large, or an agent gives no probabilities.
+    """
+    rules = _rules_of(rules)
+    if len(check_list("agents", agents, MAX_PLAYERS)) != rules.num_players:
+        raise InputError(f"There are {len(agents)} agents for {rules.num_players} seats. Give one for each seat.")
+    different_agents, order = seat_agents(agents)
+    policies = [policy_on_tree(agent, rules)[1] for agent in different_agents]
+    return rewards_of(tree_for(rules, with_views=True), [policies[number] for number in order])
 
 
 @dataclasses.dataclass(frozen=True)

@@ -103,6 +103,14 @@ def values_of(tree: Tree, policy: Doubles, wins_only: bool = False, others: Doub
     return Values(values, best_responses)
 
 
+def rewards_of(tree: Tree, policies: Sequence[Doubles]) -> Doubles:
+    """Return each seat's mean "win" reward, when each plays its own policy."""
+    seats = np.arange(tree.rules.num_players)
+    seat_of_sequence = np.append(seats, tree.states[:, SEAT].repeat(tree.sizes()))
+    reach = reach_of(tree, np.stack(policies)[seat_of_sequence, np.arange(tree.sequences)])
+    return np.array([payoffs_of(tree, reach, seat) @ reach for seat in seats.tolist()])
+
+
 def best_policy(tree: Tree, policy: Doubles) -> Doubles:
     """Return each seat's best response to the others. Moves that are equally good are equally likely."""
     players = tree.rules.num_players

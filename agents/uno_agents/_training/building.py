@@ -11,6 +11,7 @@ from uno_agents._policies.network.module import Features
 from uno_agents._policies.network.table_inputs import ALL_INPUTS, TABLE_INPUTS
 from uno_agents._policies.torch_agent import history_of
 from uno_agents._training.checkpoint import TrainState
+from uno_agents._training.components import RewardFunction
 from uno_agents._training.losses import ALGORITHMS, Algorithm
 from uno_agents._training.plain import Plain
 from uno_agents._training.settings import FEATURES, LEAGUE_NAMES, PLAIN, Objects, Settings, is_label
@@ -128,18 +129,30 @@ def _start_from(settings: Settings, network: Features) -> None:
     network.adopt(model)
 
 
+def _function_named(setting: str, name: str, objects: Objects, what: str) -> Any:
+    function = _given(setting, name, objects)
+    if isinstance(function, str):
+        function = object_named(function, what)
+    if not callable(function):
+        raise InputError(f"{setting} must be a built-in name or a {what} function, not {brief(function)}.")
+    return function
+
+
 def build_algorithm(settings: Settings, objects: Objects) -> Algorithm:
     if settings.algorithm in ALGORITHMS:
         return ALGORITHMS[settings.algorithm]
-    loss = _given("algorithm", settings.algorithm, objects)
-    if isinstance(loss, str):
-        loss = object_named(loss, "loss")
-    if not callable(loss):
-        raise InputError(f"algorithm must be 'ppo', 'mmd' or a loss function, not {brief(loss)}.")
-    return Algorithm(loss)
+    return Algorithm(_function_named("algorithm", settings.algorithm, objects, "loss"))
+
+
+def build_reward(settings: Settings, objects: Objects) -> RewardFunction | None:
+    """Return the user's function of the transitions, if the reward is one."""
+    if settings.reward == settings.scheme:
+        return None
+    function: RewardFunction = _function_named("reward", settings.reward, objects, "reward")
+    return function
 
 
 def build_opponents(settings: Settings, objects: Objects) -> dict[str, Policy]:
-    """Return the opponents that stay the same throughout the run."""
-    names = [name for name in settings.opponents if name not in LEAGUE_NAMES]
+    """Return the opponents and the partners that stay the same throughout the run."""
+    names = [name for name in {**settings.opponents, **settings.partners} if name not in LEAGUE_NAMES]
     return {name: policy_of(_given("opponents", name, objects)) for name in names}

@@ -1,6 +1,7 @@
 """What the trainer hands to a training loop, and what it asks of one."""
 
-from typing import ClassVar, NamedTuple, Protocol
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import torch
 
@@ -11,8 +12,11 @@ from uno_agents._training.league import League
 from uno_agents._training.learner import PRIVILEGED, Learner
 from uno_agents._training.losses import Algorithm
 from uno_agents._training.settings import Settings
+from uno_env import Transitions
 from uno_env._jit.decorators import Doubles
 from uno_env._seats.inputs import Inputs, Seen
+
+RewardFunction = Callable[[Transitions], Any]
 
 
 class Components(NamedTuple):
@@ -21,6 +25,7 @@ class Components(NamedTuple):
     learner: Learner
     optimizer: torch.optim.Optimizer
     algorithm: Algorithm
+    reward: RewardFunction | None
     processes: Processes
 
     def hide_events(self, seen: Seen) -> None:

@@ -18,18 +18,19 @@ from uno_agents._evaluation.digests import digest_of, source_of
 from uno_agents._policies.seeding import globals_seeded
 from uno_agents._policies.torch_modules import Tensors
 from uno_agents._training.distribution import MaskedCategorical
-from uno_agents._training.learner import learning_mode
+from uno_agents._training.learner import learning_mode, outputs_of
 from uno_agents._training.losses import Algorithm, Minibatch
 from uno_agents._training.rehearsal import legal_outputs
 from uno_agents._training.settings import Settings
 from uno_env import InputError
+from uno_env._seats.inputs import FIELDS
 from uno_env._seats.policy import Policy
 
 Fingerprints = dict[str, Any]
 """Plain data and tensors, under these keys:
 
 - `buffers`: the network's at the start of the run, which go with the made-up weights;
-- `outputs`: the network's logits and values;
+- `outputs`: the network's logits, values and any state;
 - `loss_by_outputs`: the loss's gradient for made-up logits and values;
 - `loss_by_weights`: a summary of its gradient for the weights, which any further term of a user's loss has;
 - `opponents`: by name, every digest that each has had.
@@ -68,7 +69,9 @@ def _with_made_up_weights(network: nn.Module, buffers: Tensors) -> Iterator[None
         network.load_state_dict(true_state)
 
 
-def _made_up_minibatch(seen: Tensors, logits: Tensor, value: Tensor, settings: Settings) -> Minibatch:
+def _made_up_minibatch(seen: Tensors, outputs: Tensors, settings: Settings) -> Minibatch:
+    logits = outputs["logits"]
+    value = outputs["values"]
     mask = seen["action_mask"]
     old_policy = MaskedCategorical(logits.detach().flip(0), mask)
     action = old_policy.logprobs.argmax(1)
@@ -83,6 +86,10 @@ def _made_up_minibatch(seen: Tensors, logits: Tensor, value: Tensor, settings: S
         returns=value.detach().roll(2),
         entropy_coef=settings.entropy,
         settings=settings,
+        outputs=outputs,
+        opponent=torch.zeros_like(action),
+        partner=torch.zeros_like(action),
+        _hands=(_made_up(len(mask), *FIELDS["hands"].shape) > 0.9).to(mask.device),
     )
 
 
@@ -100,8 +107,9 @@ def code_fingerprints(
     weights = [parameter for parameter in network.parameters() if parameter.requires_grad]
 
     with _with_made_up_weights(network, buffers), learning_mode(network), globals_seeded(0):
-        outputs = legal_outputs(network, seen)  # This comes first, as a loss may read what forward has stored.
-        loss = algorithm.checked_loss(_made_up_minibatch(seen, logits, value, settings))
+        outputs = legal_outputs(network, seen)
+        named = outputs_of(network, seen) | {"logits": logits, "values": value}
+        loss, _ = algorithm.checked_loss(_made_up_minibatch(seen, named, settings))
         by_logits, by_value, *by_weights = torch.autograd.grad(loss, [logits, value, *weights], materialize_grads=True)
 
     tensors = {

@@ -7,10 +7,12 @@ import torch
 from torch import Tensor, nn
 
 from uno_agents._policies.network.module import Features
-from uno_agents._policies.neural import check_outputs, not_finite
+from uno_agents._policies.neural import STATE, named_outputs, not_finite
+from uno_agents._policies.torch_agent import state_size_of
 from uno_agents._policies.torch_modules import Tensors, call_on_copies, evaluation_mode, modes_restored
 from uno_agents._training.distribution import MaskedCategorical
 from uno_agents._training.privileged_features import PRIVILEGED_INPUTS
+from uno_agents._training.sequences import Sequences
 from uno_env.encoding import OBSERVATION_SIZE
 
 PRIVILEGED = "privileged"
@@ -55,35 +57,39 @@ class Learner(nn.Module):
             nn.init.zeros_(last.weight)
             self.correction = nn.Sequential(first, nn.ReLU(), last)
 
-    def forward(self, inputs: Tensors) -> tuple[Tensor, Tensor]:
-        """Return the logits and the values."""
+    def forward(self, inputs: Tensors, sequences: Sequences | None = None) -> Tensors:
+        """Return the network's outputs by name. A recurrent one is unrolled along any `sequences`."""
         device = inputs["action_mask"].device
         with torch.autocast(device.type, torch.bfloat16) if self._autocast else contextlib.nullcontext():
-            logits, value = self._outputs(inputs)
+            outputs = self._outputs(inputs) if sequences is None else sequences.unroll(self._outputs, inputs)
         if self.critic_only:
-            logits = logits.detach()
-        return logits.float(), value.float()
+            outputs["logits"] = outputs["logits"].detach()
+        return outputs
 
-    def _outputs(self, inputs: Tensors) -> tuple[Tensor, Tensor]:
+    def _outputs(self, inputs: Tensors) -> Tensors:
         seen = without_privileged(inputs)
         if self.privileged_weights is None:
-            outputs = call_on_copies(self.network, seen)
-            check_outputs(outputs, len(seen["action_mask"]))
+            outputs = outputs_of(self.network, seen)
         else:
             critic_hint = inputs[PRIVILEGED].float() @ self.privileged_weights.T * _PRIVILEGED_SCALE
-            outputs = self.network(seen, critic_hint)
-        logits, value = outputs
+            logits, values = self.network(seen, critic_hint)
+            outputs = {"logits": logits, "values": values}
         if self.correction is not None:
             everything = torch.cat([inputs["observation"], inputs[PRIVILEGED]], 1)
             correction = self.correction(everything.clamp(max=_LARGEST_INPUT).float() / 2)[:, 0]
             is_told = inputs[PRIVILEGED][:, -1]
-            value = value + correction * is_told
-        return logits, value
+            outputs["values"] = outputs["values"] + correction * is_told
+        return {name: tensor.float() if tensor.is_floating_point() else tensor for name, tensor in outputs.items()}
 
 
-def policy_and_value(learner: nn.Module, inputs: Tensors) -> tuple[MaskedCategorical, Tensor]:
-    logits, value = learner(inputs)
-    policy = MaskedCategorical(logits, inputs["action_mask"])
+def outputs_of(network: nn.Module, seen: Tensors) -> Tensors:
+    """Call a network, and return its checked outputs by name."""
+    return named_outputs(call_on_copies(network, seen), len(seen["action_mask"]), state_size_of(network))
+
+
+def policy_and_value(outputs: Tensors, inputs: Tensors) -> tuple[MaskedCategorical, Tensor]:
+    policy = MaskedCategorical(outputs["logits"], inputs["action_mask"])
+    value = outputs["values"]
     if not (policy.entropy + value).isfinite().all():
         raise not_finite(len(value))
     return policy, value
@@ -130,7 +136,11 @@ def initialise_value_bias(network: nn.Module, seen: Tensors, target: float) -> N
 
     for _ in range(_NEWTON_STEPS):
         with learning_mode(network):
-            logits, values = call_on_copies(network, seen)
+            outputs = outputs_of(network, seen)
+        logits = outputs["logits"]
+        values = outputs["values"]
+        if STATE in outputs:  # It leads to later logits.
+            logits = torch.cat([logits, outputs[STATE]], 1)
         of_logits = gradients((logits * torch.rand_like(logits)).sum())
         of_value = gradients(values.mean())
         slopes = [slope * (logit_slope == 0) for slope, logit_slope in zip(of_value, of_logits, strict=True)]

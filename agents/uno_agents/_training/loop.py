@@ -1,21 +1,32 @@
 """Our own training loop: play a rollout, estimate the advantages, and take gradient steps on them."""
 
+import collections
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from uno_agents._policies.neural import STATE
+from uno_agents._policies.torch_agent import state_size_of
 from uno_agents._policies.torch_modules import Tensors, device_of, tensors_of
 from uno_agents._training.components import Components, Update
 from uno_agents._training.league import League
 from uno_agents._training.learner import policy_and_value, without_privileged
 from uno_agents._training.losses import Minibatch
-from uno_env import Collector
+from uno_agents._training.sequences import Sequences, first_rows
+from uno_env import Collector, InputError, Transitions
+from uno_env._checks import brief
 
-_MAX_GRADIENT_NORM = 0.5
-_PLAYED: tuple[str, ...] = ("action", "old_logprob", "old_logprobs")
-_FIGURES = ("value_loss", "entropy", "approx_kl")
+# By its name in a `Minibatch`, what is stored of each decision besides the network's inputs.
+_STORED = {
+    "action": "action",
+    "old_logprob": "old_logprob",
+    "old_logprobs": "old_logprobs",
+    "opponent": "opponent",
+    "partner": "partner",
+    "_hands": "hands",
+}
 
 
 class Rollout(NamedTuple):
@@ -47,15 +58,21 @@ class Loop:
         self._parallel_learner = components.processes.data_parallel(components.learner)
         self._collector = Collector(components.league.env)
         self._collector.reset(seed)
+        state_size = state_size_of(components.learner.network)
+        self._is_recurrent = state_size > 0
+        # By table and seat, the state that a recurrent network will have at that seat's next decision.
+        seats = components.league.batch.num_players.max()
+        self._states = np.zeros((components.league.env.num_envs, seats, state_size), np.float32)
         # Once glibc has freed so large a block, it keeps smaller ones. Otherwise each step gets its memory anew.
         np.empty(30_000_000, np.uint8)
 
     def update(self, entropy_coef: float) -> Update:
-        return self._learn(self.collect(), entropy_coef)
+        rollout, next_row = self.collect()
+        return self._learn(rollout, next_row, entropy_coef)
 
     @torch.no_grad()
-    def collect(self) -> Rollout:
-        """Play `rollout` decisions at every table, and return the transitions that have finished.
+    def collect(self) -> tuple[Rollout, Tensor]:
+        """Play `rollout` decisions at every table. Return the transitions that have finished, and their `next_row`.
 
         A seat's last decision has no successor yet, so it waits for the next call. It is then learned from one update
         late, with the value and the probability that the earlier weights gave it, and PPO's ratio corrects for that.
@@ -63,73 +80,118 @@ class Loop:
         for _ in range(self._settings.rollout):
             input_names = self._play_one_decision()
 
-        transitions = self._collector.take(next_names=["value"])
-        decisions = transitions.decision
-        goes_on = ~(transitions.terminated | transitions.truncated)
-        transitions.reward[:] += self._components.discounted_away()[decisions["table"]] * goes_on
+        transitions = self._collector.take(next_names=["value"] if self._components.reward is None else None)
+        self._pay(transitions)
         advantage = transitions.advantages(self._settings.discount, self._settings.gae_lambda).astype(np.float32)
 
+        decisions = transitions.decision
         inputs = {name: decisions[name] for name in input_names}
-        targets = {name: decisions[name] for name in _PLAYED if name in decisions}
+        targets = {target: decisions[name] for target, name in _STORED.items() if name in decisions}
         targets["advantage"] = advantage
         targets["returns"] = advantage + decisions["value"]
-        return Rollout(tensors_of(inputs, self._device), tensors_of(targets, self._device))
+        rollout = Rollout(tensors_of(inputs, self._device), tensors_of(targets, self._device))
+        return rollout, torch.as_tensor(transitions.next_row, device=self._device)
+
+    def _pay(self, transitions: Transitions) -> None:
+        """Turn the rewards that the league has paid into those that the run learns from."""
+        if self._components.reward is not None:
+            transitions.reward[:] = _checked_rewards(self._components.reward(transitions), len(transitions.reward))
+        goes_on = ~(transitions.terminated | transitions.truncated)
+        transitions.reward[:] += self._components.discounted_away()[transitions.decision["table"]] * goes_on
 
     def _play_one_decision(self) -> list[str]:
         """Sample an action at every table, and have the collector store it. Returns the names of the inputs."""
         components = self._components
+        batch = components.league.batch
+        asked = (batch.rows, batch.asked.copy())
         seen = self._collector.seen  # These are the arrays that the collector stores.
         components.hide_events(seen)
         further_inputs = components.further_inputs(seen)
-        inputs = seen | further_inputs
+        if self._is_recurrent:
+            further_inputs[STATE] = self._states[asked]
+        inputs = tensors_of(seen | further_inputs, self._device)
 
-        policy, value = policy_and_value(components.learner, tensors_of(inputs, self._device))
+        outputs = components.learner(inputs)
+        policy, value = policy_and_value(outputs, inputs)
         action = policy.sample()
-        outputs = {"value": value, "old_logprob": policy.logprob(action)}
+        played = {"value": value, "old_logprob": policy.logprob(action)}
         if components.algorithm.stores_policy:
-            outputs["old_logprobs"] = policy.logprobs
+            played["old_logprobs"] = policy.logprobs
 
-        stored_outputs = {name: tensor.cpu().numpy() for name, tensor in outputs.items()}
-        self._collector.step(action.cpu().numpy(), **further_inputs, **stored_outputs)
+        stored = further_inputs | {name: tensor.cpu().numpy() for name, tensor in played.items()}
+        if components.algorithm.stores_labels:
+            stored |= components.league.labels()
+        step = self._collector.step(action.cpu().numpy(), **stored)
+        if self._is_recurrent:
+            self._states[asked] = outputs[STATE].cpu().numpy()
+            self._states[step.terminated | step.truncated] = 0
         return list(inputs)
 
-    def _learn(self, rollout: Rollout, entropy_coef: float) -> Update:
-        size = len(rollout.targets["action"])
-        num_minibatches = self._count_minibatches(size)
+    def _learn(self, rollout: Rollout, next_row: Tensor, entropy_coef: float) -> Update:
+        """A minibatch has whole sequences for a recurrent network, and single decisions for any other."""
+        size = len(next_row)
+        starts = first_rows(next_row) if self._is_recurrent else torch.arange(size, device=self._device)
+        num_minibatches = self._count_minibatches(size, len(starts))
         if num_minibatches == 0:
             return Update({}, None)
-        figures = []
+        figures = collections.defaultdict(list)
         for _ in range(self._settings.epochs):
-            for rows in torch.randperm(size, device=self._device).tensor_split(num_minibatches):
-                minibatch = rollout.take(rows)
-                figures.append(self._gradient_step(minibatch, entropy_coef))
-        means = torch.stack(figures).mean(0).tolist()
-        return Update(dict(zip(_FIGURES, means, strict=True)), minibatch.inputs)
+            for rows in starts[torch.randperm(len(starts), device=self._device)].tensor_split(num_minibatches):
+                sequences = Sequences.starting_at(rows, next_row) if self._is_recurrent else None
+                minibatch = rollout.take(rows if sequences is None else sequences.rows)
+                for name, figure in self._gradient_step(minibatch, sequences, entropy_coef).items():
+                    figures[name].append(figure)
+        means = {name: torch.stack(values).mean().item() for name, values in figures.items()}
+        means["train/explained_variance"] = _explained_variance(rollout.targets)
+        return Update(means, minibatch.inputs)
 
-    def _count_minibatches(self, size: int) -> int:
-        """The gradient steps in an epoch. Every process must take the same number, with a row or more in each."""
-        sizes = self._components.processes.gather(size)
+    def _count_minibatches(self, size: int, most: int) -> int:
+        """The gradient steps in an epoch. Every process must take the same number, and can take at most `most`."""
+        sizes, limits = self._components.processes.gather([size, most]).T
         wanted = max(round(sizes.sum() / self._settings.minibatch), 1)
-        return int(min(wanted, sizes.min()))
+        return int(min(wanted, limits.min()))
 
-    def _gradient_step(self, minibatch: Rollout, entropy_coef: float) -> Tensor:
-        """Step the optimiser once. Returns the figures that `_FIGURES` names."""
+    def _gradient_step(self, minibatch: Rollout, sequences: Sequences | None, entropy_coef: float) -> Tensors:
+        """Step the optimiser once. Returns the figures to log."""
         components = self._components
+        settings = self._settings
         inputs, targets = minibatch
-        if self._settings.normalize_advantages:
+        if settings.normalize_advantages:
             deviation, mean = torch.std_mean(targets["advantage"], correction=0)
             targets["advantage"] = (targets["advantage"] - mean) / (deviation + 1e-8)
 
-        policy, value = policy_and_value(self._parallel_learner, inputs)
+        outputs = self._parallel_learner(inputs, sequences)
+        policy, value = policy_and_value(outputs, inputs)
         seen = without_privileged(inputs)
-        batch = Minibatch(policy, value, seen, **targets, entropy_coef=entropy_coef, settings=self._settings)
-        loss = components.algorithm.checked_loss(batch)
+        batch = Minibatch(policy, value, seen, **targets, outputs=outputs, entropy_coef=entropy_coef, settings=settings)
+        loss, own_figures = components.algorithm.checked_loss(batch)
 
         components.optimizer.zero_grad()
         components.processes.backward(loss, components.learner)
-        torch.nn.utils.clip_grad_norm_(components.learner.parameters(), _MAX_GRADIENT_NORM, foreach=True)
+        torch.nn.utils.clip_grad_norm_(components.learner.parameters(), settings.max_grad_norm, foreach=True)
         components.optimizer.step()
 
         with torch.no_grad():
-            approx_kl = (batch.logratio.expm1() - batch.logratio).mean()
-            return torch.stack([batch.value_loss, policy.entropy.mean(), approx_kl])
+            ratio_less_one = batch.logratio.expm1()
+            return own_figures | {
+                "train/value_loss": batch.value_loss.detach(),
+                "train/entropy": policy.entropy.mean(),
+                "train/approx_kl": (ratio_less_one - batch.logratio).mean(),
+                "train/clip_fraction": (ratio_less_one.abs() > settings.clip).float().mean(),
+            }
+
+
+def _explained_variance(targets: Tensors) -> float:
+    """The share of the returns' variance that the critic foresaw when it played. An advantage is its error."""
+    variance = targets["returns"].var(correction=0).item()
+    return 1 - targets["advantage"].var(correction=0).item() / variance if variance else 0.0
+
+
+def _checked_rewards(returned: object, size: int) -> np.ndarray:
+    rewards = np.asarray(returned)
+    if rewards.shape != (size,) or rewards.dtype.kind not in "biuf" or not np.isfinite(rewards).all():
+        raise InputError(
+            f"A reward function must return a finite number for each of the {size:,} transitions, not "
+            f"{brief(returned)}."
+        )
+    return rewards

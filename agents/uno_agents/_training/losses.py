@@ -2,8 +2,9 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
-from typing import NamedTuple
+import numbers
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -13,8 +14,6 @@ from uno_agents._training.settings import Settings
 from uno_env import InputError
 from uno_env._checks import brief
 
-_VALUE_COEF = 0.5
-
 
 @dataclasses.dataclass
 class Minibatch:
@@ -23,12 +22,16 @@ class Minibatch:
     Attributes:
         policy: The policy now, with gradients.
         value: The critic's estimate now, with gradients.
-        seen: What the network was given.
+        outputs: All that the network returns now, by name, with gradients.
+        seen: What the network was given. Any `state` is the one that it had when it played.
         action: The action that was played.
         old_logprob: Its log-probability when it was played.
         old_logprobs: Of shape `(n, 89)`: the whole policy then. It is None under "ppo", which does not read it.
         advantage: The generalised advantage estimate, normalised if the settings say so.
         returns: The critic's target.
+        opponent: The place in `settings.opponents` of the entry that the game drew, or -1 at a mixed table. It is a
+            label, which the network is not given.
+        partner: The same for `settings.partners`, or -1 where none was drawn.
         entropy_coef: The weight of the entropy bonus at this point in the run.
         settings: The run's settings, as attributes.
     """
@@ -43,6 +46,16 @@ class Minibatch:
     entropy_coef: float
     settings: Settings
     old_logprobs: Tensor | None = None
+    outputs: dict[str, Tensor] = dataclasses.field(default_factory=dict)
+    opponent: Tensor | None = None
+    partner: Tensor | None = None
+    _hands: Tensor | None = None
+
+    @functools.cached_property
+    def hands(self) -> Tensor:
+        """`float32` of shape `(n, 16, 64)`: the copies of each card in every hand, by place. They are labels too."""
+        assert self._hands is not None
+        return self._hands.float()
 
     @functools.cached_property
     def logratio(self) -> Tensor:
@@ -55,7 +68,8 @@ class Minibatch:
         return (self.value - self.returns).square().mean()
 
 
-Loss = Callable[[Minibatch], Tensor]
+Loss = Callable[[Minibatch], Tensor | Mapping[str, Any]]
+"""It returns the number to minimise, or a dict with that as "loss" beside any other figures to log."""
 
 
 def ppo_loss(batch: Minibatch) -> Tensor:
@@ -67,7 +81,7 @@ def ppo_loss(batch: Minibatch) -> Tensor:
     ratio = batch.logratio.exp()
     clipped_ratio = ratio.clamp(1 - batch.settings.clip, 1 + batch.settings.clip)
     policy_loss = -torch.min(ratio * batch.advantage, clipped_ratio * batch.advantage).mean()
-    return policy_loss + _VALUE_COEF * batch.value_loss - batch.entropy_coef * batch.policy.entropy.mean()
+    return policy_loss + batch.settings.value_coef * batch.value_loss - batch.entropy_coef * batch.policy.entropy.mean()
 
 
 def mmd_loss(batch: Minibatch) -> Tensor:
@@ -83,16 +97,38 @@ def mmd_loss(batch: Minibatch) -> Tensor:
 
 
 class Algorithm(NamedTuple):
-    """A loss, and whether rollouts must store the whole policy for it, as `Minibatch.old_logprobs`."""
+    """A loss, and what rollouts must store for it. A user's may read anything.
+
+    Attributes:
+        stores_policy: Whether it may read `Minibatch.old_logprobs`.
+        stores_labels: Whether it may read the hands, the opponent and the partner.
+    """
 
     loss: Loss
     stores_policy: bool = True
+    stores_labels: bool = True
 
-    def checked_loss(self, batch: Minibatch) -> Tensor:
-        loss = self.loss(batch)
+    def checked_loss(self, batch: Minibatch) -> tuple[Tensor, dict[str, Tensor]]:
+        """Return the number to minimise, and the figures that the loss wants logged."""
+        returned = self.loss(batch)
+        figures = returned if isinstance(returned, Mapping) else {}
+        loss = figures.get("loss") if isinstance(returned, Mapping) else returned
         if not isinstance(loss, Tensor) or loss.ndim or not loss.requires_grad:
-            raise InputError(f"A loss must return one number, as a tensor with gradients, not {brief(loss)}.")
-        return loss
+            raise InputError(
+                "A loss must return one number, as a tensor with gradients, or a dict that has one as 'loss', not "
+                f"{brief(returned)}."
+            )
+        return loss, {str(name): _checked_figure(name, figure) for name, figure in figures.items()}
 
 
-ALGORITHMS = {"ppo": Algorithm(ppo_loss, stores_policy=False), "mmd": Algorithm(mmd_loss)}
+def _checked_figure(name: Any, figure: Any) -> Tensor:
+    is_number = figure.numel() == 1 if isinstance(figure, Tensor) else isinstance(figure, numbers.Real)
+    if not is_number:
+        raise InputError(f"The loss's figure {name} must be one number, not {brief(figure)}. Take its mean.")
+    return torch.as_tensor(figure).detach().float().reshape(())
+
+
+ALGORITHMS = {
+    "ppo": Algorithm(ppo_loss, stores_policy=False, stores_labels=False),
+    "mmd": Algorithm(mmd_loss, stores_labels=False),
+}

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from uno_agents._policies.neural import NAN_CAUSES, check_outputs, not_finite
+from uno_agents._policies.neural import NAN_CAUSES, STATE, not_finite, with_first_state
 from uno_agents._policies.onnx_export import ExportError
 from uno_agents._policies.seeding import globals_seeded
-from uno_agents._policies.torch_agent import TorchAgent, policy_reads_hands, training_inputs
-from uno_agents._policies.torch_modules import Tensors, call_on_copies, copy_of, device_of, tensors_of
-from uno_agents._training.learner import learning_mode
+from uno_agents._policies.torch_agent import TorchAgent, policy_reads_hands, state_size_of, training_inputs
+from uno_agents._policies.torch_modules import Tensors, copy_of, device_of, tensors_of
+from uno_agents._training.learner import learning_mode, outputs_of
 from uno_agents._training.settings import Settings
 from uno_env import BatchEnv, InputError
 from uno_env._envs.batch import tables_in
@@ -35,16 +35,16 @@ def trial_decisions(network: nn.Module, settings: Settings) -> Tensors:
     arrays = {name: np.concatenate([first[name], later[name]]) for name in first}
     if settings.hide_history:
         arrays["events"][0] = 0
-    return tensors_of(arrays, device_of(network))
+    return tensors_of(with_first_state(arrays, state_size_of(network)), device_of(network))
 
 
 def legal_outputs(network: nn.Module, seen: Tensors) -> Tensor:
-    """A row for each decision: the logits, with 0 for the illegal actions, and then the value."""
-    outputs = call_on_copies(network, seen)
-    check_outputs(outputs, len(seen["action_mask"]))
-    logits, values = outputs
-    legal_logits = logits.float().masked_fill(seen["action_mask"] == 0, 0)
-    return torch.cat([legal_logits, values.float()[:, None]], 1)
+    """A row for each decision: the logits, with 0 for the illegal actions, and then the value and any state."""
+    outputs = outputs_of(network, seen)
+    columns = [outputs["logits"].float().masked_fill(seen["action_mask"] == 0, 0), outputs["values"].float()]
+    if STATE in outputs:
+        columns.append(outputs[STATE].float())
+    return torch.column_stack(columns)
 
 
 def rehearse(network: nn.Module, seen: Tensors) -> None:
@@ -89,7 +89,8 @@ def _check_repeatable(network: nn.Module, seen: Tensors) -> None:
         raise InputError(
             f"{type(network).__name__} gave other outputs for the same decision, even in evaluation mode, so it would "
             "learn about a policy that never played. Look in forward for random numbers, for F.dropout without "
-            "training=self.training, for statistics taken over the batch, and for a state kept between calls."
+            "training=self.training, for statistics taken over the batch, and for a state kept between calls, "
+            "which belongs in seen['state']."
         )
 
 

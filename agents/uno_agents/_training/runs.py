@@ -29,6 +29,7 @@ from uno_env._files import PathLike, check_destination, claimed, output_folder
 
 _CHECKPOINT_SECONDS = 30
 _RECENT_UPDATES = 10
+_FIRST_DECISIONS = 200_000
 _MAY_CHANGE = ("steps", "minutes")
 
 Callback = Callable[[Trainer], object]
@@ -124,8 +125,10 @@ def run(trainer: Trainer, out: Path | None, callback: Callback | None = None) ->
             if interrupted or out_of_time or state.steps >= trainer.settings.steps:
                 break
             figures = trainer.update()
-            if processes.is_first and callback is not None:
-                callback(trainer)
+            if processes.is_first:
+                _warn_if_winless(state)
+                if callback is not None:
+                    callback(trainer)
             bar.set_postfix_str(_recent_lift(state), refresh=False)
             bar.update(min(state.steps, trainer.settings.steps) - bar.n)
             if folder is not None:
@@ -148,6 +151,20 @@ def _announce(trainer: Trainer, out: Path | None) -> None:
     if settings.minutes:
         plan += f", or {settings.minutes:g} minutes of training if that is sooner"
     print(f"{plan}. {settings.objective()}", file=sys.stderr)
+
+
+def _warn_if_winless(state: TrainState) -> None:
+    """Say so once, at the update that ends the run's first decisions, if the learner won no game in them."""
+    steps_before = state.curve[-2]["steps"] if len(state.curve) > 1 else 0
+    if not steps_before < _FIRST_DECISIONS <= state.steps:
+        return
+    if not any(lift_sum for update in state.curve for _, lift_sum in update["results"].values()):
+        print(
+            f"\nThe learner has won no game in its first {state.steps:,} decisions, so it has no win to learn from. "
+            "If its lift stays at 0, try reward='dense', a weaker opponent such as 'random', a lower hand_size, or "
+            "another seed.",
+            file=sys.stderr,
+        )
 
 
 def _recent_lift(state: TrainState) -> str:
@@ -211,7 +228,7 @@ def _check_changes(old: Settings, new: Settings, advice: str) -> Settings:
 
 def _check_imports_are_named(stored: Settings, overrides: Overrides) -> None:
     """A stored file may not run code, so the user must name again whatever it would import."""
-    names = [stored.network, stored.algorithm, *stored.opponents]
+    names = [stored.network, stored.algorithm, stored.reward, *stored.opponents, *stored.partners]
     imports = [name for name in names if runs_code(name) and name not in overrides.settings.values()]
     if imports:
         raise InputError(

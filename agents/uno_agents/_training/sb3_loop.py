@@ -11,7 +11,7 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 from torch import Tensor
 
-from uno_agents._policies.torch_agent import history_of
+from uno_agents._policies.torch_agent import history_of, state_size_of
 from uno_agents._policies.torch_modules import Tensors, device_of
 from uno_agents._training.components import Components, Update
 from uno_agents._training.distribution import MaskedCategorical
@@ -92,7 +92,8 @@ class _LearnerPolicy(MaskableMultiInputActorCriticPolicy):
         """Do nothing: the trainer keeps the network in one mode for both playing and learning."""
 
     def _policy_and_value(self, obs: Any) -> tuple[MaskedCategorical, Tensor]:
-        return policy_and_value(self.learner, _with_our_types(obs))
+        inputs = _with_our_types(obs)
+        return policy_and_value(self.learner(inputs), inputs)
 
     def forward(self, obs: Any, deterministic: bool = False, action_masks: Any = None) -> tuple[Tensor, Tensor, Tensor]:
         policy, value = self._policy_and_value(obs)
@@ -116,6 +117,10 @@ class Sb3Loop:
         settings = components.settings
         if settings.algorithm != "ppo":
             raise InputError("The SB3 loop has only PPO. Leave out loop, or algorithm.")
+        if components.reward is not None:
+            raise InputError("The SB3 loop keeps no transitions for a reward function. Leave out loop, or reward.")
+        if state_size_of(components.learner.network):
+            raise InputError("MaskablePPO learns from single decisions, so it cannot train a state. Leave out loop.")
         if components.processes.size > 1:
             raise InputError("The SB3 loop runs in one process. Leave out loop, or run it without torchrun.")
         if settings.num_envs * settings.rollout % settings.minibatch == 1:
@@ -130,6 +135,8 @@ class Sb3Loop:
             gamma=settings.discount,
             gae_lambda=settings.gae_lambda,
             clip_range=settings.clip,
+            vf_coef=settings.value_coef,
+            max_grad_norm=settings.max_grad_norm,
             normalize_advantage=settings.normalize_advantages,
             policy_kwargs={"components": components},
             device=device_of(components.learner),
@@ -140,6 +147,6 @@ class Sb3Loop:
         ppo = self._ppo
         ppo.ent_coef = entropy_coef
         ppo.learn(ppo.n_steps * ppo.n_envs, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
-        figures = {name.removeprefix("train/"): float(value) for name, value in ppo.logger.name_to_value.items()}
+        figures = {name: float(value) for name, value in ppo.logger.name_to_value.items()}
         minibatch = next(ppo.rollout_buffer.get(ppo.batch_size))
         return Update(figures, _with_our_types(minibatch.observations))

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import tomli_w
 
 from uno_agents._loading.names import names_an_object, split_settings
@@ -23,6 +24,7 @@ from uno_env._checks import (
     check_seed,
     plain_name,
 )
+from uno_env._encoding.rewards import REWARD_NAMES, loss_of
 from uno_env._files import PathLike, plain_keys, read_toml
 from uno_env._game.rules import check_rules, rules_from
 from uno_env._seats.weighted import check_weights
@@ -38,6 +40,7 @@ LEAGUE_NAMES = (SELF, PAST, RESPONSES)
 FEATURES = "features"
 PLAIN = "plain"
 BFLOAT16 = "bfloat16"
+POINTS = "points"
 LOOPS = {"auto": "uno_agents._training.loop:Loop", "sb3": "uno_agents._training.sb3_loop:Sb3Loop"}
 """The class of each training loop. Only the one that a run uses is imported, as that can take seconds."""
 MAX_ROLLOUT = 2_000_000
@@ -86,6 +89,8 @@ _NUMBERS = {
     "discount": (0, 1),
     "entropy_decay": (0, 1),
     "kl_coef": (0, 100),
+    "value_coef": (0, 100),
+    "max_grad_norm": (1e-6, 1e9),
     "averaging": (0, 1),
     "hide_history": (0, 1),
     "turn_cost": (0, 1),
@@ -133,12 +138,14 @@ class Settings:
         minutes: A limit on the time spent training in one call, or 0 for none.
         tables: The setups: the rules that the `num_envs` tables take in turn.
         opponents: Weights by name. `self` is the learner, `past` its snapshots, and `responses` best responses to it.
+        partners: With teams, weights by name for who has the other seats of the learner's team. Empty is `self`.
         mixed: The share of games in which each seat draws its own opponent.
         snapshots: How many past selves are kept, and how many responses.
         snapshot_steps: The decisions between two snapshots.
         response_steps: The decisions for which each response is trained.
         network: "features", "plain", "module:Class", or the label of an object.
         algorithm: "ppo", "mmd", "module:function", or the label of a loss.
+        reward: "win", "points", "dense", "module:function", or the label of a function of the transitions.
         start_from: A model whose weights `features` starts with.
         widths: Of the summary, the action head and the critic of `features`.
         history: The rows of events that our networks read.
@@ -160,6 +167,8 @@ class Settings:
         gae_lambda: Of the generalised advantage estimate.
         normalize_advantages: Whether each minibatch's advantages get a mean of 0 and a deviation of 1.
         clip: How far PPO's ratio may move from 1.
+        value_coef: The weight of the critic's loss.
+        max_grad_norm: A longer gradient is scaled down to this length.
         kl_coef: For "mmd", the weight of the divergence from the policy that played.
         warm_up_steps: The first decisions, during which only the critic learns.
         averaging: The agent gets a moving average of the weights over about this share of the steps so far. 0 is none.
@@ -204,6 +213,10 @@ class Settings:
     normalize_advantages: bool = True
     averaging: float = 0.0
     hide_history: float = 0.0
+    reward: str = "win"
+    value_coef: float = 0.5
+    max_grad_norm: float = 0.5
+    partners: Mapping[str, float] = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:
         values = vars(self)  # Writing here gets round the frozen fields, to store each in its checked form.
@@ -218,10 +231,12 @@ class Settings:
         for name in _FLAGS:
             values[name] = check_flag(name, values[name])
         values["tables"] = _check_tables(self.tables)
-        values["opponents"] = _check_opponents(self.opponents)
+        values["opponents"] = _check_agents("opponents", self.opponents)
+        values["partners"] = _check_partners(self.partners, self.tables)
         values["widths"] = check_widths(self.widths)
         values["network"] = _check_network(self.network)
-        values["algorithm"] = _check_algorithm(self.algorithm)
+        values["algorithm"] = _check_function("algorithm", self.algorithm, ("ppo", "mmd"))
+        values["reward"] = _check_function("reward", self.reward, REWARD_NAMES)
 
         if bool(self.response_steps) != bool(self.opponents.get(RESPONSES)):
             raise InputError("response_steps trains the opponents called responses. Give both, or neither.")
@@ -274,9 +289,18 @@ class Settings:
             return [rules.max_turns == default_limit for rules in self.tables]
         return [self.cut_off == "loss" for _ in self.tables]
 
+    @property
+    def scheme(self) -> str:
+        """The reward that the tables pay. A function of the transitions starts from the win reward."""
+        return self.reward if self.reward in REWARD_NAMES else "win"
+
+    def losses(self, teams: Any) -> Any:
+        """The reward of a loser at tables with these numbers of teams. Points count in hundreds, and a loss as one."""
+        return np.full(np.shape(teams), -1.0) if self.reward == POINTS else loss_of(teams)
+
     def objective(self) -> str:
         """What the run maximises, in words."""
-        reward = "the win reward"
+        reward = f"the {self.reward} reward" if self.reward in REWARD_NAMES else f"{self.reward} of the win reward"
         for name in ("turn_cost", "cut_off_cost"):
             if cost := getattr(self, name):
                 reward += f", less {name} {cost:g}"
@@ -370,16 +394,27 @@ def _check_network(name: Any) -> str:
     return _check_built_in("network", source, (FEATURES, PLAIN)) + arguments
 
 
-def _check_algorithm(name: Any) -> str:
+def _check_function(setting: str, name: Any, built_in: Sequence[str]) -> str:
     if isinstance(name, str) and _is_users_code(name):
         return name.strip()
-    return _check_built_in("algorithm", name, ("ppo", "mmd"))
+    return _check_built_in(setting, name, built_in)
 
 
-def _check_opponents(opponents: Any) -> dict[str, float]:
+def _check_agents(setting: str, weights: Any) -> dict[str, float]:
     checked = {}
-    for name, weight in check_weights(opponents).items():
+    for name, weight in check_weights(weights, setting).items():
         if not isinstance(name, str):
-            raise InputError(f"An opponent in a settings file is given by its name or path, not as {brief(name)}.")
+            raise InputError(f"In a settings file, {setting} are given by their names or paths, not as {brief(name)}.")
         checked[plain_name(name) if plain_name(name) in LEAGUE_NAMES else name] = weight
+    return checked
+
+
+def _check_partners(partners: Any, tables: Sequence[Rules]) -> dict[str, float]:
+    if isinstance(partners, Mapping) and not partners:
+        return {}
+    checked = _check_agents("partners", partners)
+    if PAST in checked or RESPONSES in checked:
+        raise InputError(f"{PAST} and {RESPONSES} are only opponents. A partner is {SELF}, or an agent.")
+    if not any(rules.teams for rules in tables):
+        raise InputError("partners needs rules with teams. Set teams=2 in them, or leave out partners.")
     return checked

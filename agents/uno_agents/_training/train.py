@@ -27,6 +27,7 @@ def train(
     out: PathLike | None = None,
     resume: bool = False,
     callback: Callable[[int, ModelAgent | TorchAgent], object] | None = None,
+    log: Callable[[dict[str, float]], object] | None = None,
     device: str = "cpu",
     sample: bool = True,
     **settings: Any,
@@ -40,10 +41,12 @@ def train(
         resume: Go on with the run in `out`. Give the same arguments again, though `steps` and `minutes` may change.
             `steps` is the total for the whole run, and `minutes` counts from this call.
         callback: After each update, it is given the steps so far and an agent that plays as the network then does.
+        log: After each update, it is given a dict of that update's figures, with `steps`. `wandb.log` is one such.
         device: Where the network runs, such as "cuda".
         sample: Whether the agents and the model in `out` draw from the policy, or else play the likeliest move.
-        **settings: Those of a settings file: see docs/training.md. Here `algorithm` may be a loss function, the keys
-            of `opponents` may be agents, and `minutes` is 0 unless it is given. With no `seed`, it draws one.
+        **settings: Those of a settings file: see docs/training.md. Here `algorithm` and `reward` may be functions,
+            the keys of `opponents` and `partners` may be agents, and `minutes` is 0 unless it is given. With no `seed`,
+            it draws one.
 
     Raises:
         InputError: If an argument or a setting cannot be used, or the network fails its rehearsal.
@@ -53,6 +56,8 @@ def train(
         raise InputError("rules and tables say the same thing. Give one of them.")
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function of the steps and the agent, not {brief(callback)}.")
+    if log is not None and not callable(log):
+        raise InputError(f"log must be a function of one dict, such as print, not {brief(log)}.")
     if check_flag("resume", resume) and out is None:
         raise InputError("resume goes on with the run in out. Give that folder.")
     sample = check_flag("sample", sample)
@@ -61,6 +66,8 @@ def train(
     runs = import_runs("Training")
 
     def after_update(trainer: Any) -> None:
+        if log is not None:
+            log(trainer.figures | {"steps": trainer.state.steps})
         if callback is not None:
             callback(trainer.state.steps, trainer.agent())
 
@@ -81,9 +88,11 @@ def _checked_settings(
     data = {"minutes": 0, **keywords}
     data["network"] = name_in_settings("network", network, objects)
     data["algorithm"] = name_in_settings("algorithm", data.get("algorithm", "ppo"), objects)
-    if isinstance(data.get("opponents"), Mapping):
-        weights = data["opponents"].items()
-        data["opponents"] = {name_in_settings("opponents", agent, objects): weight for agent, weight in weights}
+    data["reward"] = name_in_settings("reward", data.get("reward", "win"), objects)
+    for setting in ("opponents", "partners"):
+        if isinstance(data.get(setting), Mapping):
+            weights = data[setting].items()
+            data[setting] = {name_in_settings("opponents", agent, objects): weight for agent, weight in weights}
     if rules is not None:
         data["tables"] = [rules] if isinstance(rules, Rules) else rules
     return Settings.from_data(data)

@@ -17,9 +17,10 @@ from uno_agents._policies.model_agent import ModelAgent
 from uno_agents._policies.network.module import Features
 from uno_agents._policies.neural import NAN_CAUSES
 from uno_agents._policies.seeding import globals_seeded
-from uno_agents._policies.torch_agent import TorchAgent, history_of
+from uno_agents._policies.slot_memory import SlotMemory
+from uno_agents._policies.torch_agent import TorchAgent, TorchPolicy, history_of, state_size_of
 from uno_agents._policies.torch_modules import Tensors, copy_of, device_of
-from uno_agents._training.building import build_algorithm, build_network, build_opponents
+from uno_agents._training.building import build_algorithm, build_network, build_opponents, build_reward
 from uno_agents._training.checkpoint import TrainState
 from uno_agents._training.components import Components, TrainingLoop
 from uno_agents._training.distributed import ONE_PROCESS, Processes
@@ -36,7 +37,6 @@ from uno_agents._training.rehearsal import rehearse, trial_decisions
 from uno_agents._training.settings import BFLOAT16, LOOPS, PAST, RESPONSES, Objects, Settings
 from uno_agents._training.soap import Soap
 from uno_env import InputError
-from uno_env._encoding.rewards import loss_of
 from uno_env._jit.clock import compiling_left_out
 from uno_env._seats.adapter import adapt
 from uno_env._seats.policy import Policy
@@ -55,6 +55,9 @@ class Trainer:
         objects: What was given in Python in place of a name.
         processes: Those that share the run. Each has a trainer of its own.
         fingerprints: Whether to check the state's fingerprints and add to them, as a run that is saved must.
+
+    Attributes:
+        figures: What there is to log of the last update.
     """
 
     def __init__(
@@ -71,9 +74,11 @@ class Trainer:
         self.state = state
         self.settings = settings
         self.processes = processes
+        self.figures: dict[str, float] = {}
         self._device = device
         self._objects = objects or {}
         self._algorithm = build_algorithm(settings, self._objects)
+        reward = build_reward(settings, self._objects)
         self._fixed_opponents = build_opponents(settings, self._objects)
 
         with globals_seeded(self._seed_for("weights")):
@@ -85,6 +90,8 @@ class Trainer:
             self.learner.to(device_of(self.network))
         self._averaged = copy_of(self.network) if settings.averaging else None
         self.optimizer = _build_optimizer(self.learner, settings)
+        # Recurrent snapshots share these, so a seat keeps its state when a newer one takes its place in mid-game.
+        self._snapshot_states = SlotMemory(state_size_of(self.network))
         self._snapshots: dict[str, list[Policy]] = {}
         self._restore()
         if fingerprints:
@@ -93,7 +100,7 @@ class Trainer:
         loop_class: type[TrainingLoop] = pkgutil.resolve_name(LOOPS[settings.loop])
         self.league = loop_class.league_class(settings, processes.share(settings.num_envs), history_of(self.network))
         self._seat_opponents()
-        components = Components(settings, self.league, self.learner, self.optimizer, self._algorithm, processes)
+        components = Components(settings, self.league, self.learner, self.optimizer, self._algorithm, reward, processes)
         deals_seed = self._seed_for("deals")
         with globals_seeded(deals_seed):
             self.loop = loop_class(components, deals_seed)
@@ -111,7 +118,7 @@ class Trainer:
         """
         is_new = self.state.learner is None and not self.settings.start_from
         if is_new and any(self.settings.cut_offs_lost()):
-            mean_loss = np.mean([loss_of(rules.num_teams) for rules in self.settings.tables])
+            mean_loss = np.mean([self.settings.losses(rules.num_teams) for rules in self.settings.tables])
             initialise_value_bias(self.network, self._trial, float(mean_loss))
 
     def _restore(self) -> None:
@@ -188,7 +195,8 @@ class Trainer:
         results = self._results_by_opponent()
         state.curve.append({"steps": state.steps, "results": results})
         lifts = {f"lift/among {name}": lift_sum / games for name, (games, lift_sum) in results.items()}
-        return lifts | {f"train/{name}": value for name, value in figures.items()}
+        self.figures = figures | lifts
+        return self.figures
 
     def _play_and_learn(self) -> dict[str, float]:
         settings = self.settings
@@ -234,7 +242,10 @@ class Trainer:
         network = copy_of(self.network)
         network.load_state_dict(weights)
         agent = _agent_of(network, sample=name != RESPONSES, seed=self._seed_for(name))
-        return adapt(agent, privileged=True)
+        policy = adapt(agent, privileged=True)
+        if isinstance(policy, TorchPolicy):
+            policy.states = self._snapshot_states
+        return policy
 
     def _seat_opponents(self) -> None:
         """A copy of the learner as it is now stands in for any name that has no agents, as `past` has none at first."""

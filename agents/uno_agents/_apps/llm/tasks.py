@@ -101,7 +101,7 @@ def play_a_game(
     options: dict[str, Any], against: str, seed: int, tries: int, records: str | None, cache: str | None
 ) -> Solver:
     rules = Rules(**options)
-    reference = check_reference(policy_of(against))
+    reference = check_reference(policy_of(against), rules)
     caller = Caller(cache)
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:

@@ -7,6 +7,7 @@ from uno_agents._apps.replay.steps import positions
 from uno_agents._evaluation.costs import Cost, costliest
 from uno_env import Game
 from uno_env._game.internals import view_of
+from uno_env._game.rules import has_later_rounds
 from uno_env._game.sentences import counted
 from uno_env._render.words import Words, card_words
 
@@ -30,7 +31,7 @@ def _describe(cost: Cost, record: Game, words: Words) -> Mistake:
     text = words.say(
         _SENTENCE,
         cost.seat,
-        when=f"Round {position['rounds_won'] + 1}, {turn}" if game.rules.target_score else turn.capitalize(),
+        when=f"Round {position['rounds_won'] + 1}, {turn}" if has_later_rounds(game.rules) else turn.capitalize(),
         cards=counted(len(view.hand), "card"),
         top=card_words(view.top),
         move=words.deed(cost.move, view),

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from uno_agents._apps.replay.mistakes import Mistake
 from uno_agents._apps.replay.steps import Decision, Step
 from uno_agents._evaluation.notes import Notes
+from uno_env._game.rules import has_later_rounds
 from uno_env._render.ansi import scene_text, wrapped
 from uno_env._render.scene import Scene
 
@@ -36,7 +37,7 @@ def story_of(steps: Iterable[Step], agent_name: str | None, notes: Notes | None 
         unshown = None
         if place == 0:
             yield scene_text(scene) + "\n"
-        elif scene.view.phase == "over" and scene.view.rules.target_score:
+        elif scene.view.phase == "over" and has_later_rounds(scene.view.rules):
             yield "\n" + scene_text(scene) + "\n"
         else:
             unshown = scene

@@ -124,6 +124,19 @@ def _score_by_setup(results: Data) -> Element:
     return _section("Score by setup", note, _tag("div", plots, class_="plots"))
 
 
+def _by_round(results: Data) -> Element:
+    content = []
+    for title, matchups in wording.by_round(results).items():
+        first = matchups[0]
+        figures = {"(ceiling)": first["ceiling"]}
+        figures |= {matchup["agent"]: matchup for matchup in matchups}
+        figures["(floor)"] = first["floor"]
+        content.append(_tag("div", [_plot(title, figures)], class_="plots"))
+        content += [_tag("p", wording.bounds_line(first)), _table(wording.round_rows(matchups))]
+    note = "An agent that works out whom it has met rises from the floor towards the ceiling as the rounds go by."
+    return _section("Lift by round", note, *content)
+
+
 def _head_to_head(results: Data) -> Element:
     cells = {(cell["agent"], cell["among"]): cell for cell in results["head_to_head"]}
     agents = list(dict.fromkeys(agent for agent, _ in cells))
@@ -182,7 +195,8 @@ def report_of(results: Data) -> str:
     for fault in results["faults"]:
         body.append(_tag("p", f"{wording.fault_line(fault)} Its game is in {fault['record']}.", class_="fault"))
     if results["leaderboard"]:
-        body += [_leaderboard(results), _score_by_setup(results), _head_to_head(results)]
+        body += [_leaderboard(results), _score_by_setup(results)]
+        body.append(_by_round(results) if wording.by_round(results) else _head_to_head(results))
     if results["differences"]:
         body.append(_differences(results))
     body += [_agents(results), _method(results)]

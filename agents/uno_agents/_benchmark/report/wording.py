@@ -55,6 +55,33 @@ def neighbours(results: Data) -> list[Data]:
     return [gap for gap in results["differences"] if places[gap["second"]] == places[gap["first"]] + 1]
 
 
+def by_round(results: Data) -> dict[str, list[Data]]:
+    """Return the matchups that were played in rounds, under a title for each population."""
+    groups: dict[str, list[Data]] = {}
+    for matchup in results["matchups"]:
+        if "by_round" in matchup:
+            company = f"beside {matchup['partner']}" if "partner" in matchup else f"against {matchup['among'][0]}"
+            groups.setdefault(f"{matchup['table']}, {company}", []).append(matchup)
+    return groups
+
+
+def bounds_line(matchup: Data) -> str:
+    return (
+        f"One network with no memory has {shown(matchup['floor'])}, and a specialist for each member "
+        f"{shown(matchup['ceiling'])}."
+    )
+
+
+def round_rows(matchups: list[Data]) -> list[list[str]]:
+    """Return a heading and a row for each entrant: its lift over all rounds, and then in each."""
+    numbers = range(1, len(matchups[0]["by_round"]) + 1)
+    rows = [["Agent", "All rounds", *map(str, numbers)]]
+    for matchup in matchups:
+        lifts = [f"{figure['value']:.2f}" for figure in matchup["by_round"]]
+        rows.append([matchup["agent"], shown(matchup), *lifts])
+    return rows
+
+
 def setting_line(results: Data) -> str:
     suite = results["suite"]
     remarks = f", scored by {suite['playouts']:,} playouts" if "playouts" in suite else ""
@@ -74,7 +101,8 @@ def verdict(results: Data) -> str:
     """Say who is best, by how much, and whether that is real."""
     best = results["leaderboard"][0]
     champion = results["suite"]["champion"]
-    share = f"wins {best['score']['value']:.2f} times an equal share of its games among the champion, {champion}"
+    where = "rounds with the published populations" if by_round(results) else f"games among the champion, {champion}"
+    share = f"wins {best['score']['value']:.2f} times an equal share of its {where}"
     gaps = neighbours(results)
     if not gaps:
         return f"{best['agent']} {share} (95% interval {_span(best['score'])})."
@@ -146,6 +174,12 @@ def meanings(results: Data) -> dict[str, str]:
     }
     if has_teams:
         texts["Held out"] = f"The score without signals, beside each of {held_out}, which nobody should train with."
+    if by_round(results):
+        texts["Score"] = (
+            "Its lift, which is its share of the rounds won over an equal share, averaged over a duel against one of "
+            f"duellists, and pairs beside one of partners against {suite['champion']}. It is not told which one."
+        )
+        texts["Held out"] = "The same with the held-out populations, which nobody should train with."
     headings = leaderboard_rows(results)[0][1:]
     return {heading: texts[heading] for heading in headings}
 
@@ -180,6 +214,8 @@ def summary(results: Data) -> list[str]:
         lines += [f"± gives the 95% interval. {setting_line(results)}", ""]
     else:
         lines = [setting_line(results)]
+    for title, matchups in by_round(results).items():
+        lines += [f"{title}, by round. {bounds_line(matchups[0])}", text_table(round_rows(matchups), "plain"), ""]
     lines += [gap_line(gap) for gap in neighbours(results)]
     lines += usage_lines(results)
     lines += [f"A cycle. {cycle_line(cycle)}" for cycle in results["cycles"]]

@@ -63,7 +63,7 @@ def _write_leaderboard(results: Data, path: Path) -> None:
     leaderboard = results["leaderboard"]
     columns = list(_COMMON_COLUMNS)
     if leaderboard:
-        columns += [name for name in COLUMNS if name in leaderboard[0] and name not in _COMMON_COLUMNS]
+        columns += [name for name in COLUMNS if leaderboard[0].get(name) and name not in _COMMON_COLUMNS]
     heading = ["agent", "games"]
     for name in columns:
         heading += [name, f"{name}_low", f"{name}_high"]

@@ -18,6 +18,7 @@ class MatchupsJob(Job[Shard, Tally | Fault]):
     An agent is out from its first fault in the order of the plan, so faults too are the same on any workers.
 
     Attributes:
+        unpaired: The entrants that have deals of their own.
         seeds: The seed of each matchup's deals.
         tallies: For each matchup that has begun, its games so far.
         faults: The fault of each agent that is out, with its matchup.
@@ -28,8 +29,8 @@ class MatchupsJob(Job[Shard, Tally | Fault]):
         self.entrants = entrants
         self.seed = seed
         self.matchups = suite.matchups(list(entrants))
-        unpaired = unpaired_entrants(entrants)
-        self.seeds = {matchup: suite.seed_of(matchup, seed, unpaired) for matchup in self.matchups}
+        self.unpaired = unpaired_entrants(entrants)
+        self.seeds = {matchup: suite.seed_of(matchup, seed, self.unpaired) for matchup in self.matchups}
         self.tallies: dict[Matchup, Tally] = {}
         self.faults: list[tuple[Matchup, Fault]] = []
 

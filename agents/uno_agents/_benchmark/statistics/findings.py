@@ -4,9 +4,10 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from uno_agents._benchmark.bounds import bounds_with
 from uno_agents._benchmark.statistics.comparing import Tallies, difference, find_cycles, mean_lift, more_games
 from uno_agents._benchmark.statistics.rating import fit_ratings
-from uno_agents._benchmark.suites import ANCHOR, Matchup, Suite, alone
+from uno_agents._benchmark.suites import ANCHOR, Matchup, Suite
 
 Data = dict[str, Any]
 ALL_SETUPS = "all tables"
@@ -29,11 +30,12 @@ class Findings:
         self._ranked = sorted(entrants, key=lambda name: -scores[name])
 
     def data(self) -> Data:
-        fitted = fit_ratings(self._tallies, self._matchups, ANCHOR) if self._ranked else {}
+        is_rated = self._ranked and ANCHOR in self._suite.references
+        fitted = fit_ratings(self._tallies, self._matchups, ANCHOR) if is_rated else {}
         ratings = {name: _figure(rating.value, rating.interval, 1) for name, rating in fitted.items()}
         rivals = [] if self._suite.alone_only else self._ranked
         return {
-            "leaderboard": [self._standing(name) | {"rating": ratings[name]} for name in self._ranked],
+            "leaderboard": [self._standing(name) | {"rating": ratings.get(name)} for name in self._ranked],
             "reference_ratings": {name: rating for name, rating in ratings.items() if name not in self._ranked},
             "differences": [self._compared(first, second) for first, second in itertools.combinations(self._ranked, 2)],
             "head_to_head": self._head_to_head(),
@@ -42,7 +44,7 @@ class Findings:
         }
 
     def _scored(self, agent: str) -> list[Matchup]:
-        return self._suite.columns(agent)["score"]
+        return self._suite.scored(agent)
 
     def _mean(self, matchups: Sequence[Matchup]) -> Data | None:
         """Return the mean lift of some matchups as a figure, or None if there are none."""
@@ -54,20 +56,20 @@ class Findings:
     def _games(self, matchups: Sequence[Matchup]) -> int:
         return sum(self._tallies[matchup].games for matchup in matchups)
 
-    def _worst(self, agent: str) -> Data:
+    def _worst(self, agent: str) -> Data | None:
         """Return the agent's lowest mean lift among any one reference, and that reference's name."""
         figures = []
         for reference in self._suite.references:
             value, interval = mean_lift(self._tallies, self._suite.among(agent, [reference]))
             figures.append(_figure(value, interval) | {"among": reference})
-        return min(figures, key=lambda figure: figure["value"])
+        return min(figures, key=lambda figure: figure["value"], default=None)
 
     def _standing(self, agent: str) -> Data:
         """Return an agent's row of the leaderboard, without its rating."""
         suite = self._suite
         figures = {name: self._mean(matchups) for name, matchups in suite.columns(agent).items()}
         score = figures.pop("score")
-        by_setup = {setup: self._mean([alone(setup, agent, suite.champion)]) for setup in suite.setups}
+        by_setup = {setup: self._mean([suite.scored_in(setup, agent)]) for setup in suite.setups}
         return {
             "agent": agent,
             "score": score,
@@ -126,4 +128,8 @@ class Findings:
         if matchup.partner:
             setting["partner"] = matchup.partner
         counts = {"games": lift.games, "wins": lift.wins, "cut_off": lift.cut_off, "seed": lift.seed}
-        return setting | _figure(lift.lift, lift.interval) | counts
+        row = setting | _figure(lift.lift, lift.interval) | counts
+        if lift.by_round:
+            row["by_round"] = [_figure(in_round.lift, in_round.interval) for in_round in lift.by_round]
+            row |= bounds_with(matchup.partner or matchup.others[0])
+        return row

@@ -11,7 +11,7 @@ from uno_env._engine.actions import MAX_PLAYERS
 from uno_env._engine.cards import NO_COLOR, NUM_COLORS, NUM_KINDS, color_of
 from uno_env._jit.decorators import ByteRows, Bytes, IntegerRows, Integers, inline, jit
 from uno_env._jit.intrinsics import copy_bytes, widen
-from uno_env.encoding import CONTEXT_SIZE, OBSERVATION_SIZE
+from uno_env.encoding import CONTEXT_SECTIONS, CONTEXT_SIZE, OBSERVATION_SIZE
 
 # The tallies of one place.
 PLAYED = 0  # One for each colour and one for wilds.
@@ -32,6 +32,7 @@ PLAYED = 0  # One for each colour and one for wilds.
 
 # Where each part of a row starts.
 CONTEXT = OBSERVATION_SIZE
+_ROUNDS = CONTEXT + CONTEXT_SECTIONS["rounds"].start
 _TALLIES = CONTEXT + CONTEXT_SIZE
 _REMEMBERS = _TALLIES + MAX_PLAYERS * _WIDTH  # A flag: whether the tallies are filled in.
 ROW_SIZE = _REMEMBERS + 1
@@ -94,6 +95,7 @@ def write_memory(history: Integers, row: Bytes) -> None:
     """Write the tallies of these events to `row`, which starts with the same seat's observation.
 
     `history` has a row of `Game.events` in each integer. With no events, or only rows of zeros, it remembers nothing.
+    Under the rule `rounds` it tallies only this round's, so that a network plays each round as it would a single one.
     """
     players = players_in(row)
     row[_REMEMBERS] = len(history) > 0 and history[len(history) - 1] != 0
@@ -110,6 +112,8 @@ def write_memory(history: Integers, row: Bytes) -> None:
         seat = (word >> 8 & 255) - 1
         other = (word >> 16 & 255) - 1
         card = (word >> 24 & 255) - 1
+        if kind == events.ROUND and row[_ROUNDS]:
+            break
         if 0 <= seat < players and other < players:
             # Events count seats clockwise, and an observation counts them in the direction of play.
             place = seat if row[at.CLOCKWISE] or seat == 0 else players - seat
