@@ -45,6 +45,7 @@ nav:
   - Measuring:
       - docs/benchmark.md
       - experiments/leaderboard.md
+      - docs/adaptation.md
       - docs/solving.md
       - docs/language-models.md
       - docs/experiments.md

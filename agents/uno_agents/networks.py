@@ -3,6 +3,7 @@
 from uno_env._checks import needs_extra
 
 try:
+    from uno_agents._policies.belief.module import Belief
     from uno_agents._policies.network.module import Features
     from uno_agents._training.distribution import MaskedCategorical
     from uno_agents._training.losses import Minibatch, mmd_loss, ppo_loss
@@ -10,4 +11,4 @@ try:
 except ImportError as error:
     raise ImportError(f"uno_agents.networks {needs_extra('train')}") from error
 
-__all__ = ["Features", "MaskedCategorical", "Minibatch", "Plain", "mmd_loss", "ppo_loss"]
+__all__ = ["Belief", "Features", "MaskedCategorical", "Minibatch", "Plain", "mmd_loss", "ppo_loss"]

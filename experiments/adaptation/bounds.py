@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from experts import CHAMPION, CODES, DUEL, OPPONENTS, PAIRS, model_of
+from experts import CHAMPION, CODES, DUEL, OPPONENTS, PAIRS, agent_of
 
 import uno_agents
 
@@ -34,12 +34,9 @@ def lift_with(population: str, place: int, is_specialist: bool) -> uno_agents.Li
     games = GAMES // len(MEMBERS[population])
     seed = SEED + place
     if population.startswith("duellists"):
-        agent = model_of(member if is_specialist else "duel-generalist")
+        agent = agent_of(member if is_specialist else "duel-generalist")
         return uno_agents.evaluate(agent, member, DUEL.replace(rounds=ROUNDS), games, seed)
-    if is_specialist:
-        agent = uno_agents.load(model_of("pairs-specialist"), code=member)
-    else:
-        agent = uno_agents.load(model_of("pairs-generalist"))
+    agent = agent_of("pairs-specialist", code=member) if is_specialist else agent_of("pairs-generalist")
     partner = f"{CHAMPION},code={member}"
     return uno_agents.evaluate(agent, CHAMPION, PAIRS.replace(rounds=ROUNDS), games, seed, partner=partner)
 

@@ -15,7 +15,16 @@ HERE = Path(__file__).resolve().parent
 CLONE = HERE.parents[1]
 TORCH = "torch==2.13.0"
 # These run where the `all` extra is installed.
-LIGHT = ("own_agent", "recurrent_ppo", "belief_model", "determinised_search", "with_sb3", "with_openspiel")
+LIGHT = (
+    "own_agent",
+    "recurrent_belief",
+    "dqn",
+    "clone_and_tune",
+    "belief_model",
+    "determinised_search",
+    "with_sb3",
+    "with_openspiel",
+)
 HEAVY = {"with_rllib": "ray[rllib]==2.61.0", "with_torchrl": "torchrl==0.15.0", "with_tianshou": "tianshou==2.1.0"}
 HEAVY |= {"with_trl": "trl==1.20.0"}
 RESULT = re.compile(r"^(untrained|trained): \S+ \(95% interval (\S+) to ([^;]+);.*$", re.MULTILINE)

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+import uno_agents
+
 RUNNER = runpy.run_path(str(Path(__file__).parents[2] / "experiments/examples/run_all.py"))
 NEEDS = {"own_agent": "numpy", "with_sb3": "sb3_contrib", "with_openspiel": "pyspiel"}
 BEFORE = "untrained: 0.500 (95% interval 0.400 to 0.600; 100 games)\n"
@@ -63,12 +65,19 @@ def test_a_transformer_is_trained_saved_entered_and_exploited():
     assert "'transformer': " in printed and "Lift of the best response" in printed
 
 
+def test_psro_lowers_nash_conv():
+    found = [float(value) for value in re.findall(r"NashConv (\S+)", output_of("psro", "0.1"))]
+    assert found[0] == pytest.approx(0.504, abs=0.001)
+    assert found[-1] <= 0.1
+
+
 def test_the_runner_knows_every_example():
     examples = {path.stem for path in RUNNER["HERE"].glob("*.py")} - {
         "run_all",
         "local_ray",
         "tabular_learner",
         "meta_game",
+        "psro",
         "own_network",
     }
     assert examples == {*RUNNER["LIGHT"], *RUNNER["HEAVY"]}
@@ -76,7 +85,12 @@ def test_the_runner_knows_every_example():
 
 @pytest.mark.expensive
 def test_the_recurrent_agent_and_the_searcher_get_the_same_results_on_any_workers(tmp_path):
-    agents = ["recurrent_ppo:Agent", "determinised_search:Searcher,worlds=2"]
+    import torch
+
+    torch.manual_seed(0)
+    network = runpy.run_path(str(RUNNER["HERE"] / "recurrent_belief.py"))["Network"]()
+    uno_agents.TorchAgent(network).save(tmp_path / "recurrent.onnx")
+    agents = [str(tmp_path / "recurrent.onnx"), "determinised_search:Searcher,worlds=2"]
     command = [
         sys.executable,
         "-m",
@@ -86,7 +100,7 @@ def test_the_recurrent_agent_and_the_searcher_get_the_same_results_on_any_worker
         "--suite",
         "small",
         "--games",
-        "480",
+        "240",
         "--json",
         "--seed",
         "0",

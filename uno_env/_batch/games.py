@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from uno_env._batch.provenance import Resampling
 from uno_env._batch.tables import TableBatch, as_actions, check_tables
 from uno_env._checks import InputError, brief, check_indices, check_position_in, check_seed
+from uno_env._encoding.state import hands_of
 from uno_env._engine.rng import game_seeds
 from uno_env._engine.table import NOBODY
 from uno_env._game.game import Game
@@ -15,11 +17,11 @@ from uno_env._game.game import Game
 _RESAMPLING_STREAM = -11  # In place of a table's number, so that no deal from the same seed has these seeds.
 
 
-def resampling_of(seats: NDArray[np.int64], seed: int | None) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Return the `resampling` that `TableBatch.copy` takes: the seats, and an independent seed for each."""
+def resampling_of(seats: NDArray[np.int64], seed: int | None) -> Resampling:
+    """Return a resampling from these seats, with an independent seed for each."""
     streams = np.full_like(seats, _RESAMPLING_STREAM)
     seeds = game_seeds(check_seed(seed), streams, np.arange(len(seats)))
-    return seats, seeds
+    return Resampling(seats, seeds)
 
 
 class GameBatch:
@@ -104,6 +106,21 @@ class GameBatch:
         contexts = batch.context(batch.rows, np.maximum(batch.asked, 0))
         contexts[batch.asked == NOBODY] = 0
         return contexts
+
+    def hands(self, seats: Any = None) -> NDArray[np.uint8]:
+        """Every hand, as `uint8` of shape `(games, 16, 64)`: the copies of each card, by place from one seat.
+
+        In a true game this is privileged. In resampled games it is a guess.
+
+        Args:
+            seats: As for `observe`.
+        """
+        batch = self._batch
+        if seats is not None:
+            return hands_of(batch.tables, batch.rows, check_indices("seats", seats, batch.num_players))
+        hands = hands_of(batch.tables, batch.rows, np.maximum(batch.asked, 0))
+        hands[batch.asked == NOBODY] = 0
+        return hands
 
     def step(self, actions: Any) -> None:
         """Answer each game's question.

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from uno_env._engine.resampling import NO_BELIEF
 from uno_env._game.game import Game
-from uno_env._jit.decorators import ByteRows, IntegerRows, Integers
+from uno_env._jit.decorators import ByteRows, DoubleRows, IntegerRows, Integers
 from uno_env._jit.intrinsics import unsigned
 
 RulesArray = NDArray[np.object_]
@@ -46,6 +47,14 @@ class Moves(NamedTuple):
         return game
 
 
+class Resampling(NamedTuple):
+    """How to resample some copies: a seat and a seed for each, and any belief for each row of their source."""
+
+    seats: Integers
+    seeds: Integers
+    odds: DoubleRows = NO_BELIEF
+
+
 class Copied(NamedTuple):
     """The origin of rows that were copied from another batch, and perhaps resampled."""
 
@@ -55,8 +64,7 @@ class Copied(NamedTuple):
     """For each copy, its row in the other batch."""
     moves: Moves
     """For each copy, what that row had played when it was copied."""
-    resampling: tuple[Integers, Integers] | None = None
-    """Each row's seat and seed."""
+    resampling: Resampling | None = None
 
 
 Origin = Copied | Callable[[int], Game]
@@ -88,6 +96,7 @@ def game_from(origin: Origin, row: int) -> Game:
     for link, link_row in reversed(chain):
         link.moves.replay(link_row, game)
         if link.resampling is not None:
-            seats, seeds = link.resampling
-            game = game.resample(int(seats[link_row]), unsigned(seeds[link_row]))
+            seats, seeds, odds = link.resampling
+            own_odds = odds[link.rows[link_row] % len(odds)]
+            game = game._resampled(int(seats[link_row]), int(seeds[link_row]), own_odds[None])
     return game

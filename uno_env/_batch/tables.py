@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from uno_env._batch import kernels
 from uno_env._batch.history import Histories
-from uno_env._batch.provenance import Copied, Moves, Origin, RulesArray, copied, dealt, game_from
+from uno_env._batch.provenance import Copied, Moves, Origin, Resampling, RulesArray, copied, dealt, game_from
 from uno_env._batch.recycling import Recycler
 from uno_env._checks import IllegalMoveError, InputError, brief, check_integer, check_memory
 from uno_env._encoding.context import CONTEXT_SIZE, contexts_of, write_contexts
@@ -17,7 +17,7 @@ from uno_env._encoding.layout import OBSERVATION_SIZE
 from uno_env._encoding.rewards import WIN
 from uno_env._engine import deductions
 from uno_env._engine.actions import NUM_ACTIONS
-from uno_env._engine.resampling import resampled
+from uno_env._engine.resampling import NO_BELIEF, resampled
 from uno_env._engine.table import NOBODY, Table, Tables, byte_rows, empty_tables, taken
 from uno_env._game.game import Game
 from uno_env._game.notation import listed, refusal
@@ -121,8 +121,8 @@ class TableBatch:
         rules = np.array([game.rules for game in games], object)
         return cls(tables, rules, origin=functools.partial(copied, games))
 
-    def copy(self, rows: Integers, resampling: tuple[Integers, Integers] | None = None) -> "TableBatch":
-        """Return a new batch with copies of these rows. `resampling` is a seat and a seed to resample each with."""
+    def copy(self, rows: Integers, resampling: Resampling | None = None) -> "TableBatch":
+        """Return a new batch with copies of these rows, each resampled if that is asked for."""
         check_tables(len(rows), "Ask for fewer at a time")
         histories = None
         if resampling is None:
@@ -130,8 +130,7 @@ class TableBatch:
                 histories = self.histories.taken(self.tables, rows)
             tables = taken(self.tables, rows)
         else:
-            seats, seeds = resampling
-            tables = self.resampled(rows, seats, seeds)
+            tables = self.resampled(rows, *resampling)
         tables["logging"] = histories is not None
         moves = Moves(self.answers.take(rows, axis=1), self.moves().spans[rows])
         origin = Copied(self._origins(), rows, moves, resampling)
@@ -150,10 +149,10 @@ class TableBatch:
             for name in deductions.FIELDS:
                 self.tables[name][row] = replayed[name][0]
 
-    def resampled(self, rows: Integers, seats: Integers, seeds: Integers) -> Tables:
+    def resampled(self, rows: Integers, seats: Integers, seeds: Integers, odds: DoubleRows = NO_BELIEF) -> Tables:
         """Return for each row a random table that its seat cannot tell from the true one."""
         self.keep_deductions(rows)
-        return resampled(self.tables, rows, seats, seeds)
+        return resampled(self.tables, rows, seats, seeds, odds)
 
     def move_to(self, device: Device) -> None:
         """Let that device's kernels use these tables. Methods still run on the CPU, but for `events` and `context`."""

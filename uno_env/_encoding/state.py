@@ -10,7 +10,7 @@ from uno_env._engine.questions import sealed_seats
 from uno_env._engine.table import MAX_CARDS, Tables, seat_after
 from uno_env._jit.decorators import ByteRows, Bytes, Integers, entry
 from uno_env._jit.devices import CPU, Device
-from uno_env._jit.intrinsics import copy_bytes
+from uno_env._jit.intrinsics import copy_bytes, widen
 
 _SIZES = (at.OBSERVATION_SIZE, 1, 1, 1, MAX_PLAYERS, MAX_PLAYERS, MAX_PLAYERS * NUM_KINDS, MAX_CARDS)
 _TURN, _PHASE, _BLUFF, _WAITING, _ANSWERS, _HANDS, _PILE, _STATE_SIZE = np.cumsum(_SIZES).tolist()
@@ -39,17 +39,19 @@ def _write_states(start: int, stop: int, tables: Tables, states: ByteRows) -> No
 
 
 @entry
-def _write_hands(start: int, stop: int, tables: Tables, rows: Integers, hands: ByteRows) -> None:
+def _write_hands(start: int, stop: int, tables: Tables, rows: Integers, seats: Integers, hands: ByteRows) -> None:
     for index in range(start, stop):
         table = tables[rows[index]]
+        seat = seats[index] if len(seats) else widen(table.asked)
         for place in range(table.num_players):
-            copy_bytes(hands[index], place * NUM_KINDS, table.hands[seat_after(table, table.asked, place)], NUM_KINDS)
+            copy_bytes(hands[index], place * NUM_KINDS, table.hands[seat_after(table, seat, place)], NUM_KINDS)
 
 
-def hands_of(tables: Tables, rows: Integers, device: Device = CPU) -> ByteRows:
-    """For these unfinished games, the copies of each card in every hand, by place from the seat asked."""
+def hands_of(tables: Tables, rows: Integers, seats: Integers | None = None, device: Device = CPU) -> ByteRows:
+    """For these games, the copies of each card in every hand, by place from these seats or else the seats asked."""
+    seats = device.arrays.empty(0, np.int64) if seats is None else seats
     hands: ByteRows = device.arrays.zeros((len(rows), MAX_PLAYERS * NUM_KINDS), np.uint8)
-    device.run(_write_hands, len(rows), tables, rows, hands)
+    device.run(_write_hands, len(rows), tables, rows, seats, hands)
     return hands.reshape(len(rows), MAX_PLAYERS, NUM_KINDS)
 
 

@@ -2,6 +2,9 @@
 
 They go into a *pool*, with one entry for each place in the draw pile and then one for each unknown card of each other
 hand. It is shuffled, and then cards are swapped until it agrees with all that deductions.py has noted.
+
+With a belief, further swaps then favour the deals that it finds likely. A belief is given as `odds`: a weight for each
+place and card, or an empty array for none. A deal's chance is in proportion to the product of its hands' weights.
 """
 
 from uno_env._engine.actions import DRAWN
@@ -9,18 +12,22 @@ from uno_env._engine.cards import DRAW_FOUR, NUM_KINDS, cards_of_color, has, pla
 from uno_env._engine.deductions import oldest_place
 from uno_env._engine.knowledge import copies_known, known_elsewhere
 from uno_env._engine.piles import FACE_UP
-from uno_env._engine.rng import advance, below, scramble
-from uno_env._engine.table import MAX_CARDS, Table, hand_size
-from uno_env._jit.decorators import ByteRows, Bytes, jit
+from uno_env._engine.rng import advance, below, fraction, scramble
+from uno_env._engine.table import MAX_CARDS, Table, hand_size, place_of
+from uno_env._jit.decorators import ByteRows, Bytes, Doubles, jit
 from uno_env._jit.intrinsics import bit, lowest, widen, without_lowest
 
 # The rows of the scratch array. By kind: copies whose place the seat does not know, and copies that it cannot rule out
 # of the draw pile. By entry of the pool: its card, holder, and place in that hand. By such a place: if it is free.
-_UNSEEN, _DRAWABLE, _POOL, _HOLDER, _PLACE, _FREE = range(6)
-SCRATCH_SHAPE = (6, MAX_CARDS)
+# By kind again: the copies in the draw pile's part of the pool.
+_UNSEEN, _DRAWABLE, _POOL, _HOLDER, _PLACE, _FREE, _IN_PILE = range(7)
+SCRATCH_SHAPE = (7, MAX_CARDS)
 _IN_A_HAND = NUM_KINDS  # Added to a card of the pool that cannot be in the draw pile.
 _ANY_KIND, _NONE = -1, -1
 _SWEEPS = 3
+# With a belief, every card of a hand is drawn again this often, and more often if that makes so few draws in all.
+_BELIEF_SWEEPS = 5
+_LEAST_REDRAWS = 100
 
 
 @jit
@@ -194,9 +201,99 @@ def _mix(world: Table, fixed: int, size: int, scratch: ByteRows) -> None:
         for _ in range(_SWEEPS if has(constrained, scratch[_HOLDER, entry]) else 0):
             other = fixed + redrawn_below(world, size - fixed)
             if _fits(world, entry, pool[other], scratch) and _fits(world, other, pool[entry], scratch):
-                _swap(pool, entry, other)
-                if _unmet_holding(world, size, scratch) != _NONE:
-                    _swap(pool, entry, other)
+                _swap_unless_ruled_out(world, entry, other, size, scratch)
+
+
+@jit
+def _redrawn_fraction(world: Table) -> float:
+    world.random = scramble(advance(world.random))
+    return fraction(world.random)
+
+
+@jit
+def _first_weight(world: Table, seat: int, entry: int, scratch: ByteRows) -> int:
+    """Where in `odds` the weights start for the hand that has this entry."""
+    return place_of(world, seat, widen(scratch[_HOLDER, entry])) * NUM_KINDS
+
+
+@jit
+def _swap_unless_ruled_out(world: Table, entry: int, other: int, size: int, scratch: ByteRows) -> bool:
+    _swap(scratch[_POOL], entry, other)
+    if _unmet_holding(world, size, scratch) == _NONE:
+        return True
+    _swap(scratch[_POOL], entry, other)
+    return False
+
+
+@jit
+def _kinds_that_fit(world: Table, entry: int, scratch: ByteRows) -> int:
+    if not has(_constrained_seats(world), scratch[_HOLDER, entry]):
+        return _ANY_KIND
+    kinds = 0
+    for card in range(NUM_KINDS):
+        kinds |= bit(card) if _fits(world, entry, card, scratch) else 0
+    return kinds
+
+
+@jit
+def _redraw_from_pile(world: Table, entry: int, weights: Doubles, fixed: int, size: int, scratch: ByteRows) -> None:
+    """A Gibbs step: put an entry's card back among those of the draw pile, and draw one of them all by weight."""
+    pool = scratch[_POOL]
+    in_pile = scratch[_IN_PILE]
+    old_card = widen(pool[entry])
+    if old_card >= _IN_A_HAND:
+        return
+    in_pile[old_card] += 1
+    kinds = _kinds_that_fit(world, entry, scratch)
+    total = 0.0
+    for card in range(NUM_KINDS):
+        total += weights[card] * in_pile[card] * has(kinds, card)
+    left = total * _redrawn_fraction(world)
+    new_card = old_card
+    for card in range(NUM_KINDS):
+        left -= weights[card] * in_pile[card] * has(kinds, card)
+        if left < 0:
+            new_card = card
+            break
+    if new_card != old_card:
+        other = fixed
+        while pool[other] != new_card:
+            other += 1
+        _swap_unless_ruled_out(world, entry, other, size, scratch)
+    in_pile[pool[entry]] -= 1
+
+
+@jit
+def _trade_between_hands(world: Table, seat: int, entry: int, odds: Doubles, size: int, scratch: ByteRows) -> None:
+    """A Metropolis step: propose to swap an entry with a random one of the hands. The draw pile may be empty."""
+    pool = scratch[_POOL]
+    other = world.draw_size + redrawn_below(world, size - world.draw_size)
+    if not (_fits(world, entry, pool[other], scratch) and _fits(world, other, pool[entry], scratch)):
+        return
+    card = widen(pool[entry]) % _IN_A_HAND
+    other_card = widen(pool[other]) % _IN_A_HAND
+    weights = odds[_first_weight(world, seat, entry, scratch) :]
+    other_weights = odds[_first_weight(world, seat, other, scratch) :]
+    before = weights[card] * other_weights[other_card]
+    after = weights[other_card] * other_weights[card]
+    if _redrawn_fraction(world) * (before + after) < after:  # Barker's rule, as equal weights must not always swap.
+        _swap_unless_ruled_out(world, entry, other, size, scratch)
+
+
+@jit
+def _follow_belief(world: Table, seat: int, odds: Doubles, fixed: int, size: int, scratch: ByteRows) -> None:
+    in_pile = scratch[_IN_PILE]
+    for card in range(NUM_KINDS):
+        in_pile[card] = 0
+    for entry in range(fixed, world.draw_size):
+        in_pile[scratch[_POOL, entry]] += 1
+    sweeps = max(_BELIEF_SWEEPS, _LEAST_REDRAWS // max(size - world.draw_size, 1))
+    for _ in range(sweeps):
+        for entry in range(world.draw_size, size):
+            weights = odds[_first_weight(world, seat, entry, scratch) :]
+            _redraw_from_pile(world, entry, weights, fixed, size, scratch)
+            _trade_between_hands(world, seat, entry, odds, size, scratch)
+    _shuffle(world, scratch[_POOL], fixed, world.draw_size)
 
 
 @jit
@@ -222,7 +319,7 @@ def _hand_out(world: Table, seat: int, size: int, scratch: ByteRows) -> None:
 
 
 @jit
-def redraw_cards(real: Table, world: Table, seat: int, scratch: ByteRows) -> None:
+def redraw_cards(real: Table, world: Table, seat: int, odds: Doubles, scratch: ByteRows) -> None:
     fixed = 1 if _knows_draw_four_is_in_pile(world, seat) else 0
     size = _fill_pool(world, fixed, scratch)
     _list_places(real, world, seat, scratch)
@@ -230,6 +327,8 @@ def redraw_cards(real: Table, world: Table, seat: int, scratch: ByteRows) -> Non
         while _mend(world, fixed, size, scratch):
             pass
         _mix(world, fixed, size, scratch)
+    if len(odds):
+        _follow_belief(world, seat, odds, fixed, size, scratch)
     if fixed:
         _swap(scratch[_POOL], 0, redrawn_below(world, world.draw_size))
     _hand_out(world, seat, size, scratch)

@@ -24,8 +24,11 @@ from uno_env._engine.redealing import (
 from uno_env._engine.rng import scramble
 from uno_env._engine.table import Table, Tables, all_seats, empty_tables, place_of, seat_after
 from uno_env._engine.visibility import may_hide_speed_play, public_phase
-from uno_env._jit.decorators import ByteRows, Integers, entry, jit
+from uno_env._jit.decorators import ByteRows, DoubleRows, Doubles, Integers, entry, jit
 from uno_env._jit.intrinsics import bit, widen
+
+NO_BELIEF = np.zeros((1, 0))
+_MOST_BELIEVED_DEALS = 200  # A belief may all but rule out what a Speed Play question has shown. It is then set aside.
 
 
 @jit
@@ -97,16 +100,18 @@ def _redraw_answers(real: Table, world: Table, seat: int) -> None:
 
 
 @jit
-def resample(real: Table, world: Table, seat: int, seed: int, scratch: ByteRows) -> None:
+def resample(real: Table, world: Table, seat: int, seed: int, odds: Doubles, scratch: ByteRows) -> None:
     """Redraw `world`, which starts as a copy of `real`."""
     stop_logging(world)
     world.random = scramble(seed)
     world.drawn = real.drawn if real.phase == DRAWN else 0
     world.bluffed = real.bluffed and draw_four_is_pending(real)
     count_unseen(real, seat, scratch)
-    redraw_cards(real, world, seat, scratch)
+    redraw_cards(real, world, seat, odds, scratch)
+    deals = 1
     while may_hide_speed_play(real) and not _redraw_speed_question(real, world, seat):
-        redraw_cards(real, world, seat, scratch)
+        redraw_cards(real, world, seat, odds if deals < _MOST_BELIEVED_DEALS else odds[:0], scratch)
+        deals += 1
     redraw_past_draws(world, seat, scratch)
     _keep_own_notes(real, world, seat)
     _redraw_answers(real, world, seat)
@@ -114,17 +119,27 @@ def resample(real: Table, world: Table, seat: int, seed: int, scratch: ByteRows)
 
 @entry
 def _resample_rows(
-    tables: Tables, rows: Integers, seats: Integers, seeds: Integers, worlds: Tables, scratch: ByteRows
+    tables: Tables,
+    rows: Integers,
+    seats: Integers,
+    seeds: Integers,
+    odds: DoubleRows,
+    worlds: Tables,
+    scratch: ByteRows,
 ) -> None:
     for index in range(len(rows)):
-        worlds[index] = tables[rows[index]]
-        resample(tables[rows[index]], worlds[index], seats[index], seeds[index], scratch)
+        row = rows[index]
+        worlds[index] = tables[row]
+        resample(tables[row], worlds[index], seats[index], seeds[index], odds[row % len(odds)], scratch)
 
 
-def resampled(tables: Tables, rows: Integers, seats: Integers, seeds: Integers) -> Tables:
-    """New tables: for each of these rows, one that its seat cannot tell from it."""
+def resampled(tables: Tables, rows: Integers, seats: Integers, seeds: Integers, odds: DoubleRows = NO_BELIEF) -> Tables:
+    """New tables: for each of these rows, one that its seat cannot tell from it.
+
+    `odds` has a belief for each of the tables, as `redealing.py` describes, or one for all.
+    """
     worlds = empty_tables(len(rows))
-    _resample_rows(tables, rows, seats, seeds, worlds, np.empty(SCRATCH_SHAPE, np.uint8))
+    _resample_rows(tables, rows, seats, seeds, odds, worlds, np.empty(SCRATCH_SHAPE, np.uint8))
     return worlds
 
 

@@ -231,7 +231,7 @@ class BatchEnv:
             `uint8` of shape `(num_envs, 16, 64)`: the copies of each card, by place from the seat asked.
         """
         self._check_reset()
-        return hands_of(self._batch.tables, self._batch.rows, self._batch.device)
+        return hands_of(self._batch.tables, self._batch.rows, None, self._batch.device)
 
     def games(self) -> GameBatch:
         """A copy of every table's game, with its history. This is privileged, until it is resampled."""

@@ -12,7 +12,7 @@ from uno_env._encoding.events import as_bytes
 from uno_env._encoding.layout import OBSERVATION_SIZE
 from uno_env._engine.actions import NUM_ACTIONS, PHASE_NAMES, TURN
 from uno_env._engine.questions import is_cut_off
-from uno_env._engine.resampling import resampled
+from uno_env._engine.resampling import NO_BELIEF, resampled
 from uno_env._engine.table import NOBODY, Table, Tables, bytes_of, copy_of, tables_from
 from uno_env._engine.turn import legal_in_turn
 from uno_env._engine.visibility import own_question
@@ -25,7 +25,7 @@ from uno_env._game.position import arrange, check_position, position_of, seat_or
 from uno_env._game.records import Record, read_record, write_record
 from uno_env._game.rules import Rules, check_rules, empty_table
 from uno_env._game.view import TableView, text_of, view_of
-from uno_env._jit.decorators import ByteRows, Integers
+from uno_env._jit.decorators import ByteRows, DoubleRows, Integers
 from uno_env._jit.intrinsics import signed
 
 _MOVES_AT_ONCE = 48  # About as many as fill the engine's log.
@@ -317,10 +317,11 @@ class Game:
         Raises:
             InputError: If either is out of range.
         """
-        seat = self._check_seat(seat)
-        seed = signed(check_seed(seed))
+        return self._resampled(self._check_seat(seat), signed(check_seed(seed)), NO_BELIEF)
+
+    def _resampled(self, seat: int, seed: int, odds: DoubleRows) -> "Game":
         rows, seats, seeds = np.array([[0], [seat], [seed]], np.int64)
-        world = resampled(self._tables, rows, seats, seeds)
+        world = resampled(self._tables, rows, seats, seeds, odds)
         return Game._world(self._rules, world, resampled_entries(self._entries(), seat, world))
 
     @staticmethod

@@ -71,7 +71,7 @@ FIELDS = {
     "hands": Field(
         (MAX_PLAYERS, NUM_KINDS),
         lambda wide: MOST,
-        of_batch=lambda batch, rows, seats, history: hands_of(batch.tables, rows, batch.device),
+        of_batch=lambda batch, rows, seats, history: hands_of(batch.tables, rows, seats, batch.device),
         how_to_get="No seat knows the others' hands. To measure it with them, use evaluate with privileged=True.",
         is_privileged=True,
     ),

@@ -27,16 +27,19 @@ from uno_env._batch.provenance import Origin, RulesArray, game_from
 from uno_env._batch.tables import TableBatch, as_actions, check_tables
 from uno_env._checks import InputError, brief, check_flag, check_indices, check_integer, check_position_in
 from uno_env._encoding.events import NO_WRAP, as_bytes, extend_key, write_rows
+from uno_env._engine.actions import MAX_PLAYERS
+from uno_env._engine.cards import NUM_KINDS
 from uno_env._engine.resampling import reopen_questions
 from uno_env._engine.table import Tables, byte_rows, empty_tables, taken
 from uno_env._game import notation
 from uno_env._game.game import Game
 from uno_env._game.history import Event, check_history, resampled_entries
 from uno_env._game.rules import Rules
-from uno_env._jit.decorators import ByteRows, Flags, IntegerRows, Integers, entry
+from uno_env._jit.decorators import ByteRows, DoubleRows, Flags, IntegerRows, Integers, entry
 from uno_env._jit.intrinsics import bit
 
 MAX_COPIES = 100_000_000
+_MOST_LOG_ODDS = 30
 _MOST_EVENTS_LENT = 512  # To read more from a batch would grow the rings of all its tables.
 # The true batch and rows of the views that are now lent. It is kept here so that no attribute of theirs leads to it.
 _LENT: "weakref.WeakKeyDictionary[Views, tuple[TableBatch, Integers]]" = weakref.WeakKeyDictionary()
@@ -240,7 +243,7 @@ class Views:
         _write_events(self._known.tables, self._known.entries, self._known.spans, out)
         return as_bytes(out)
 
-    def resample(self, copies: int, seed: int | None = 0, *, reopen: bool = False) -> GameBatch:
+    def resample(self, copies: int, seed: int | None = 0, *, reopen: bool = False, belief: Any = None) -> GameBatch:
         """Random games that the seats cannot tell from the true ones: `copies` for view 0, then for view 1, and so on.
 
         Args:
@@ -248,6 +251,8 @@ class Views:
             seed: From 0 to 2**64 - 1, or None for a new one.
             reopen: Take a sealed question back to its start, so that a model of the other seats can give the answers
                 that are otherwise random. `play_out` with `until` then returns to the view's own decision.
+            belief: Log odds of shape `(views, 16, 64)`, by place and card as in `GameBatch.hands`. A world's chance is
+                multiplied by the exponential of their sum over the cards in the other hands. Each counts up to ±30.
 
         Raises:
             InputError: If an argument is out of range, or the games would not fit in memory.
@@ -255,7 +260,10 @@ class Views:
         copies = check_integer("copies", copies, 1, MAX_COPIES)
         check_tables(len(self) * copies, "Lower copies, or take fewer views")
         rows = self._batch.rows.repeat(copies)
-        worlds = self._batch.copy(rows, resampling_of(self._batch.asked[rows], seed))
+        resampling = resampling_of(self._batch.asked[rows], seed)
+        if belief is not None:
+            resampling = resampling._replace(odds=_odds_from(belief, len(self)))
+        worlds = self._batch.copy(rows, resampling)
         if check_flag("reopen", reopen):
             reopen_questions(worlds.tables)
             origin = functools.partial(_reopened_game, worlds._origins())
@@ -276,6 +284,19 @@ class Views:
     def __reduce__(self) -> tuple[Any, ...]:
         known = self._known
         return _unpickled, (byte_rows(known.tables), known.rules, known.entries, known.spans, self.slot, self.first)
+
+
+def _odds_from(belief: Any, size: int) -> DoubleRows:
+    """Return a user's log odds as the weights that resampling takes, with a row for each view."""
+    shape = (size, MAX_PLAYERS, NUM_KINDS)
+    log_odds = np.asarray(belief)
+    if log_odds.shape != shape or log_odds.dtype.kind not in "iuf":
+        raise InputError(f"belief must be log odds of shape {shape}, not {log_odds.dtype} of shape {log_odds.shape}.")
+    if np.isnan(log_odds).any():
+        raise InputError("belief has NaN among its log odds. Give 0 where it has no opinion.")
+    bounded = log_odds.astype(np.float64, order="C").clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS)
+    odds: DoubleRows = np.exp(bounded).reshape(size, MAX_PLAYERS * NUM_KINDS)
+    return odds
 
 
 def actions_from(moves: Any, views: Views) -> Integers:

@@ -4,8 +4,10 @@ import dataclasses
 import hashlib
 
 import numpy as np
+from numpy.typing import NDArray
 
 from uno_agents._policies.agents import ValueAgent
+from uno_agents._policies.belief.network import shipped_belief
 from uno_agents._policies.compiled import OpponentsDriver
 from uno_agents._policies.compiled_play import NETWORK
 from uno_agents._policies.masks import masked_softmax, one_hot
@@ -21,6 +23,7 @@ from uno_env._jit.decorators import ByteRows, Bytes, DoubleRows, FloatRows, Floa
 from uno_env._seats.adapter import adapt
 from uno_env._seats.inputs import Inputs, Seen
 from uno_env._seats.policy import CompiledForm, Policy
+from uno_env._seats.views import Views
 
 
 class ModelPolicy(Policy):
@@ -99,6 +102,19 @@ class ModelAgent(ValueAgent, native=True):
     def weights(self) -> Floats:
         """All of its weights, as one array."""
         return self._policy.weights
+
+    def belief(self, views: Views) -> NDArray[np.float32]:
+        """The log odds of each card in each other hand, beyond counting cards, for `views.resample`.
+
+        Every model has the same belief, which was fitted mostly to the play of `ppo`.
+
+        Args:
+            views: The decisions.
+
+        Returns:
+            `float32` of shape `(views, 16, 64)`, by place as in `hands`. They are 0 where there is no other hand.
+        """
+        return shipped_belief().belief(views)
 
     def with_experts(self, duels: "ModelAgent | None" = None, teams: "ModelAgent | None" = None) -> "ModelAgent":
         """Return an agent that plays as this one does, except at the tables that it is given an expert for.

@@ -12,7 +12,7 @@ from support.games import ROOT
 pytestmark = pytest.mark.expensive
 PROGRAM = """
 import os, psutil, torch, uno_agents, uno_env
-from support.networks import Normalising, Spying
+from support.networks import Normalising, Recalling, Spying
 
 rules = uno_env.Rules(num_players=3, hand_size=2)
 sizes = dict(num_envs=33, rollout=8, minibatch=128)
@@ -28,6 +28,9 @@ for resume, steps in ((False, 1024), (True, 1536)):
         **sizes, **league,
     )
 
+recalling = Recalling()
+uno_agents.train(recalling, rules.replace(signals=True), steps=1024, opponents=dict(self=1), **sizes)
+
 normalising = Normalising()
 unmoved = []
 normalising.policy.weight.register_post_accumulate_grad_hook(lambda weights: unmoved.append(weights.detach().clone()))
@@ -41,7 +44,7 @@ sockets = [found for process in (psutil.Process(), psutil.Process().parent()) fo
 torch.save(
     dict(
         weights=spying.state_dict(), calls=calls, first_step=first_step,
-        normalising=normalising.state_dict(),
+        normalising=normalising.state_dict(), recalling=recalling.state_dict(),
         addresses=[found.laddr.ip for found in sockets if found.status == "LISTEN"],
         last_played=[seen["observation"] for seen in spying.shown if len(seen["observation"]) in (16, 17)][-1],
     ),
@@ -72,6 +75,12 @@ def test_they_play_their_own_games_and_learn_the_same_weights(ranks):
     first, second = ranks
     torch.testing.assert_close(first["weights"], second["weights"], rtol=0, atol=0)
     assert not torch.equal(first["last_played"][:10], second["last_played"][:10])
+
+
+def test_a_recurrent_network_is_trained_through_time_in_both(ranks):
+    first, second = (rank["recalling"] for rank in ranks)
+    assert first["write.weight"].any()
+    torch.testing.assert_close(first, second, rtol=0, atol=0)
 
 
 def test_only_the_first_calls_back_and_writes(ranks, folder):
