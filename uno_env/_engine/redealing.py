@@ -3,8 +3,9 @@
 They go into a *pool*, with one entry for each place in the draw pile and then one for each unknown card of each other
 hand. It is shuffled, and then cards are swapped until it agrees with all that deductions.py has noted.
 
-With a belief, further swaps then favour the deals that it finds likely. A belief is given as `odds`: a weight for each
-place and card, or an empty array for none. A deal's chance is in proportion to the product of its hands' weights.
+That mending favours some deals, so a Markov chain then mixes them. The chain also follows any belief, which is given as
+`odds`: a weight for each place and card, or an empty array for none. A deal's chance is in proportion to the product of
+the weights of the cards in its hands.
 """
 
 from uno_env._engine.actions import DRAWN
@@ -24,9 +25,8 @@ _UNSEEN, _DRAWABLE, _POOL, _HOLDER, _PLACE, _FREE, _IN_PILE = range(7)
 SCRATCH_SHAPE = (7, MAX_CARDS)
 _IN_A_HAND = NUM_KINDS  # Added to a card of the pool that cannot be in the draw pile.
 _ANY_KIND, _NONE = -1, -1
-_SWEEPS = 3
-# With a belief, every card of a hand is drawn again this often, and more often if that makes so few draws in all.
-_BELIEF_SWEEPS = 5
+# Mixing draws every card of a hand again this often, and more often if that makes so few draws in all.
+_SWEEPS = 5
 _LEAST_REDRAWS = 100
 
 
@@ -194,17 +194,6 @@ def _mend(world: Table, fixed: int, size: int, scratch: ByteRows) -> bool:
 
 
 @jit
-def _mix(world: Table, fixed: int, size: int, scratch: ByteRows) -> None:
-    """Mending favours some deals. Metropolis steps among the possible ones even that out."""
-    pool, constrained = scratch[_POOL], _constrained_seats(world)
-    for entry in range(world.draw_size, size):
-        for _ in range(_SWEEPS if has(constrained, scratch[_HOLDER, entry]) else 0):
-            other = fixed + redrawn_below(world, size - fixed)
-            if _fits(world, entry, pool[other], scratch) and _fits(world, other, pool[entry], scratch):
-                _swap_unless_ruled_out(world, entry, other, size, scratch)
-
-
-@jit
 def _redrawn_fraction(world: Table) -> float:
     world.random = scramble(advance(world.random))
     return fraction(world.random)
@@ -214,6 +203,11 @@ def _redrawn_fraction(world: Table) -> float:
 def _first_weight(world: Table, seat: int, entry: int, scratch: ByteRows) -> int:
     """Where in `odds` the weights start for the hand that has this entry."""
     return place_of(world, seat, widen(scratch[_HOLDER, entry])) * NUM_KINDS
+
+
+@jit
+def _weight(weights: Doubles, card: int) -> float:
+    return float(weights[card]) if len(weights) else 1.0
 
 
 @jit
@@ -247,11 +241,11 @@ def _redraw_from_pile(world: Table, entry: int, weights: Doubles, fixed: int, si
     kinds = _kinds_that_fit(world, entry, scratch)
     total = 0.0
     for card in range(NUM_KINDS):
-        total += weights[card] * in_pile[card] * has(kinds, card)
+        total += _weight(weights, card) * in_pile[card] * has(kinds, card)
     left = total * _redrawn_fraction(world)
     new_card = old_card
     for card in range(NUM_KINDS):
-        left -= weights[card] * in_pile[card] * has(kinds, card)
+        left -= _weight(weights, card) * in_pile[card] * has(kinds, card)
         if left < 0:
             new_card = card
             break
@@ -274,20 +268,21 @@ def _trade_between_hands(world: Table, seat: int, entry: int, odds: Doubles, siz
     other_card = widen(pool[other]) % _IN_A_HAND
     weights = odds[_first_weight(world, seat, entry, scratch) :]
     other_weights = odds[_first_weight(world, seat, other, scratch) :]
-    before = weights[card] * other_weights[other_card]
-    after = weights[other_card] * other_weights[card]
+    before = _weight(weights, card) * _weight(other_weights, other_card)
+    after = _weight(weights, other_card) * _weight(other_weights, card)
     if _redrawn_fraction(world) * (before + after) < after:  # Barker's rule, as equal weights must not always swap.
         _swap_unless_ruled_out(world, entry, other, size, scratch)
 
 
 @jit
-def _follow_belief(world: Table, seat: int, odds: Doubles, fixed: int, size: int, scratch: ByteRows) -> None:
+def _mix(world: Table, seat: int, odds: Doubles, fixed: int, size: int, scratch: ByteRows) -> None:
+    """Walk among the possible deals until each is as likely as the belief says, or without one as any other."""
     in_pile = scratch[_IN_PILE]
     for card in range(NUM_KINDS):
         in_pile[card] = 0
     for entry in range(fixed, world.draw_size):
         in_pile[scratch[_POOL, entry]] += 1
-    sweeps = max(_BELIEF_SWEEPS, _LEAST_REDRAWS // max(size - world.draw_size, 1))
+    sweeps = max(_SWEEPS, _LEAST_REDRAWS // max(size - world.draw_size, 1))
     for _ in range(sweeps):
         for entry in range(world.draw_size, size):
             weights = odds[_first_weight(world, seat, entry, scratch) :]
@@ -326,9 +321,8 @@ def redraw_cards(real: Table, world: Table, seat: int, odds: Doubles, scratch: B
     if _constrained_seats(world):
         while _mend(world, fixed, size, scratch):
             pass
-        _mix(world, fixed, size, scratch)
-    if len(odds):
-        _follow_belief(world, seat, odds, fixed, size, scratch)
+    if _constrained_seats(world) or len(odds):
+        _mix(world, seat, odds, fixed, size, scratch)
     if fixed:
         _swap(scratch[_POOL], 0, redrawn_below(world, world.draw_size))
     _hand_out(world, seat, size, scratch)

@@ -299,6 +299,12 @@ def _odds_from(belief: Any, size: int) -> DoubleRows:
     return odds
 
 
+def views_at(game: Game) -> Views:
+    """Return the one view of the seat asked in a game that is not over."""
+    batch = TableBatch.of_games([game])
+    return Known.at(batch, batch.rows).views(slot=batch.rows, first=np.ones(1, np.bool_))
+
+
 def actions_from(moves: Any, views: Views) -> Integers:
     """Turn what an agent's `decide` returned into action numbers, legal or not."""
     is_list = isinstance(moves, list | tuple)

@@ -1,16 +1,18 @@
 """What each move of a decision is worth, by rollouts in worlds that fit what its seat knew. Nothing hidden is used."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from uno_agents._evaluation.playing import play_out
 from uno_agents._evaluation.statistics import mean_of
-from uno_env import Game, GameBatch
+from uno_agents._policies.belief.network import shipped_belief
+from uno_env import Game
 from uno_env._batch.games import batch_of
 from uno_env._game.internals import seat_asked
+from uno_env._seats.views import views_at
 
 REFERENCE = "heuristic"
 MAX_COSTLIEST = 50
@@ -34,17 +36,19 @@ class Cost(NamedTuple):
     """Half the width of the 95% interval."""
 
 
-def wins_by_move(game: Game, moves: Sequence[str], worlds: int, seed: int) -> NDArray[np.float64]:
+def wins_by_move(game: Game, moves: Sequence[str], worlds: int, seed: int, belief: Any = None) -> NDArray[np.float64]:
     """Return, by world and move, whether the team of the seat asked wins when the reference plays on in every seat.
 
-    The moves are compared with common random numbers: within a world, all have the same cards and the same seed.
+    The moves are compared with common random numbers: within a world, all have the same cards and the same seed. The
+    worlds follow any `belief`, which is log odds as `Views.resample` takes them.
     """
     actions = [game.action_of(move) for move in moves]
+    views = views_at(game)
     wins = []
     for first in range(0, worlds, _WORLDS_AT_ONCE):
         size = min(_WORLDS_AT_ONCE, worlds - first)
         seeds = np.random.default_rng([seed, first]).integers(2**62, size=size + 1)  # The last one deals the worlds.
-        sampled = GameBatch([game]).take([0] * size).resample(game.seat, seeds[-1])
+        sampled = views.resample(size, seeds[-1], belief=belief)
         world_of_rollout = np.arange(size).repeat(len(moves))
         rollouts = sampled.take(world_of_rollout)
         rollouts.step(np.tile(actions, size))
@@ -56,7 +60,8 @@ def wins_by_move(game: Game, moves: Sequence[str], worlds: int, seed: int) -> ND
 
 def _cost(number: int, game: Game, move: str, alternatives: Sequence[str], worlds: int) -> Cost:
     """Compare a move with whichever of the alternatives wins most often."""
-    wins = wins_by_move(game, [move, *alternatives], worlds, seed=worlds)
+    belief = shipped_belief().belief(views_at(game))
+    wins = wins_by_move(game, [move, *alternatives], worlds, seed=worlds, belief=belief)
     move_wins = wins[:, 0]
     alternative_wins = wins[:, 1:]
     best = int(alternative_wins.mean(axis=0).argmax())
