@@ -6,7 +6,8 @@ from uno_agents._benchmark.tournament import tournament
 from uno_agents._evaluation.evaluate import evaluate
 from uno_agents._evaluation.playing import Results, choose, play, play_out
 from uno_agents._evaluation.statistics import Lift
-from uno_agents._exploit import Exploit, exploit
+from uno_agents._exploit.exploit import exploit
+from uno_agents._exploit.findings import Exploit
 from uno_agents._loading.agents import load, mixture
 from uno_agents._policies.text import TextAgent
 from uno_agents._policies.torch_agent import TorchAgent

@@ -111,7 +111,7 @@ def test_a_killed_solver_saves_its_policy(run, stop):
 def test_the_same_command_finishes_a_killed_exploit(run, stop, tmp_path, monkeypatch):
     pytest.importorskip("torch")
     words = "exploit casual --players 2 --steps 3000 --games 100"
-    monkeypatch.setattr("uno_agents._exploit._FOR_FULL_GAMES", {"num_envs": 50})
+    monkeypatch.setattr("uno_agents._exploit.training._FOR_FULL_GAMES", {"num_envs": 50})
     stop("uno_agents._training.trainer.Trainer.update", 2)
     assert len(run(words, 130)["validation"]) == 2
     assert "unfinished run of exploit" in run("train --resume --out runs/exploit-1", 2)["said"]

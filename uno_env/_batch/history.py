@@ -137,13 +137,13 @@ class Histories:
         tables["log_next"] = 0
         self.marks[:, _OLDEST] = _LOST
 
-    def begin(self, tables: Tables, entries: Integers) -> None:
-        """Fill every ring with these entries, for tables that share a past and have not moved. It saves replays."""
+    def begin(self, tables: Tables, entries: Integers, rows: slice = slice(0, None)) -> None:
+        """Fill some rings with these entries, for tables that share a past and have not moved. It saves replays."""
         self._grow(min(len(entries), _LARGEST_SHARED))
-        self._refill(0, entries)
-        self.rings[:] = self.rings[0]
-        self.marks[:] = self.marks[0]
-        tables["log_next"] = 0
+        self._refill(rows.start, entries)
+        self.rings[rows] = self.rings[rows.start]
+        self.marks[rows] = self.marks[rows.start]
+        tables["log_next"][rows] = 0
 
     def catch_up(self, tables: Tables, rows: Integers) -> None:
         """Empty the tables' logs into their rings. Reading does so too."""

@@ -13,7 +13,7 @@ from uno_env._batch.provenance import Copied, Moves, Origin, Resampling, RulesAr
 from uno_env._batch.recycling import Recycler
 from uno_env._checks import IllegalMoveError, InputError, brief, check_integer, check_memory
 from uno_env._encoding.context import CONTEXT_SIZE, contexts_of, write_contexts
-from uno_env._encoding.layout import OBSERVATION_SIZE
+from uno_env._encoding.layout import NUM_PLAYERS, OBSERVATION_SIZE, TARGET_HUNDREDS, TARGET_UNITS
 from uno_env._encoding.rewards import WIN
 from uno_env._engine import deductions
 from uno_env._engine.actions import NUM_ACTIONS
@@ -220,6 +220,11 @@ class TableBatch:
     def deal(self, rows: Integers, seeds: Integers) -> None:
         """Start a new game at each of these tables, from its seed."""
         kernels.deal_rows(self.tables, self.pending, self.potential, rows, seeds)
+
+    def end_with_this_round(self) -> None:
+        """Turn every game into a single round, for playouts. What the seats are shown of the rules changes too."""
+        self.tables["target_score"] = self.tables["rounds"] = 0
+        self.tables["shown_rules"][:, [TARGET_HUNDREDS - NUM_PLAYERS, TARGET_UNITS - NUM_PLAYERS]] = 0
 
     def adopt(self, game: Game) -> None:
         """Have the only table go on from a game."""

@@ -22,7 +22,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from uno_env._batch.games import GameBatch, games_in, resampling_of
+from uno_env._batch.games import GameBatch, batch_of, games_in, resampling_of
 from uno_env._batch.provenance import Origin, RulesArray, game_from
 from uno_env._batch.tables import TableBatch, as_actions, check_tables
 from uno_env._checks import InputError, brief, check_flag, check_indices, check_integer, check_position_in
@@ -297,6 +297,19 @@ def _odds_from(belief: Any, size: int) -> DoubleRows:
     bounded = log_odds.astype(np.float64, order="C").clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS)
     odds: DoubleRows = np.exp(bounded).reshape(size, MAX_PLAYERS * NUM_KINDS)
     return odds
+
+
+def share_events(views: Views, worlds: GameBatch) -> None:
+    """Give the new worlds of `views.resample` their views' events, which is far quicker than replaying each world.
+
+    They then lack the events that would show the other seats their new hands, which no built-in agent reads.
+    """
+    batch = batch_of(worlds)
+    known = views._known
+    copies = len(worlds) // len(views)
+    for number, (start, stop) in enumerate(known.spans):
+        rows = slice(number * copies, (number + 1) * copies)
+        batch.keep_events().begin(batch.tables, known.entries[start:stop], rows)
 
 
 def views_at(game: Game) -> Views:

@@ -9,18 +9,19 @@ from typing import Any
 from uno_agents._loading.names import names_an_object, object_named, split_settings
 from uno_agents._policies import tabular
 from uno_agents._policies.archives import format_of
+from uno_agents._policies.belief import network as belief_network
 from uno_agents._policies.coded import CodedAgent, CodedPolicy
 from uno_agents._policies.mixture import MixtureAgent, MixturePolicy
 from uno_agents._policies.model_agent import ModelAgent
 from uno_agents._policies.network.model import Model
 from uno_agents._policies.onnx_agent import load_onnx
-from uno_agents._policies.scripted import ScriptedAgent, ScriptedPolicy
+from uno_agents._policies.scripted import ScriptedAgent
 from uno_agents._policies.seeding import globals_seeded
 from uno_agents._policies.torch_agent import weights_file
-from uno_agents._search.agent import SearchAgent, SearchPolicy
+from uno_agents._search.agent import DEFAULT_BUDGET, Believer, CardCounting, SearchAgent, SearchPolicy
 from uno_env import InputError
 from uno_env._checks import brief, check_known, check_seed, needs_extra, plain_name, unknown
-from uno_env._files import PathLike, check_path
+from uno_env._files import check_path
 from uno_env._seats.adapter import Agent, AgentLike, adapt, is_agent
 from uno_env._seats.policy import Policy
 from uno_env._seats.weighted import check_weights
@@ -42,7 +43,7 @@ BUILT_IN = {
     "ppo-1": "A network that was trained among scripted players. It hoards cards in a duel.",
     "ppo-2": "A network with a memory, trained from ppo-1 and mostly among scripted players.",
     "ppo-3": "The champion: networks for duels, for teams and for other tables, trained mostly in self-play.",
-    "search": "Improves on ppo by playing out its likely moves in sampled deals.",
+    "search": "Improves on ppo by playing out every move in deals that are sampled from a learned belief.",
     "duellists": "Draws heuristic or ppo-3 for each game. Hoarding cards beats the one and loses to the other.",
     "duellists-held-out": "Draws counter or ppo-2 for each game.",
     "partners": "Draws one of four copies of ppo-3 for each game, each with its own code for its signals.",
@@ -120,25 +121,43 @@ def _model_agent(name: Any, seed: int, **options: Any) -> Agent:
     return agent
 
 
-def _search_prior(name: PathLike, seed: int) -> Policy:
-    """Return `heuristic`, or the greedy policy of a model that has a critic."""
-    if isinstance(name, str) and plain_name(name) == "heuristic":
-        return ScriptedPolicy("heuristic")
-    policy = adapt(_model_agent(name, seed, sample=False))
-    if not policy.has_value:
-        raise InputError(f"search cannot use {name}, which gives no values. Give another prior.")
-    return policy
+def _believer(given: Any) -> Believer:
+    """Return what gives a search its log odds: an object with `belief(views)`, or a name for one."""
+    believer = given
+    if isinstance(given, str) and plain_name(given) == "counting":
+        return CardCounting()
+    if isinstance(given, str | os.PathLike):
+        source, options = split_settings(os.fspath(given))
+        if names_an_object(source):
+            believer = object_named(source, "belief")
+            if isinstance(believer, type) or not hasattr(believer, "belief"):
+                believer = _call_factory(believer, source, 0, options) if callable(believer) else believer
+        elif format_of(check_path(source)) == belief_network.FORMAT:
+            return belief_network.BeliefModel.load(source)
+        else:
+            believer = load(given)
+    if isinstance(believer, type) or not callable(getattr(believer, "belief", None)):
+        raise InputError(
+            f"belief must be 'counting', 'ppo' or an object with a method belief(views), not {brief(given)}."
+        )
+    found: Believer = believer
+    return found
 
 
-def _search_agent(seed: int, budget: int = 256, prior: PathLike = "ppo", opponents: AgentLike | None = None) -> Agent:
-    prior_policy = _search_prior(prior, seed)
+def _search_agent(
+    seed: int, budget: int = DEFAULT_BUDGET, prior: Any = "ppo", opponents: AgentLike | None = None, belief: Any = None
+) -> Agent:
+    prior_policy = policy_of(prior)
     opponent_policy = prior_policy if opponents is None else policy_of(opponents)
-    return SearchAgent(SearchPolicy(prior_policy, opponent_policy, budget, seed))
+    if belief is None:
+        prior_agent = prior_policy.agent if isinstance(prior, str | os.PathLike) else prior
+        belief = prior_agent if hasattr(prior_agent, "belief") else belief_network.shipped_belief()
+    return SearchAgent(SearchPolicy(prior_policy, opponent_policy, _believer(belief), budget, seed))
 
 
 def _built_in_agent(name: str, seed: int, options: dict[str, Any]) -> Agent:
     if name == "search":
-        _check_settings(name, options, ["budget", "prior", "opponents"])
+        _check_settings(name, options, ["budget", "prior", "opponents", "belief"])
         return _search_agent(seed, **options)
     if name in SHIPPED:
         _check_settings(name, options, ["sample", "code"])
@@ -209,7 +228,7 @@ def load(name: Any, seed: int | None = 0, **options: Any) -> Any:
         seed: For the agent's random numbers. A class or function is given it if it takes a `seed`.
         **options: `sample` says whether a model draws from its policy; by default a file plays as the agent that
             was saved. A model's `code`, such as "yrbg", is what it signals for red, yellow, green and blue.
-            "search" has `budget`, `prior` and `opponents`.
+            "search" has `budget`, `prior`, `opponents` and `belief`.
             A Stable-Baselines3 model that was trained under `VecNormalize` needs that object or its file as
             `statistics`. A class or function is given all of them.
 

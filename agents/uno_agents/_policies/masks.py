@@ -27,6 +27,11 @@ def masked_softmax(logits: Any, masks: Masks) -> Any:
     return weights / np.maximum(weights.sum(axis=1, keepdims=True), 1)
 
 
+def likeliest(probabilities: Any, masks: Masks) -> Integers:
+    """Each row's most probable legal action."""
+    return np.asarray(np.where(masks, probabilities, -1).argmax(axis=1))
+
+
 def one_hot(actions: Integers) -> DoubleRows:
     return np.eye(NUM_ACTIONS)[actions]
 

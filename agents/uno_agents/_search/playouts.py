@@ -1,5 +1,6 @@
 """Playing the rest of every game in a `GameBatch`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,11 @@ from uno_agents._policies.compiled import CompiledDriver
 from uno_env import GameBatch
 from uno_env._batch.games import batch_of
 from uno_env._batch.kernels import NO_AGENT
+from uno_env._batch.tables import TableBatch
 from uno_env._checks import check_indices, check_seed
 from uno_env._engine.actions import MAX_PLAYERS
 from uno_env._engine.rng import game_seeds
-from uno_env._jit.decorators import Integers
+from uno_env._jit.decorators import IntegerRows, Integers
 from uno_env._seats.partners import Partners
 from uno_env._seats.policy import Policy
 
@@ -29,20 +31,26 @@ def play_on(games: GameBatch, policy: Policy, seed: Any = 0, until: Any = None) 
         stopping_seats = check_indices("until", until, batch.num_players)
         lineups[batch.rows, stopping_seats] = NO_AGENT
 
+    driver_for(batch, [policy], lineups, seed).run(batch.rows)
+    return games.winner
+
+
+def driver_for(batch: TableBatch, policies: Sequence[Policy], lineups: IntegerRows, seed: Any) -> CompiledDriver:
+    """Return a driver that goes on with these games. `seed` is one for all games or one for each."""
     # A game's random numbers come from a base seed and its number. Games that are given equal seeds share them.
     if np.ndim(seed):
         base_seed = 0
-        game_numbers = check_indices("seed", seed, np.full(len(games), 2**63 - 1))
+        game_numbers = check_indices("seed", seed, np.full(batch.size, 2**63 - 1))
     else:
         base_seed = check_seed(seed)
         game_numbers = batch.rows
 
-    driver = CompiledDriver(batch, [policy], Partners(copies_objects=True, seed=base_seed))
+    driver = CompiledDriver(batch, policies, Partners(copies_objects=True, seed=base_seed))
     driver.new_games(batch.rows, lineups)
     driver.rng[:] = game_seeds(base_seed, np.full_like(game_numbers, _PLAYOUT_STREAM), game_numbers)
     if not driver.in_python:
         batch.tables["deducing"] = False
-    elif len(games):
-        policy.reseed(int(driver.rng[0]) % 2**63)
-    driver.run(batch.rows)
-    return games.winner
+    elif batch.size:
+        for policy in driver.in_python.values():
+            policy.reseed(int(driver.rng[0]) % 2**63)
+    return driver

@@ -1,4 +1,4 @@
-"""Loading agents, model files, the network and the searcher."""
+"""Loading agents, model files and the network."""
 
 import hashlib
 import json
@@ -10,19 +10,16 @@ import numpy as np
 import pytest
 
 import uno_agents
-from support.games import FILLER, FIXTURES, ROOT, arrays_at, moments, play, position, views_of
-from uno_agents._loading.agents import load_model, policy_of
+from support.games import FILLER, FIXTURES, ROOT, arrays_at, moments, position, views_of
+from uno_agents._loading.agents import load_model
 from uno_agents._policies.network import survey, table_inputs
 from uno_agents._policies.network.forward import network_action
 from uno_agents._policies.network.kernels import new_scratch
 from uno_agents._policies.network.memory import write_memory
-from uno_agents._search.agent import SearchPolicy
-from uno_agents._search.worlds import likely_worlds, log_likelihoods
-from uno_env import Game, GameBatch, InputError, Rules, encoding
+from uno_env import Game, InputError, Rules, encoding
 from uno_env._encoding import layout
 from uno_env._engine.actions import ANY_COLOR
 from uno_env._engine.rng import advance
-from uno_env._seats.adapter import adapt
 
 
 def decisions():
@@ -193,91 +190,6 @@ def test_a_stock_zip_model_loads(tmp_path):
     MaskablePPO("MlpPolicy", gymnasium.make("UnoParty-v0"), seed=0).save(tmp_path / "stock.zip")
     observations, masks = decisions()
     assert masks[np.arange(len(masks)), uno_agents.load(tmp_path / "stock.zip").act(observations, masks)].all()
-
-
-@pytest.mark.parametrize("prior", ["ppo", "heuristic"])
-def test_search_is_legal_and_blind_to_what_its_seat_cannot_know(prior):
-    for number, game in enumerate(moments(2)):
-        if game.seat is not None:
-            before, other = game.position(), game.resample(game.seat, number)
-            moves = [
-                uno_agents.choose(uno_agents.load("search", 3, budget=48, prior=prior), one) for one in (game, other)
-            ]
-            assert moves[0] == moves[1] and moves[0] in game.legal_moves()
-            assert game.position() == before
-
-
-def test_search_leaves_its_prior_on_clear_evidence():
-    """The opponent's last card is probably blue, which is the colour that `heuristic` names."""
-    game = position(["wild blue-1 blue-2", "blue-9"], draw_pile=["blue-8"] * 8 + ["green-2"] * 2)
-    play(game, "wild")
-    assert uno_agents.choose(uno_agents.load("heuristic"), game) == "color:blue"
-    assert uno_agents.choose(uno_agents.load("search", prior="heuristic", budget=2000), game) != "color:blue"
-    assert uno_agents.choose(uno_agents.load("search", prior="heuristic", budget=1), game) == "color:blue"
-
-
-def test_search_refuses_bad_settings_and_plays_in_the_arena():
-    for options, message in [({"budget": 0}, "budget"), ({"budjet": 5}, "Did you mean 'budget'")]:
-        with pytest.raises(InputError, match=message):
-            uno_agents.load("search", **options)
-    lift = uno_agents.evaluate(uno_agents.load("search", budget=16), "random", Rules("classic", num_players=2), 40, 0)
-    assert lift.wins >= 36
-
-
-def test_weighted_worlds_follow_what_a_draw_says_of_a_hand():
-    game = position(
-        ["blue-1 blue-2 green-3 green-4 yellow-6", "red-1 red-2 wild"],
-        top="red-5",
-        draw_pile=["green-9", "green-8", "yellow-8", "red-7"] * 3 + ["green-9"],
-    )
-    play(game, "draw", "pass")
-
-    class Counter:
-        def decide(self, views):
-            def share_with_a_red(worlds):
-                return np.mean(encoding.split(worlds.observe(0)[0])["hand"][:, :14].any(axis=1))
-
-            assert (
-                share_with_a_red(likely_worlds(views, 500, 0, policy_of("casual")))
-                < share_with_a_red(views.resample(500)) / 2
-            )
-            assert log_likelihoods(views, GameBatch([game])) == [0]
-            return ["wild"]
-
-    assert uno_agents.choose(Counter(), game) == "wild"
-
-
-def test_the_fingers_in_a_searchs_worlds_are_those_that_its_opponents_would_point():
-    game = position([["red-point-taken", *FILLER], FILLER, ["blue-1"], FILLER])
-    play(game, "red-point-taken", "seat:1", "seat:3", "seat:0")
-
-    class Pointer:
-        def decide(self, views):
-            for world in likely_worlds(views, 20, 0, policy_of("heuristic")):
-                assert (world.seat, *(world.position()["answers"][seat] for seat in (0, 1))) == (3, "seat:2", "seat:2")
-            return ["seat:0"]
-
-    assert uno_agents.choose(Pointer(), game) == "seat:0"
-
-
-def test_search_judges_a_move_by_the_critic_at_its_third_choice_from_now():
-    """From seven cards it plays one or draws one. Then it draws and passes in turn, so its hand counts its choices."""
-    deck = dict.fromkeys(Rules("classic").cards(), 0) | {"red-1": 200}
-    game = Game(Rules("classic", num_players=2, deck=deck), 0)
-    judged = []
-
-    class Drawer:
-        def act(self, observations, masks):
-            return np.where(masks[:, game.action_of("draw")], game.action_of("draw"), game.action_of("pass"))
-
-        def assess(self, observations, masks):
-            if not masks.any():
-                judged.extend(encoding.split(observations)["hand"].sum(axis=1).tolist())
-            return masks / 2, np.zeros(len(masks))
-
-    prior = adapt(Drawer())
-    uno_agents.choose(SearchPolicy(prior, prior, budget=2, seed=0), game)
-    assert sorted(judged) == [7, 9]
 
 
 def test_a_new_phase_would_not_move_the_networks_inputs():

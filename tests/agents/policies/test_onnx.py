@@ -85,8 +85,7 @@ def by_hand(path, name="observation", rows="n", actions=89, values=False, weight
 def test_another_librarys_file_goes_wherever_a_model_goes(tmp_path):
     path, bare = by_hand(tmp_path / "jax.onnx", values=True), by_hand(tmp_path / "bare.onnx")
     assert uno_agents.evaluate(f"search,budget=8,prior={path}", bare, RULES.replace(max_turns=12), 3).games == 3
-    with pytest.raises(InputError, match="no values"):
-        uno_agents.load("search", prior=bare)
+    assert uno_agents.evaluate(f"search,budget=8,prior={bare}", path, RULES.replace(max_turns=12), 3).games == 3
     uno_agents.train(rules=RULES, opponents={path: 1}, steps=64, num_envs=8, rollout=8)
     results = uno_agents.play([path, "casual", bare], RULES, 6, seed=0)
     assert np.array_equal(results.rewards, uno_agents.play([path, "casual", bare], RULES, 6, seed=0).rewards)

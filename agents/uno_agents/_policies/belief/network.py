@@ -86,7 +86,8 @@ def log_odds_of(weights: Mapping[str, Any], inputs: BeliefInputs, xp: Any) -> An
     faces = layer("card_face", face_votes) + types[:, TYPE_OF_FACE]
     colored = (colors[:, :NUM_COLORS, None] + faces[:, None, :NUM_FACES]).reshape(-1, WILD, _CARD_WIDTH)
     wilds = colors[:, NUM_COLORS:] + faces[:, NUM_FACES:FACES]
-    return layer("log_odds", relu(xp.concatenate([colored, wilds], axis=1)))[:, :, 0]
+    log_odds = layer("log_odds", relu(xp.concatenate([colored, wilds], axis=1)))[:, :, 0]
+    return log_odds - log_odds.mean(1)[:, None]  # A hand's size is known, so only the differences matter.
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
