@@ -21,13 +21,13 @@ from uno_env._envs.spaces import Spaces
 from uno_env._game.history import check_history
 from uno_env._game.position import position_of
 from uno_env._game.rules import Rules, check_rules
+from uno_env._jit.cores import MAX_THREADS
 from uno_env._jit.decorators import IntegerRows
 from uno_env._jit.devices import CPU, Device
 from uno_env._jit.intrinsics import unsigned
 from uno_env._seats.views import Known, Views
 from uno_env._seats.weighted import WeightedOpponents
 
-MAX_THREADS = 256
 _DTYPES = (np.uint8, np.int8, np.int64, np.float64, np.bool_, np.bool_)  # Of the arrays in a `BatchStep`.
 
 

@@ -4,24 +4,18 @@ Rows must not depend on each other, so the results are the same however they are
 needs scratch space, it takes row `start` of an array that has one for every row.
 """
 
-import functools
 import itertools
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from uno_env._jit.cores import helpers
+
 Kernel = Callable[..., None]
 _DLPACK_CUDA = (2, 13)  # A GPU's own memory, and managed memory.
-
-
-@functools.cache
-def _helpers(process: int, count: int) -> ThreadPoolExecutor:
-    """Kept by process, because a forked child inherits a pool without its threads."""
-    return ThreadPoolExecutor(count, "uno-env")
 
 
 class Device:
@@ -52,7 +46,7 @@ class Device:
         if self._threads == 1:
             return kernel(0, size, *arguments)
         first_span, *others = itertools.pairwise(size * part // self._threads for part in range(self._threads + 1))
-        running = [_helpers(os.getpid(), len(others)).submit(kernel, *span, *arguments) for span in others]
+        running = [helpers(os.getpid(), len(others)).submit(kernel, *span, *arguments) for span in others]
         kernel(*first_span, *arguments)
         for other in running:
             other.result()

@@ -5,7 +5,6 @@ import dataclasses
 import functools
 import itertools
 import json
-import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -36,7 +35,6 @@ DEFAULT_SCORED = 800
 MAX_GAMES = 10**9
 DEFAULT_RECORDS = 10
 SCORED_AT_ONCE = 64
-_MAX_THREADS = 8
 
 
 def _team_positions(rules: Rules, team: Any, partner: AgentLike | None) -> range:
@@ -109,8 +107,7 @@ class _Measurement(Job[range, Tally]):
         return len(shard)
 
     def play(self, shard: range) -> Tally:
-        threads = min(os.cpu_count() or 1, _MAX_THREADS)
-        return tally_of(self._lineup, shard, self._playouts, threads, self._play_games)
+        return tally_of(self._lineup, shard, self._playouts, self._play_games)
 
     def add(self, shard: range, result: Tally) -> None:
         self._total = result if self._total is None else self._total + result

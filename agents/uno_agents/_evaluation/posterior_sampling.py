@@ -22,7 +22,7 @@ import math
 
 import numpy as np
 
-from uno_agents._policies.compiled_play import action_probability, history_in, new_workspace
+from uno_agents._policies.compiled_play import action_probability, history_in, workspace
 from uno_env import Game
 from uno_env._encoding.events import NO_WRAP, add_entries, extend_key, write_rows
 from uno_env._engine.actions import MAX_PLAYERS, allows
@@ -72,7 +72,7 @@ def posterior_worlds(game: Game, reference: CompiledForm, pairs: int, rng: int) 
     actions = np.array(actions_of(game), np.uint8)
     trace = np.empty(len(actions) + 1, np.int64)
     entries = np.empty(LOG_SIZE * len(trace), np.int64)
-    recent, inputs, scratch = new_workspace()
+    recent, inputs, scratch = workspace()
     _run_chain(
         chain,
         signed(game.seed),

@@ -1,7 +1,6 @@
 """Playing one shard of a line-up's games, and summing them up by wins or by playout scoring."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -11,20 +10,21 @@ from uno_agents._evaluation.statistics import Tally
 from uno_agents._policies.text import usage_of, usage_since
 from uno_env._batch.tables import TableBatch
 from uno_env._engine.table import NOBODY
+from uno_env._jit.cores import map_on_cores
 from uno_env._jit.decorators import Doubles
 
 PlayGames = Callable[[Lineup, range], TableBatch]
 _REFERENCE = 1  # In a line-up for playout scoring, the number of the reference policy.
 
 
-def tally_of(lineup: Lineup, numbers: range, playouts: int, threads: int = 1, play: PlayGames = Lineup.play) -> Tally:
+def tally_of(lineup: Lineup, numbers: range, playouts: int, play: PlayGames = Lineup.play) -> Tally:
     """Play these games and return their tally.
 
     With `playouts`, the first policy's team is also given playout scores, with the second policy as the reference.
     """
     usage_before = [usage_of(policy) for policy in lineup.policies]
     played = play(lineup, numbers)
-    scores = _playout_scores(lineup, numbers, played, playouts, threads) if playouts else None
+    scores = _playout_scores(lineup, numbers, played, playouts) if playouts else None
 
     # A team's win goes to the policy in the team's first position.
     winning_positions = lineup.winners(played, numbers)
@@ -36,7 +36,7 @@ def tally_of(lineup: Lineup, numbers: range, playouts: int, threads: int = 1, pl
     return Tally.of(winners, len(lineup.policies), scores, usage, laps)
 
 
-def _playout_scores(lineup: Lineup, numbers: range, played: TableBatch, playouts: int, threads: int) -> Doubles:
+def _playout_scores(lineup: Lineup, numbers: range, played: TableBatch, playouts: int) -> Doubles:
     """Return each game's score for the seats that the reference policy did not have."""
     seated = lineup.seated(numbers).tolist()
     reference = lineup.policies[_REFERENCE]
@@ -45,5 +45,4 @@ def _playout_scores(lineup: Lineup, numbers: range, played: TableBatch, playouts
         scored = {seat: lineup.policies[number] for seat, number in enumerate(seated[row]) if number != _REFERENCE}
         return score_of(played.game(row), scored, reference, playouts)
 
-    with ThreadPoolExecutor(threads) as pool:
-        return np.array(list(pool.map(score, range(played.size))))
+    return np.array(map_on_cores(score, range(played.size)))

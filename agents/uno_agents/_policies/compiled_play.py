@@ -5,6 +5,7 @@ A policy is a `style` and its `weights`, which are empty unless the style is NET
 """
 
 import math
+import threading
 
 import numpy as np
 
@@ -49,9 +50,15 @@ CHOICES_PER_CALL = 256
 """The most choices that `play_tables` makes at one table, so that the batch's log of answers has room for them."""
 
 
-def new_workspace() -> tuple[Integers, Bytes, FloatRows]:
-    """The arrays `recent`, `inputs` and `scratch`."""
-    return np.zeros(MAX_TALLIED_EVENTS, np.int64), *new_scratch()
+_this_thread = threading.local()
+
+
+def workspace() -> tuple[Integers, Bytes, FloatRows]:
+    """This thread's arrays `recent`, `inputs` and `scratch`."""
+    if not hasattr(_this_thread, "arrays"):
+        _this_thread.arrays = (np.zeros(MAX_TALLIED_EVENTS, np.int64), *new_scratch())
+    arrays: tuple[Integers, Bytes, FloatRows] = _this_thread.arrays
+    return arrays
 
 
 @inline

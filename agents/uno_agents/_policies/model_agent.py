@@ -11,7 +11,7 @@ from uno_agents._policies.belief.network import shipped_belief
 from uno_agents._policies.compiled import OpponentsDriver
 from uno_agents._policies.compiled_play import NETWORK
 from uno_agents._policies.masks import masked_softmax, one_hot
-from uno_agents._policies.network.batch_inputs import parts_of_rows
+from uno_agents._policies.network.batch_inputs import LEAST_ROWS_PER_THREAD, parts_of_rows
 from uno_agents._policies.network.kernels import act_rows, assess_rows, new_scratch
 from uno_agents._policies.network.model import Model
 from uno_agents._policies.network.table_inputs import ALL_INPUTS
@@ -19,9 +19,10 @@ from uno_agents._policies.seeding import first_rng
 from uno_env._checks import InputError, brief, check_flag, needs_extra
 from uno_env._engine.rng import advanced
 from uno_env._files import PathLike, check_path
+from uno_env._jit.cores import map_parts
 from uno_env._jit.decorators import ByteRows, Bytes, DoubleRows, FloatRows, Floats, IntegerRows, Integers, Masks
 from uno_env._seats.adapter import adapt
-from uno_env._seats.inputs import Inputs, Seen
+from uno_env._seats.inputs import Inputs, Seen, take_rows
 from uno_env._seats.policy import CompiledForm, Policy
 from uno_env._seats.views import Views
 
@@ -48,7 +49,11 @@ class ModelPolicy(Policy):
 
     def act(self, seen: Seen) -> Integers:
         actions = np.empty(len(seen["action_mask"]), np.int64)
-        act_rows(*self._kernel_arguments(seen), self._rng, actions)
+
+        def act_for(part: slice) -> None:
+            act_rows(*self._kernel_arguments(seen, part), advanced(self._rng, part.start), actions[part])
+
+        map_parts(act_for, len(actions), LEAST_ROWS_PER_THREAD)
         self._rng = advanced(self._rng, len(actions))
         return actions
 
@@ -66,13 +71,20 @@ class ModelPolicy(Policy):
         masks = seen["action_mask"]
         logits = np.empty(masks.shape, np.float32)
         values = np.empty(len(masks), np.float32)
-        assess_rows(*self._kernel_arguments(seen), logits, values)
+
+        def assess_for(part: slice) -> None:
+            assess_rows(*self._kernel_arguments(seen, part), logits[part], values[part])
+
+        map_parts(assess_for, len(masks), LEAST_ROWS_PER_THREAD)
         return logits, values
 
-    def _kernel_arguments(self, seen: Seen) -> tuple[ByteRows, ByteRows, IntegerRows, Masks, Floats, Bytes, FloatRows]:
-        """The arguments that both kernels start with."""
+    def _kernel_arguments(
+        self, seen: Seen, part: slice
+    ) -> tuple[ByteRows, ByteRows, IntegerRows, Masks, Floats, Bytes, FloatRows]:
+        """The arguments that both kernels start with, for some of the rows."""
         if self.model.needs_events and "events" not in seen:
             raise self._inputs.missing("events")
+        seen = take_rows(seen, part)
         return *parts_of_rows(seen, self._input_set), seen["action_mask"], self.weights, *new_scratch()
 
     def digest(self) -> str:

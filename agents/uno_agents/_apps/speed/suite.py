@@ -29,6 +29,7 @@ WORKLOADS = {
     "context": Workload(
         "BatchEnv, with those and their context", functools.partial(ours.batch_with_variants, context=True)
     ),
+    "jax": Workload("JaxEnv, 1,024 tables", ours.jax_batch),
     "resample": Workload("GameBatch.resample, in games", ours.resampling),
     "fill": Workload("filling its output arrays", ours.fill_outputs),
     "aec": Workload("AEC loop", interfaces.aec),
@@ -43,6 +44,7 @@ WORKLOADS = {
     "vector": Workload("The vector environment among ppo-1", interfaces.vector),
     "rlcard_dqn": Workload("RLCard's UNO among its DQN agents", functools.partial(peers.rlcard_seat, among="dqn")),
     "playouts": Workload("Compiled playouts", ours.playouts),
+    "ppo": Workload("Games among ppo, in choices", ours.network_playouts),
     "crazy_eights": Workload("OpenSpiel's Crazy Eights", peers.crazy_eights),
     "one_thread": Workload("the same on one thread", functools.partial(interfaces.batch, tables=_LARGE)),
     "two_threads": Workload(
@@ -69,6 +71,7 @@ _SLOW = (
     "mlp_alone",
     "mlp_two",
     "stock_ppo",
+    "jax",
     "pgx_leduc",
     "pgx_sparrow",
     "gpu_train",
@@ -79,12 +82,16 @@ COMPARISONS = (
     ("batch", "rlcard"),
     ("batch", "pgx_leduc"),
     ("batch", "pgx_sparrow"),
+    ("jax", "pgx_leduc"),
+    ("jax", "pgx_sparrow"),
+    ("jax", "batch"),
     ("batch", "fill"),
     ("events", "batch"),
     ("variants", "batch"),
     ("context", "batch"),
     ("batch", "resample"),
     ("playouts", "crazy_eights"),
+    ("ppo", "rlcard"),
     ("aec", "rlcard"),
     ("aec", "idle_aec"),
     ("gymnasium", "rlcard_seat"),
@@ -125,7 +132,7 @@ def speed(
     Args:
         rules: A `Rules` object, or None for the defaults.
         only: Just these workloads, such as "batch" and "rlcard".
-        full: Also measure training and Pgx, which takes minutes.
+        full: Also measure training, JAX and Pgx, which takes minutes.
         repeats: The result is their median.
         seconds: For each workload in a repeat.
     """

@@ -16,9 +16,15 @@ from uno_agents._evaluation.runner import RETRIES, Pool
 from uno_agents._evaluation.statistics import Tally
 from uno_env import InputError
 from uno_env._checks import brief, needs_extra
+from uno_env._jit.cores import LIMIT_VARIABLE, usable_cores
 
 MAX_WORKERS = 256
 _CONNECT_SECONDS = 5
+
+
+def _start_worker(cores: int) -> None:
+    os.environ[LIMIT_VARIABLE] = str(cores)
+    follow_parent()
 
 
 @contextlib.contextmanager
@@ -34,7 +40,7 @@ def local_pool(workers: int) -> Iterator[Pool | None]:
     spawning = Spawning()
 
     def new_executor() -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(workers, spawning, follow_parent)
+        return ProcessPoolExecutor(workers, spawning, _start_worker, (max(usable_cores() // workers, 1),))
 
     executor = new_executor()
 

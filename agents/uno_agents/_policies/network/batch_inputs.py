@@ -10,10 +10,13 @@ from uno_agents._policies.network.memory import ROW_SIZE, write_row
 from uno_agents._policies.network.survey import SURVEY_SIZE, take_survey
 from uno_agents._policies.network.table_inputs import ALL_INPUTS, TABLE_INPUTS, write_table_inputs
 from uno_env._engine.actions import pop_action
+from uno_env._jit.cores import map_parts
 from uno_env._jit.decorators import ByteRows, Bytes, FloatRows, Floats, IntegerRows, Integers, Masks, entry
+from uno_env._seats.inputs import take_rows
 from uno_env.encoding import CONTEXT_SIZE, EVENT_SIZE, NUM_ACTIONS
 
 FEATURE_NAMES = ("table_features", "action_features", "action_rows", "action_cells")
+LEAST_ROWS_PER_THREAD = 128
 _ROW_STEP = 512  # Actions are padded to this, as torch builds and keeps a kernel for each new matrix size.
 _NO_CONTEXT = np.zeros((1, CONTEXT_SIZE), np.uint8)  # One row stands for all.
 _SCRATCH_SIZE = SURVEY_SIZE + max(*TABLE_INPUTS, *ACTION_INPUTS)
@@ -43,6 +46,7 @@ def _write_inputs(
     tables: FloatRows,
     actions: FloatRows,
     cells: Integers,
+    first_row: int,
 ) -> None:
     """Write a row of `tables` for each decision, and a row of `actions` and a cell for each legal action."""
     survey = scratch[:SURVEY_SIZE]
@@ -60,7 +64,7 @@ def _write_inputs(
             write_action_inputs(whole_row, survey, action, inputs, actions.shape[1])
             for column in range(actions.shape[1]):
                 actions[index, column] = inputs[column]
-            cells[index] = 1 + row * NUM_ACTIONS + action
+            cells[index] = 1 + (first_row + row) * NUM_ACTIONS + action
             index += 1
 
 
@@ -77,9 +81,13 @@ def features_of(seen: dict[str, Any], inputs: int) -> dict[str, Any]:
     actions = np.empty((len(cells), ACTION_INPUTS[inputs]), np.float32)
     actions[num_legal:] = 0
 
-    observations, contexts, histories = parts_of_rows(seen, inputs)
-    whole_row = np.empty(ROW_SIZE, np.uint8)
-    scratch = np.empty(_SCRATCH_SIZE, np.float32)
-    _write_inputs(observations, contexts, histories, masks, whole_row, scratch, tables, actions, cells)
+    def write(part: slice) -> None:
+        first = np.count_nonzero(masks[: part.start])
+        whole_row = np.empty(ROW_SIZE, np.uint8)
+        scratch = np.empty(_SCRATCH_SIZE, np.float32)
+        given = parts_of_rows(take_rows(seen, part), inputs)
+        _write_inputs(*given, masks[part], whole_row, scratch, tables[part], actions[first:], cells[first:], part.start)
+
+    map_parts(write, len(masks), 2 * LEAST_ROWS_PER_THREAD)
     rows = (cells - 1).clip(0) // NUM_ACTIONS
     return dict(zip(FEATURE_NAMES, (tables, actions, rows, cells), strict=True))

@@ -1,0 +1,1 @@
+"""The batch as an operation of JAX. It needs the `jax` extra."""
