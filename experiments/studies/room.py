@@ -1,12 +1,12 @@
 """How much room each setup has above the champion: what `exploit` finds, and what seeing every hand is worth.
 
-python experiments/studies/room.py [SETUP ...]
+python experiments/studies/room.py [SETUP ...] [--only open_hands exploit search]
 
 Each setup's figures go to results/room, and leaderboard.py puts them on its page.
 """
 
+import argparse
 import json
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -20,16 +20,17 @@ from uno_env import Rules, encoding
 FOLDER = Path(__file__).resolve().parents[1] / "results" / "room"
 CHAMPION = "ppo-3"
 SEED = 11
-# The rules, and the decisions that `exploit` trains for.
+# The rules, the decisions that `exploit` trains for, and the games in which its search is measured.
 SETUPS = {
-    "classic-2": (Rules("classic", num_players=2), 10_000_000),
-    "classic-4-pairs-signals": (Rules("classic", num_players=4, teams=2, signals=True), 5_000_000),
-    "classic-4": (Rules("classic", num_players=4), 2_000_000),
-    "party-6": (Rules(num_players=6), 2_000_000),
-    "party-8": (Rules(num_players=8), 10_000_000),
-    "party-16": (Rules(num_players=16), 1_000_000),
+    "classic-2": (Rules("classic", num_players=2), 10_000_000, 600),
+    "classic-4-pairs-signals": (Rules("classic", num_players=4, teams=2, signals=True), 5_000_000, 600),
+    "classic-4": (Rules("classic", num_players=4), 2_000_000, 200),
+    "party-6": (Rules(num_players=6), 2_000_000, 180),
+    "party-8": (Rules(num_players=8), 10_000_000, 400),
+    "party-16": (Rules(num_players=16), 1_000_000, 96),
 }
 GAMES = 40_000
+PARTS = ("open_hands", "exploit", "search")
 OPEN_HANDS_TRAINING: dict[str, Any] = {
     "steps": 2_000_000,
     "start_from": CHAMPION,
@@ -75,16 +76,30 @@ def open_hands(rules: Rules) -> dict[str, Any]:
     return vars(lift) | {"steps": OPEN_HANDS_TRAINING["steps"]}
 
 
-def measure(setup: str) -> None:
-    rules, steps = SETUPS[setup]
-    found = {
-        "open_hands": open_hands(rules),
-        "exploit": uno_agents.exploit(CHAMPION, rules, steps, games=GAMES, seed=SEED).data,
-    }
+def measure(setup: str, part: str) -> None:
+    """Measure one part, and keep the others that the setup's file has."""
+    rules, steps, searched_games = SETUPS[setup]
+    if part == "open_hands":
+        found = open_hands(rules)
+    elif part == "exploit":
+        found = uno_agents.exploit(CHAMPION, rules, steps, games=GAMES, seed=SEED).data
+    else:
+        found = uno_agents.exploit(CHAMPION, rules, method="search", games=searched_games, seed=SEED).data
+    path = FOLDER / f"{setup}.json"
+    earlier = json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
     FOLDER.mkdir(exist_ok=True)
-    (FOLDER / f"{setup}.json").write_text(json.dumps(found, indent=2) + "\n", encoding="utf-8")
+    path.write_text(json.dumps(earlier | {part: found}, indent=2) + "\n", encoding="utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("setups", nargs="*", default=list(SETUPS))
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    arguments = parser.parse_args()
+    for setup in arguments.setups:
+        for part in arguments.only:
+            measure(setup, part)
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or SETUPS:
-        measure(name)
+    main()

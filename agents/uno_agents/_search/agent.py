@@ -29,9 +29,9 @@ _MOST_WORLDS = 128  # In one pass.
 _VIEWS_AT_ONCE = 16
 _LEAST_WORLDS = 4  # With fewer, a standard error means too little to leave the prior's move on.
 _ERRORS_TO_DROP = 1.0  # A move is dropped if its mean gain, plus so many standard errors, is below _LEAST_GAIN.
-_ERRORS_TO_PREFER = 1.5  # A move may replace the prior's if its mean gain is above so many standard errors.
+_ERRORS_TO_PREFER = 1.0  # A move may replace the prior's if its mean gain is above so many standard errors.
 _ERRORS_TO_SETTLE = 3.0  # A move that is so far above all that the others could gain needs no more playouts.
-_LEAST_GAIN = 0.005  # In reward. Smaller gains are mostly the critic's errors.
+_LEAST_GAIN = 0.005  # In lift. Smaller gains are mostly the critic's errors.
 
 Array = NDArray[Any]
 
@@ -48,7 +48,7 @@ class CardCounting:
 
 
 class _Gains:
-    """Running statistics, by view and action, of the gain in reward over the prior's move."""
+    """Running statistics, by view and action, of the gain in lift over the prior's move."""
 
     def __init__(self, num_views: int, num_actions: int) -> None:
         self.num_worlds = np.zeros(num_views, int)
@@ -178,7 +178,9 @@ class SearchPolicy(Policy):
         games.step(action)
 
         values = np.zeros(is_played.shape)
-        values[is_played] = playout_values(batch_of(games), seats, self._prior, self._opponents, seeds[world])
+        batch = batch_of(games)
+        lift_per_reward = batch.num_teams(batch.rows) - 1
+        values[is_played] = lift_per_reward * playout_values(batch, seats, self._prior, self._opponents, seeds[world])
         prior_values = values[np.arange(len(tried)), :, prior_moves]
         return np.asarray((values - prior_values[:, :, None]) * is_played)
 

@@ -13,8 +13,10 @@ from uno_env._engine.table import NOBODY
 from uno_env._jit.decorators import Doubles, Flags, Integers
 from uno_env._seats.policy import Policy
 
-HORIZON = 8
-"""In choices of each seat that the critic judges. After one or two, its errors are as large as the moves' gaps."""
+# A playout's length, in choices of each seat that the critic judges. After one or two, the critic's errors are as large
+# as the gaps between moves. With more teams the gaps are smaller, and a long playout's luck hides them.
+HORIZON_WITH_TWO_TEAMS = 8
+HORIZON = 4
 
 
 def playout_values(batch: TableBatch, seats: Integers, prior: Policy, opponents: Policy, seeds: Integers) -> Doubles:
@@ -36,7 +38,7 @@ def playout_values(batch: TableBatch, seats: Integers, prior: Policy, opponents:
     is_judged = is_own_team | ((num_teams == 2) & (opponents is prior))[:, None]
     is_judged &= np.arange(MAX_PLAYERS) < batch.num_players[:, None]
     driver = driver_for(batch, [prior, opponents], np.where(is_judged, NO_AGENT, lineups), seeds)
-    horizons = HORIZON * is_judged.sum(axis=1)
+    horizons = np.where(num_teams == 2, HORIZON_WITH_TWO_TEAMS, HORIZON) * is_judged.sum(axis=1)
     sums, counts = _judge(driver, prior, is_own_team, horizons)
     return np.asarray((sums + (horizons - counts) * _results(batch, seats)) / horizons)
 

@@ -6,7 +6,8 @@ import pytest
 import uno_agents
 from support.games import FILLER, FIXTURES, arrays_at, moments, play, position
 from uno_agents._loading.agents import policy_of
-from uno_agents._search.values import HORIZON, playout_values
+from uno_agents._search.values import HORIZON_WITH_TWO_TEAMS as HORIZON
+from uno_agents._search.values import playout_values
 from uno_env import BatchEnv, Game, GameBatch, InputError, Rules, encoding
 from uno_env._batch.games import batch_of
 from uno_env._seats.adapter import adapt
