@@ -38,6 +38,7 @@ nav:
       - docs/memory.md
       - docs/datasets.md
       - docs/libraries.md
+      - docs/jax.md
       - docs/training.md
       - docs/networks.md
       - docs/agents.md

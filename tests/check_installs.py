@@ -110,6 +110,14 @@ def test_versions(end, tmp_path):
     print(run(python, "-m", "pytest", "-q", *tests, folder=CLONE, **cache))
 
 
+def test_the_oldest_jax(tmp_path):
+    """The usual tests have the newest."""
+    python = install(tmp_path, "pytest", *oldest(PROJECT["optional-dependencies"]["jax"]), "--editable", CLONE)
+    cache = {name: value for name, value in os.environ.items() if name == "NUMBA_CACHE_DIR"}
+    printed = run(python, "-m", "pytest", "-q", "tests/env/test_jax.py", folder=CLONE, **cache)
+    assert "skipped" not in printed
+
+
 def test_the_oldest_extras(tmp_path):
     """torch comes from conda-forge, whose CPU build of any release is small."""
     micromamba = shutil.which("micromamba") or pytest.skip("micromamba is not on the PATH.")

@@ -53,7 +53,10 @@ def public_things():
         uno_env,
         uno_env.encoding,
         uno_agents,
-        *map(pytest.importorskip, ("uno_agents.apps", "uno_env.openspiel", "uno_agents.sb3", "uno_agents.networks")),
+        *map(
+            pytest.importorskip,
+            ("uno_agents.apps", "uno_env.jax", "uno_env.openspiel", "uno_agents.sb3", "uno_agents.networks"),
+        ),
     ]
     things = [getattr(module, name) for module in modules for name in module.__all__]
     handed = [uno_env.env(), uno_env.parallel_env(), gymnasium.make("UnoParty-v0"), gymnasium.make_vec("UnoParty-v0")]

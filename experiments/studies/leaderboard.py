@@ -18,8 +18,10 @@ ENTRANTS = {
     "standard": [*LEARNED, "heuristic", "casual"],
     "teams": [*LEARNED, "signaller", "heuristic"],
     "variants": [*LEARNED, "heuristic", "casual"],
-    "small": ["search,budget=64", *LEARNED, "counter", "heuristic", "bloc", "grudge", "bluffer", "casual", "random"],
+    "small": [*LEARNED, "counter", "heuristic", "bloc", "grudge", "bluffer", "casual", "random"],
 }
+SEARCH_FOLDER = RESULTS / "small-playouts"
+SEARCH_ENTRANTS = ["search", "ppo"]
 COLUMNS = {
     "score": "Score",
     "scripted": "Scripted",
@@ -88,49 +90,98 @@ def tournament_section(results: Data) -> list[str]:
     return parts
 
 
+def search_section(results: Data) -> list[str]:
+    board = results["leaderboard"]
+    rows = []
+    for standing in board:
+        figures = [standing["score"], *standing["tables"].values(), standing["scripted"]]
+        rows.append([standing["agent"], *map(shown, figures)])
+    return [
+        "### Search on the small suite",
+        f"```sh\nuno-party tournament {' '.join(SEARCH_ENTRANTS)} --suite small --method playouts --seed {SEED}\n```",
+        f"`search` is too slow to be rated by its wins. So this is version {results['suite']['version']} of the suite, "
+        f"which [scores each move by playouts](../docs/benchmark.md#playout-scoring) in {board[0]['games']:,} games. "
+        f"[The report](results/{SEARCH_FOLDER.name}/report.html) has more.",
+        table(["Agent", "Score", *results["tables"], "Scripted"], rows),
+        steps_between_neighbours(results),
+    ]
+
+
+def adaptation_section(results: Data) -> list[str]:
+    rows = []
+    for matchup in results["matchups"]:
+        lifts = [figure["value"] for figure in matchup["by_round"]]
+        population = matchup.get("partner") or matchup["among"][0]
+        figures = [shown(matchup["floor"]), shown(matchup), shown(matchup["ceiling"]), shown(matchup["by_round"][0])]
+        rows.append([population, matchup["agent"], *figures, f"{sum(lifts[-3:]) / 3:.3f}"])
+    return [
+        "## The adaptation suite",
+        "```sh\npython experiments/adaptation/baseline.py\n```",
+        f"This is version {results['suite']['version']} of [the suite](../docs/adaptation.md), from seed "
+        f"{results['seed']}. A published population has 4,000 games of ten rounds, and a held-out one 2,000. Each bound "
+        "has 4,000, from seed 20266. [The report](results/adaptation/report.html) has every round.",
+        table(["Population", "Agent", "Floor", "Its lift", "Ceiling", "In round 1", "In the last three"], sorted(rows)),
+    ]
+
+
 def room_section() -> list[str]:
     setups = {path.stem: read(path) for path in (RESULTS / "room").glob("*.json")}
     rows = []
-    for setup in sorted(setups, key=lambda name: -setups[name]["open_hands"]["lift"]):
-        exploit = setups[setup]["exploit"]
-        found = [shown(exploit), f"{exploit['steps'] / 1e6:.0f} million", f"{exploit['lower_bound']:.3f}"]
-        rows.append([setup, shown(setups[setup]["open_hands"]), *found])
+    for name in sorted(setups, key=lambda name: -setups[name]["open_hands"]["lift"]):
+        setup = setups[name]
+        trained = f"{shown(setup['exploit'])} ({setup['exploit']['steps'] / 1e6:.0f} million)"
+        searched = f"{shown(setup['search'])} ({setup['search']['games']:,})" if "search" in setup else "not measured"
+        bound = max(setup[method]["lower_bound"] for method in ("exploit", "search") if method in setup)
+        rows.append([name, shown(setup["open_hands"]), trained, searched, f"{bound:.3f}"])
+    heading = ["Setup", "Seeing every hand", "Training (decisions)", "Search (games)", "Exploitability is at least"]
     return [
         "## The room in each setup",
-        "The champion's lift among its own copies is 1. These two networks start from its weights, and are trained "
-        "among it in one setup. The first is shown every hand, so its gain is what the hidden cards are worth to it. "
-        "The second is the fair response that [`exploit`](../docs/benchmark.md#exploitability) finds.",
-        table(["Setup", "Seeing every hand", "`exploit`", "Its decisions", "Exploitability is at least"], rows),
-        "`python experiments/studies/room.py` measures them, each on 40,000 games from seed 11. The first network "
-        "trains for 2 million decisions. Both are lower bounds, and a lift near 1 says only that this budget found "
-        "nothing. A longer run or another method may find more.",
+        "The champion's lift among its own copies is 1. The first column is a network that starts from its weights, is "
+        "shown every hand, and is trained among it for 2 million decisions. The next two are the fair responses that "
+        "[`exploit`](../docs/benchmark.md#exploitability) finds by its two methods, and the last is the higher of their "
+        "bounds.",
+        table(heading, rows),
+        "`python experiments/studies/room.py` measures them from seed 11: the networks on 40,000 games, and the search "
+        "by playout scoring. All are lower bounds, and a lift near 1 says only that this budget found nothing. With 16 "
+        "players, so short a run has too few wins to learn from, and the network that sees every hand ends worse than "
+        "it began.",
     ]
 
 
 def page() -> str:
     standard, *others = tournaments = [read(RESULTS / suite / "results.json") for suite in ENTRANTS]
+    searched = read(SEARCH_FOLDER / "results.json")
+    adaptation = read(RESULTS / "adaptation" / "results.json")
     parts = [
         "# Leaderboard",
         "A Score is an agent's lift among copies of the champion, `ppo-3`: its share of the wins over an equal share. "
-        "So 1 is level with our best. [The benchmark](../docs/benchmark.md#reading-the-results) explains the other "
-        "columns, and ± gives the 95% interval. `search` is slow, so it plays only the small suite, with a quarter "
-        "of its default budget. `python experiments/studies/leaderboard.py` writes this page.",
-        *agents_section(tournaments),
+        "So 1 is level with our best network. [The benchmark](../docs/benchmark.md#reading-the-results) explains the "
+        "other columns, and ± gives the 95% interval. `python experiments/studies/leaderboard.py` writes this page.",
+        *agents_section([*tournaments, searched, adaptation]),
         *tournament_section(standard),
         *room_section(),
     ]
     for results in others:
         parts += tournament_section(results)
+    parts += search_section(searched) + adaptation_section(adaptation)
     return "\n\n".join(parts) + "\n"
+
+
+def play(suite: str, workers: int) -> None:
+    if suite == "search":
+        uno_agents.tournament(SEARCH_ENTRANTS, "small", None, SEED, SEARCH_FOLDER, workers, method="playouts")
+    else:
+        uno_agents.tournament(ENTRANTS[suite], suite, None, SEED, RESULTS / suite, workers)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", nargs="*", choices=ENTRANTS, default=ENTRANTS, help="keep the other suites' results")
+    suites = [*ENTRANTS, "search"]
+    parser.add_argument("--only", nargs="*", choices=suites, default=suites, help="keep the other suites' results")
     parser.add_argument("--workers", type=int, default=1)
     arguments = parser.parse_args()
     for suite in arguments.only:
-        uno_agents.tournament(ENTRANTS[suite], suite, seed=SEED, out=RESULTS / suite, workers=arguments.workers)
+        play(suite, arguments.workers)
     (HERE / "leaderboard.md").write_text(page(), encoding="utf-8")
 
 

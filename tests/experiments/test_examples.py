@@ -12,7 +12,7 @@ import pytest
 import uno_agents
 
 RUNNER = runpy.run_path(str(Path(__file__).parents[2] / "experiments/examples/run_all.py"))
-NEEDS = {"own_agent": "numpy", "with_sb3": "sb3_contrib", "with_openspiel": "pyspiel"}
+NEEDS = {"own_agent": "numpy", "with_jax": "optax", "with_sb3": "sb3_contrib", "with_openspiel": "pyspiel"}
 BEFORE = "untrained: 0.500 (95% interval 0.400 to 0.600; 100 games)\n"
 
 

@@ -3,12 +3,14 @@
 The tallies read only what is public in an event. A context of zeros stands for rules with no variant.
 """
 
+import numpy as np
+
 from uno_agents._policies.features import hand_size_at, players_in
 from uno_env._encoding import layout as at
 from uno_env._encoding.layout import MOST
 from uno_env._engine import events
 from uno_env._engine.actions import MAX_PLAYERS
-from uno_env._engine.cards import NO_COLOR, NUM_COLORS, NUM_KINDS, color_of
+from uno_env._engine.cards import NO_COLOR, NUM_KINDS, color_of, has
 from uno_env._jit.decorators import ByteRows, Bytes, IntegerRows, Integers, inline, jit
 from uno_env._jit.intrinsics import copy_bytes, widen
 from uno_env.encoding import CONTEXT_SECTIONS, CONTEXT_SIZE, OBSERVATION_SIZE
@@ -19,7 +21,7 @@ PLAYED = 0  # One for each colour and one for wilds.
     DRAWS,  # On its turn.
     PENALTIES,
     RUN,  # Cards played since it last drew.
-    FRESH,  # Cards drawn since it last played.
+    FRESH,  # Cards drawn since it last played. It must follow RUN.
     FINGERS,
     AT_LEADER,  # Those of its fingers that were at a smallest hand.
     AT_OBSERVER,
@@ -29,6 +31,18 @@ PLAYED = 0  # One for each colour and one for wilds.
     _SIZE,  # Its hand's size at the event being read.
     _WIDTH,
 ) = range(NO_COLOR + 1, NO_COLOR + 13)
+
+# By an event's kind plus one, the tally that counts it. A kind that none counts adds 0 to the size.
+_TALLY_OF_KIND = np.full(256, _SIZE, np.uint8)
+for _tally, _kinds in {
+    PLAYED: (events.PLAY, events.SPEED_PLAY, events.PILE_ADD),
+    DRAWS: (events.DRAW,),
+    PENALTIES: (events.FORCED_DRAW, events.PILE_TAKE),
+    FINGERS: (events.POINT,),
+    CHALLENGES: (events.CHALLENGE,),
+    BLUFFS: (events.GUILTY,),
+}.items():
+    _TALLY_OF_KIND[np.add(_kinds, 1)] = _tally
 
 # Where each part of a row starts.
 CONTEXT = OBSERVATION_SIZE
@@ -57,37 +71,20 @@ def _add(row: Bytes, place: int, tally: int, amount: int) -> None:
     row[_TALLIES + place * _WIDTH + tally] = min(max(recalled(row, place, tally) + amount, 0), MOST)
 
 
-@jit
-def _was_leader(row: Bytes, pointer: int, target: int) -> bool:
-    """Return whether the target had a smallest hand, the pointer's aside, at the event being read."""
-    for place in range(players_in(row)):
-        if place != pointer and recalled(row, place, _SIZE) < recalled(row, target, _SIZE):
-            return False
-    return True
+@inline
+def _tally_finger(row: Bytes, players: int, pointer: int, target: int) -> None:
+    smallest = MOST  # Of the hands at the event being read, the pointer's aside.
+    for place in range(players):
+        smallest = min(smallest, MOST if place == pointer else recalled(row, place, _SIZE))
+    _add(row, pointer, AT_LEADER, recalled(row, target, _SIZE) <= smallest)
+    _add(row, pointer, AT_OBSERVER, target == 0)
+    _add(row, target, POINTED_AT, 1)
 
 
-@jit
-def _tally_event(row: Bytes, kind: int, place: int, other: int, card: int, cards: int) -> None:
-    """Add one event to the tallies. Events come newest first, so its change of a hand's size is undone."""
-    if kind == events.PLAY or kind == events.SPEED_PLAY or kind == events.PILE_ADD:
-        _add(row, place, PLAYED + color_of(card), 1)
-        drawn_since = recalled(row, place, DRAWS) + recalled(row, place, PENALTIES)
-        _add(row, place, RUN, drawn_since == 0)
-        _add(row, place, _SIZE, 1)
-    elif kind == events.DRAW or kind == events.FORCED_DRAW or kind == events.PILE_TAKE:
-        played = 0
-        for color in range(NUM_COLORS + 1):
-            played += recalled(row, place, PLAYED + color)
-        _add(row, place, DRAWS if kind == events.DRAW else PENALTIES, cards)
-        _add(row, place, FRESH, 0 if played else cards)
-        _add(row, place, _SIZE, -cards)
-    elif kind == events.POINT:
-        _add(row, place, FINGERS, 1)
-        _add(row, place, AT_LEADER, _was_leader(row, place, other))
-        _add(row, place, AT_OBSERVER, other == 0)
-        _add(row, other, POINTED_AT, 1)
-    elif kind == events.CHALLENGE or kind == events.GUILTY:
-        _add(row, place, CHALLENGES if kind == events.CHALLENGE else BLUFFS, 1)
+@inline
+def _place_of(seat: int, players: int, is_clockwise: bool) -> int:
+    """Events count seats clockwise, and an observation counts them in the direction of play."""
+    return seat if is_clockwise or seat == 0 else players - seat
 
 
 @jit
@@ -96,6 +93,9 @@ def write_memory(history: Integers, row: Bytes) -> None:
 
     `history` has a row of `Game.events` in each integer. With no events, or only rows of zeros, it remembers nothing.
     Under the rule `rounds` it tallies only this round's, so that a network plays each round as it would a single one.
+
+    Events are read newest first, so their changes of a hand's size are undone. The processor cannot predict their
+    kinds, so each goes through the same steps, with amounts of 0 where they do not apply.
     """
     players = players_in(row)
     row[_REMEMBERS] = len(history) > 0 and history[len(history) - 1] != 0
@@ -105,21 +105,33 @@ def write_memory(history: Integers, row: Bytes) -> None:
         row[index] = 0
     for place in range(players):
         _add(row, place, _SIZE, hand_size_at(row, place))
+    is_clockwise = row[at.CLOCKWISE] != 0
+    last_kind = events.ROUND + 1 if row[_ROUNDS] else 0  # Rows of zeros come only before the first event.
+    have_played = have_drawn = 0  # Sets of places, since the event being read.
     for index in range(len(history) - 1, -1, -1):
         word = widen(history[index])
         # Each field is a byte of the word. These four are stored plus one, so that zero means none.
-        kind = (word & 255) - 1
+        kind_plus_one = word & 255
         seat = (word >> 8 & 255) - 1
         other = (word >> 16 & 255) - 1
         card = (word >> 24 & 255) - 1
-        if kind == events.ROUND and row[_ROUNDS]:
+        if kind_plus_one == last_kind:
             break
-        if 0 <= seat < players and other < players:
-            # Events count seats clockwise, and an observation counts them in the direction of play.
-            place = seat if row[at.CLOCKWISE] or seat == 0 else players - seat
-            other = other if row[at.CLOCKWISE] or other <= 0 else players - other
-            cards = max(word >> 56 & 255, 1)
-            _tally_event(row, kind, place, max(other, 0), card % NUM_KINDS, cards)
+        if not (0 <= seat < players and other < players):
+            continue
+        place = _place_of(seat, players, is_clockwise)
+        tally = widen(_TALLY_OF_KIND[kind_plus_one])
+        plays = widen(tally == PLAYED)
+        draws = widen(tally == DRAWS) | widen(tally == PENALTIES)
+        cards = draws * max(word >> 56 & 255, 1)
+        counts = widen(tally != _SIZE)
+        _add(row, place, tally + plays * color_of(card % NUM_KINDS), max(cards, counts))
+        _add(row, place, RUN + draws, plays * (1 - has(have_drawn, place)) + cards * (1 - has(have_played, place)))
+        _add(row, place, _SIZE, plays - cards)
+        have_played |= plays << place
+        have_drawn |= draws << place
+        if tally == FINGERS:
+            _tally_finger(row, players, place, _place_of(max(other, 0), players, is_clockwise))
 
 
 @jit

@@ -77,17 +77,20 @@ def _count_cards(observation: Bytes, survey: Floats) -> None:
     """Write the tallies of the observer's hand and of the unseen cards."""
     total = 0
     context = observation[CONTEXT:]
+    # These loops over all the cards compile to vector instructions.
+    if context[TEAM]:
+        for card in range(NUM_KINDS):
+            survey[UNSEEN + card] = max(widen(context[DECK + card]) - in_view(observation, card), 0)
+    else:
+        for card in range(NUM_KINDS):
+            survey[UNSEEN + card] = unseen(observation, card)
     for color in range(_COLORS):
         in_hand = actions = twins = hidden = 0
         for face in range(NUM_KINDS - WILD if color == NO_COLOR else NUM_FACES):
             card = color * NUM_FACES + face
             copies = held(observation, card)
-            unseen_copies = unseen(observation, card)
-            if context[TEAM]:
-                unseen_copies = max(widen(context[DECK + card]) - in_view(observation, card), 0)
-            survey[UNSEEN + card] = unseen_copies
             in_hand += copies
-            hidden += unseen_copies
+            hidden += int(survey[UNSEEN + card])
             actions += copies * (face >= SKIP)
             twins += (copies > 1) * (face < SKIP)
         survey[HELD + color] = in_hand
