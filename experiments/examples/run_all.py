@@ -22,6 +22,7 @@ LIGHT = (
     "clone_and_tune",
     "belief_model",
     "determinised_search",
+    "with_jax",
     "with_sb3",
     "with_openspiel",
 )

@@ -20,7 +20,7 @@ RULES = Rules(num_players=6)
 TABLES = 512
 ROLLOUT = 64
 MINIBATCHES = 32
-UPDATES = int(sys.argv[1]) if len(sys.argv) > 1 else 60
+UPDATES = int(sys.argv[1]) if len(sys.argv) > 1 else 120
 WIDTH = 64
 DISCOUNT = 0.97
 GAE_LAMBDA = 0.5

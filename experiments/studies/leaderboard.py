@@ -118,8 +118,8 @@ def adaptation_section(results: Data) -> list[str]:
         "## The adaptation suite",
         "```sh\npython experiments/adaptation/baseline.py\n```",
         f"This is version {results['suite']['version']} of [the suite](../docs/adaptation.md), from seed "
-        f"{results['seed']}. A published population has 4,000 games of ten rounds, and a held-out one 2,000. Each bound "
-        "has 4,000, from seed 20266. [The report](results/adaptation/report.html) has every round.",
+        f"{results['seed']}. A published population has 4,000 games of ten rounds, and a held-out one 2,000. Each "
+        "bound has 4,000, from seed 20266. [The report](results/adaptation/report.html) has every round.",
         table(["Population", "Agent", "Floor", "Its lift", "Ceiling", "In round 1", "In the last three"], sorted(rows)),
     ]
 
@@ -138,8 +138,8 @@ def room_section() -> list[str]:
         "## The room in each setup",
         "The champion's lift among its own copies is 1. The first column is a network that starts from its weights, is "
         "shown every hand, and is trained among it for 2 million decisions. The next two are the fair responses that "
-        "[`exploit`](../docs/benchmark.md#exploitability) finds by its two methods, and the last is the higher of their "
-        "bounds.",
+        "[`exploit`](../docs/benchmark.md#exploitability) finds by its two methods, and the last is the higher of "
+        "their bounds.",
         table(heading, rows),
         "`python experiments/studies/room.py` measures them from seed 11: the networks on 40,000 games, and the search "
         "by playout scoring. All are lower bounds, and a lift near 1 says only that this budget found nothing. With 16 "

@@ -97,7 +97,7 @@ def test_payoffs_needs_an_agent_for_each_seat():
 
 def test_a_code_renames_a_teams_signals_and_changes_nothing_else():
     def games(agent):
-        results = uno_agents.play([agent, "casual", agent, "casual"], PAIRS, 12, seed=0, rotate=False)
+        results = uno_agents.play([agent, "ppo-1", agent, "ppo-1"], PAIRS, 12, seed=0, rotate=False)
         return [results.game(number).history(0) for number in range(12)]
 
     renamed = dict(zip(("red", "yellow", "green", "blue"), ("green", "red", "blue", "yellow"), strict=True))

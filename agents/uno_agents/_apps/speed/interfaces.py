@@ -3,6 +3,7 @@
 import itertools
 import pkgutil
 import random
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -128,6 +129,30 @@ class _Deciding:
     def decide(self, views: Any) -> Any:
         self.decisions += len(views)
         return np.argmax(views.action_mask, axis=1)
+
+
+def games_among(rules: Rules, agent: str = "ppo", games: int = 1024) -> Work:
+    """Whole games, with one built-in agent in every seat."""
+    seeds = itertools.count()
+    play = pkgutil.resolve_name("uno_agents:play")
+    lineup = [pkgutil.resolve_name("uno_agents:load")(agent)] * rules.num_players
+    return lambda: len(play(lineup, rules, games, next(seeds)).winners)
+
+
+def training(rules: Rules, network: str = "features", **settings: Any) -> Work:
+    """The decisions of a few updates, without the time that a run takes to start."""
+    train = pkgutil.resolve_name("uno_agents:train")
+
+    def work() -> Any:
+        marks = []
+
+        def note(steps: int, agent: Any) -> None:
+            marks.append((steps, time.perf_counter()))
+
+        train(network, rules, seed=0, callback=note, **{"steps": 300_000} | settings)
+        return tuple(np.subtract(marks[-1], marks[0]))
+
+    return work
 
 
 def evaluation(rules: Rules, through: str = "decide", games: int = 2048) -> Work:
