@@ -133,11 +133,13 @@ class Collector:
         InputError: If that is not a `BatchEnv`.
     """
 
-    def __init__(self, batch: BatchEnv) -> None:
+    def __init__(self, batch: BatchEnv, _keeps_endings: bool = True) -> None:
         if not isinstance(batch, BatchEnv):
             raise InputError(f"A Collector needs a BatchEnv, not {brief(batch)}.")
         self._batch = batch
-        keep_last_observations(batch)
+        self._keeps_endings = _keeps_endings  # In a short game they take 5% of training, so our trainer can go without.
+        if _keeps_endings:
+            keep_last_observations(batch)
         self._asked: Arrays = {}  # The decisions that the tables are waiting at, so far without their actions.
 
     @property
@@ -208,7 +210,7 @@ class Collector:
         # For each stored decision, the transition that it starts. The extra last entry is what _NONE finds.
         row_of = np.full(stored.size + 1, _NONE)
         row_of[finished.start] = np.arange(len(finished.start))
-        last_observation = np.zeros(decision["observation"].shape, np.uint8)
+        last_observation = np.zeros((len(finished.start), self._batch._last_observations.shape[1]), np.uint8)
         for starts, observations in self._endings:
             last_observation[row_of[starts]] = observations
         self._drop_finished()
@@ -238,8 +240,9 @@ class Collector:
         """Finish every seat's open transition at the tables where this step ended a game."""
         ended = step.terminated | step.truncated
         tables, seats = np.nonzero(ended[:, None] & (self._open != _NONE))
-        last_observations = self._batch._last_observations[tables * step.rewards.shape[1] + seats]
-        self._endings.append((self._open[tables, seats], last_observations))
+        if self._keeps_endings:
+            last_observations = self._batch._last_observations[tables * step.rewards.shape[1] + seats]
+            self._endings.append((self._open[tables, seats], last_observations))
         no_decisions = np.full(len(tables), _NONE)
         winners = self._batch._winners[tables]
         self._finish(tables, seats, no_decisions, step.terminated[tables], step.truncated[tables], winners)

@@ -1,7 +1,9 @@
 """Our own training loop: play a rollout, estimate the advantages, and take gradient steps on them."""
 
 import collections
-from typing import NamedTuple
+import operator
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -9,7 +11,7 @@ from torch import Tensor
 
 from uno_agents._policies.neural import STATE
 from uno_agents._policies.torch_agent import state_size_of
-from uno_agents._policies.torch_modules import Tensors, device_of, tensors_of
+from uno_agents._policies.torch_modules import Tensors, copy_of, device_of, tensors_of
 from uno_agents._training.components import Components, Update
 from uno_agents._training.league import League
 from uno_agents._training.learner import policy_and_value, without_privileged
@@ -17,6 +19,7 @@ from uno_agents._training.losses import Minibatch
 from uno_agents._training.sequences import Sequences, first_rows
 from uno_env import Collector, InputError, Transitions
 from uno_env._checks import brief
+from uno_env._jit.cores import map_on_cores
 
 # By its name in a `Minibatch`, what is stored of each decision besides the network's inputs.
 _STORED = {
@@ -56,7 +59,10 @@ class Loop:
         self._settings = components.settings
         self._device = device_of(components.learner)
         self._parallel_learner = components.processes.data_parallel(components.learner)
-        self._collector = Collector(components.league.env)
+        # The weights that play. With `play_ahead` they are a copy, which plays while the learner's own are changing.
+        self._actor = copy_of(components.learner).eval() if self._settings.play_ahead else components.learner
+        self._played_ahead: tuple[Rollout, Tensor] | None = None
+        self._collector = Collector(components.league.env, _keeps_endings=components.reward is not None)
         self._collector.reset(seed)
         state_size = state_size_of(components.learner.network)
         self._is_recurrent = state_size > 0
@@ -67,8 +73,20 @@ class Loop:
         np.empty(30_000_000, np.uint8)
 
     def update(self, entropy_coef: float) -> Update:
-        rollout, next_row = self.collect()
-        return self._learn(rollout, next_row, entropy_coef)
+        rollout, next_row = self._played_ahead or self.collect()
+        minibatches = self._draw_minibatches(next_row)
+
+        def learn() -> Update:
+            return self._learn(rollout, next_row, minibatches, entropy_coef)
+
+        if not self._settings.play_ahead:
+            return learn()
+        # Only playing draws on torch's random numbers from here on, so it does not matter which is done first.
+        self._actor.load_state_dict(self._components.learner.state_dict())
+        jobs: list[Callable[[], Any]] = [learn, self.collect]
+        update: Update
+        update, self._played_ahead = map_on_cores(operator.call, jobs)
+        return update
 
     @torch.no_grad()
     def collect(self) -> tuple[Rollout, Tensor]:
@@ -111,7 +129,7 @@ class Loop:
             further_inputs[STATE] = self._states[asked]
         inputs = tensors_of(seen | further_inputs, self._device)
 
-        outputs = components.learner(inputs)
+        outputs = self._actor(inputs)
         policy, value = policy_and_value(outputs, inputs)
         action = policy.sample()
         played = {"value": value, "old_logprob": policy.logprob(action)}
@@ -127,20 +145,25 @@ class Loop:
             self._states[step.terminated | step.truncated] = 0
         return list(inputs)
 
-    def _learn(self, rollout: Rollout, next_row: Tensor, entropy_coef: float) -> Update:
-        """A minibatch has whole sequences for a recurrent network, and single decisions for any other."""
+    def _draw_minibatches(self, next_row: Tensor) -> list[Tensor]:
+        """Return the rows of each minibatch of all epochs. A recurrent network's are where its sequences start."""
         size = len(next_row)
         starts = first_rows(next_row) if self._is_recurrent else torch.arange(size, device=self._device)
         num_minibatches = self._count_minibatches(size, len(starts))
-        if num_minibatches == 0:
+        minibatches: list[Tensor] = []
+        for _ in range(self._settings.epochs if num_minibatches else 0):
+            minibatches += starts[torch.randperm(len(starts), device=self._device)].tensor_split(num_minibatches)
+        return minibatches
+
+    def _learn(self, rollout: Rollout, next_row: Tensor, minibatches: list[Tensor], entropy_coef: float) -> Update:
+        if not minibatches:
             return Update({}, None)
         figures = collections.defaultdict(list)
-        for _ in range(self._settings.epochs):
-            for rows in starts[torch.randperm(len(starts), device=self._device)].tensor_split(num_minibatches):
-                sequences = Sequences.starting_at(rows, next_row) if self._is_recurrent else None
-                minibatch = rollout.take(rows if sequences is None else sequences.rows)
-                for name, figure in self._gradient_step(minibatch, sequences, entropy_coef).items():
-                    figures[name].append(figure)
+        for rows in minibatches:
+            sequences = Sequences.starting_at(rows, next_row) if self._is_recurrent else None
+            minibatch = rollout.take(rows if sequences is None else sequences.rows)
+            for name, figure in self._gradient_step(minibatch, sequences, entropy_coef).items():
+                figures[name].append(figure)
         means = {name: torch.stack(values).mean().item() for name, values in figures.items()}
         means["train/explained_variance"] = _explained_variance(rollout.targets)
         return Update(means, minibatch.inputs)

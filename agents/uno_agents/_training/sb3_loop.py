@@ -121,6 +121,8 @@ class Sb3Loop:
             raise InputError("The SB3 loop keeps no transitions for a reward function. Leave out loop, or reward.")
         if state_size_of(components.learner.network):
             raise InputError("MaskablePPO learns from single decisions, so it cannot train a state. Leave out loop.")
+        if settings.play_ahead:
+            raise InputError("The SB3 loop plays and learns in turn. Leave out loop, or play_ahead.")
         if components.processes.size > 1:
             raise InputError("The SB3 loop runs in one process. Leave out loop, or run it without torchrun.")
         if settings.num_envs * settings.rollout % settings.minibatch == 1:

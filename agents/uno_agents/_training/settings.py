@@ -51,6 +51,7 @@ QUICK_START: dict[str, Any] = {
     "rollout": 12,
     "minibatch": 4096,
     "learning_rate": 0.003,
+    "play_ahead": True,
 }
 _SHORT_GAME = 16  # Turns.
 _FOR_SHORT_GAMES = {
@@ -102,7 +103,7 @@ _CHOICES = {
     "cut_off": ("auto", "loss", "game"),
     "loop": tuple(LOOPS),
 }
-_FLAGS = ("critic_sees_cards", "normalize_advantages")
+_FLAGS = ("critic_sees_cards", "normalize_advantages", "play_ahead")
 
 
 def is_short(rules: Rules) -> bool:
@@ -158,6 +159,7 @@ class Settings:
         rollout: The decisions at each table for one update.
         minibatch: The decisions for one gradient step.
         epochs: The passes over each rollout.
+        play_ahead: Whether the next rollout is played, on another core, while the last is learned from.
         loop: A key of `LOOPS`.
         optimizer: "adam" or "soap".
         learning_rate: At the start.
@@ -216,6 +218,7 @@ class Settings:
     reward: str = "win"
     value_coef: float = 0.5
     max_grad_norm: float = 0.5
+    play_ahead: bool = False
     partners: Mapping[str, float] = dataclasses.field(default_factory=dict)
 
     def __post_init__(self) -> None:

@@ -79,11 +79,12 @@ def test_a_networks_answers_and_a_search_are_the_same(on_cores):
         assert np.array_equal(one, three)
 
 
-def test_training_gives_the_same_weights(on_cores):
+@pytest.mark.parametrize("play_ahead", [False, True])
+def test_training_gives_the_same_weights(on_cores, play_ahead):
     pytest.importorskip("torch")
 
     def weights():
-        sizes = {"num_envs": 1024, "rollout": 2, "steps": 4096, "widths": (8, 8, 8)}
+        sizes = {"num_envs": 1024, "rollout": 2, "steps": 8192, "widths": (8, 8, 8), "play_ahead": play_ahead}
         return uno_agents.train("features", RULES, seed=0, **sizes).weights
 
     assert np.array_equal(on_cores(1, weights), on_cores(3, weights))

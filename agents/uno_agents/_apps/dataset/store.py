@@ -16,10 +16,12 @@ from uno_agents._evaluation.progress import progress_bar
 from uno_env import InputError
 from uno_env._files import replacing
 from uno_env._game.headers import check_header, header_of
+from uno_env._jit.cores import map_on_cores, usable_cores
 
 FORMAT = "uno-env-dataset"
 VERSION = 4
 GAMES_PER_PART = 256
+_MOST_PARTS_AT_ONCE = 4  # Each takes its own memory, and Python's share of the work limits the gain.
 _KEY = b"uno-env"
 Data = dict[str, Any]
 
@@ -78,19 +80,32 @@ def write_parts(
     """Write each part that is not already just what `about` says. Returns the number of rows in all."""
     if any(part["games"][1] > games for part in kept.values()):
         raise InputError(f"{folder} already has more than {games:,} games. Raise --games, or give another --out.")
-    total = 0
+    rows = []
+    unwritten: list[tuple[Path, Data, Sequence[Played]]] = []
+
+    def write_all() -> None:
+        """Agents play on this thread alone. Writing takes longer, so each core writes a part."""
+        parts = unwritten.copy()
+        unwritten.clear()
+        rows.extend(map_on_cores(lambda part: _write(*part), parts))
+
     with progress_bar(games, "games") as bar:
-        for first in range(0, games, GAMES_PER_PART):
-            path = _path(folder, first)
-            numbers = range(first, min(first + GAMES_PER_PART, games))
-            wanted = header_of(FORMAT, VERSION) | about(numbers) | {"games": [first, numbers.stop]}
-            part = kept.get(path)
-            if part is not None and part == wanted | {"rows": part["rows"]}:
-                total += part["rows"]
-            else:
-                total += _write(path, wanted, play(numbers))
-            bar.update(len(numbers))
-    return total
+        try:
+            for first in range(0, games, GAMES_PER_PART):
+                path = _path(folder, first)
+                numbers = range(first, min(first + GAMES_PER_PART, games))
+                wanted = header_of(FORMAT, VERSION) | about(numbers) | {"games": [first, numbers.stop]}
+                part = kept.get(path)
+                if part is not None and part == wanted | {"rows": part["rows"]}:
+                    rows.append(part["rows"])
+                else:
+                    unwritten.append((path, wanted, play(numbers)))
+                if len(unwritten) >= min(usable_cores(), _MOST_PARTS_AT_ONCE):
+                    write_all()
+                bar.update(len(numbers))
+        finally:  # Games that have been played are kept, whatever stops the rest.
+            write_all()
+    return sum(rows)
 
 
 def _write(path: Path, about: dict[str, Any], played: Sequence[Played]) -> int:
