@@ -30,6 +30,7 @@ SENTENCES = {
     # If one move has several events with a callout, the one that is listed first is shown.
     "challenge": Sentences("{Seat} challenge{s} {other}.", callout="{Seat} challenge{s}!"),
     "catch": Sentences("{Seat} catch{es} {other}.", callout="{Other} did not call UNO!"),
+    "lost-race": Sentences("{Seat} lose{s} the race to {other}.", callout="{Other} was faster!"),
     "speed-play": Sentences("{Seat} jump{s} in with {cards}.", callout="Speed Play by {seat}!"),
     "uno": Sentences("{Seat} call{s} UNO.", callout="{Seat} call{s} UNO!"),
     "wrong-claim": Sentences(
@@ -42,7 +43,11 @@ SENTENCES = {
         callout="{Seat} and {other} are linked!",
     ),
     "swap": Sentences("{Seat} swap{s} hands with {other}.", callout="{Seat} and {other} swap hands!"),
-    "rotate": Sentences("Every hand is passed on to the next player.", callout="Every hand moves on!"),
+    "rotate": Sentences(
+        "Every hand is passed on to the next player.",
+        for_people="{Seat} make{s} every hand move on to the next player.",
+        callout="Every hand moves on!",
+    ),
     "pile-take": Sentences("{Seat} take{s} the mini-pile: {cards}.", callout="{Seat} take{s} the mini-pile"),
     "pile-start": Sentences("The mini-pile starts with {cards}.", callout="Pile Up!"),
     "pile-add": Sentences("{Seat} add{s} {cards} to the mini-pile."),
@@ -74,13 +79,18 @@ SENTENCES = {
     "cut-off": Sentences("The game is cut off at the turn limit."),
     "forfeit": Sentences("{Seat} make{s} an illegal move and lose{s}."),
     "signal": Sentences("{Seat} signal{s} {value}."),
-    # The engine reports none of these. `narration.reworded` and `Spectator` tell some of its events as them.
+    # The engine reports none of these, nor "lost-race". `narration.reworded` and `Spectator` make them of its events.
     "sealed-point": Sentences("{Seat} will point at {other}."),
     "sealed-pass": Sentences("{Seat} let{s} the chance go."),
     "sealed-catch": Sentences("{Seat} spot{s} the missed UNO."),
     "sealed-claim": Sentences("{Seat} race{s} to lay {cards}."),
     "no-signal": Sentences("{Seat} give{s} no signal."),
     "linked-draw": Sentences("{Seat} {is} linked to {other}, and so draw{s} {cards}."),
+    "passed-hand": Sentences("{Seat} get{s} {cards} from {other}."),
+    "timed-out": Sentences("The time for {whose} Speed Play runs out."),
+    # These happen at the table in the browser, outside the game.
+    "hand-over": Sentences("A bot takes over {whose} seat.", callout="A bot plays for {seat}"),
+    "hand-back": Sentences("{Seat} {has} the seat back from the bot.", callout="{Seat} {has} the seat back"),
 }
 
 _THIRD_PERSON = {"s": "s", "es": "es", "is": "is", "was": "was", "has": "has"}

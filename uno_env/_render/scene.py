@@ -13,7 +13,8 @@ from uno_env._render.narration import seat_named
 from uno_env._render.words import ONLOOKER, SEALED, Words
 
 RECENT_EVENTS = 48  # Enough to reach back past 16 fingers and the draws that they bring.
-_FACE_DOWN = {"linked-draw"} | {name for kind, name in enumerate(EVENT_NAMES) if FACE_DOWN >> kind & 1}
+_FACE_DOWN = {name for kind, name in enumerate(EVENT_NAMES) if FACE_DOWN >> kind & 1} | {"linked-draw", "passed-hand"}
+_SECRET = ("answer", "timed-out", "lost-race")
 _CARD_QUESTIONS = ("speed", "turn", "drawn", "penalty", "pile")
 
 
@@ -48,7 +49,7 @@ def in_public(events: Iterable[Event]) -> list[Event]:
     return [
         event._replace(cards=(None,) * len(event.cards)) if event.kind in _FACE_DOWN else event
         for event in events
-        if event.kind != "answer"
+        if event.kind not in _SECRET
     ]
 
 
@@ -58,6 +59,12 @@ def seen_in(entries: Integers, players: int, viewer: int | None, last: int | Non
         return seen_by(entries, players, viewer, last)
     public = in_public(seen_by(entries, players, None))
     return public[-last:] if last else public  # Cut only now, or the number of secret answers would show.
+
+
+def answered(scene: Scene, answer: Event) -> Scene:
+    """A seat's scene once it has given a sealed answer, which the game may not have taken yet."""
+    view = scene.view._replace(question=None, legal_moves=[])
+    return _seat_scene(scene.words, view, [*scene.recent, answer])
 
 
 def scene_of(game: Game, viewer: int | None, names: Sequence[str] = ()) -> Scene:

@@ -83,6 +83,16 @@ def cards_words(cards: Sequence[str | None]) -> str:
     return listed(card_words(str(card)) for card in cards)
 
 
+class Delegated(Event):
+    """A choice that a bot made in a person's seat."""
+
+
+class Line(NamedTuple):
+    text: str
+    is_own: bool
+    """Whether it concerns the viewer."""
+
+
 class Words(NamedTuple):
     """The viewer is "you". A name is only ever put into a sentence, so it may be any text."""
 
@@ -107,22 +117,51 @@ class Words(NamedTuple):
     def sentence(self, event: Event) -> str:
         kind, seat, other, cards, value = reworded(event)
         template = SENTENCES[kind].for_people or SENTENCES[kind].text
-        return self.say(template, seat, other, cards=cards_words(cards), value=value)
+        return self._say_of([event], template, seat, other, cards=cards_words(cards), value=value)
+
+    def _naming_bots(self, events: Sequence[Event]) -> "Words":
+        """The words for some events, in which a seat whose choice was `Delegated` goes by the name of its bot."""
+        seats = {event.seat for event in events if isinstance(event, Delegated)}
+        if not seats:
+            return self
+        names = [self.say("{whose} bot", seat) if seat in seats else name for seat, name in enumerate(self.names)]
+        return Words(tuple(names), ONLOOKER if self.viewer in seats else self.viewer)
+
+    def _say_of(
+        self, events: Sequence[Event], sentence: str, seat: int | None, other: int | None, **values: Any
+    ) -> str:
+        """Fill in a sentence about some events, giving any bot the credit for its choices."""
+        words = self._naming_bots(events)
+        text = words.say(sentence, seat, other, **values)
+        return text if words.viewer == self.viewer else capital(text)  # It may start with "your bot".
+
+    def lines(self, events: Iterable[Event]) -> list[Line]:
+        """The sentences for some events. Of the hands that are passed on, only the viewer's are told."""
+        lines = []
+        for group in by_sentence(events):
+            is_own = self.viewer is not None and any(self.viewer in (event.seat, event.other) for event in group)
+            first = group[0]
+            if first.kind == "passed-hand" and None in first.cards and not is_own:
+                continue
+            text = self.sentence(first) if len(group) == 1 else self._fingers(group)
+            lines.append(Line(text, is_own))
+        return lines
 
     def tell(self, events: Iterable[Event]) -> list[str]:
-        """The sentences for some events."""
-        return [self.sentence(group[0]) if len(group) == 1 else self._fingers(group) for group in by_sentence(events)]
+        return [line.text for line in self.lines(events)]
 
     def _fingers(self, fingers: list[Event]) -> str:
         pointers = [finger.seat for finger in fingers if finger.seat is not None]
-        return self.say("{who} point at {seat}.", fingers[0].other, who=self.together(pointers, "You"))
+        who = self._naming_bots(fingers).together(pointers, "You")
+        return self._say_of(fingers, "{who} point at {seat}.", fingers[0].other, None, who=who)
 
     def callout(self, events: Sequence[Event]) -> str | None:
         """The most striking of some events, in a few words."""
         latest = {event.kind: event for event in events}
         for kind, sentences in SENTENCES.items():
             if sentences.callout and kind in latest:
-                return self.say(sentences.callout, latest[kind].seat, latest[kind].other)
+                event = latest[kind]
+                return self._say_of([event], sentences.callout, event.seat, event.other)
         return None
 
     def team_notes(self, view: TableView, seat: int) -> list[str]:
@@ -215,9 +254,11 @@ class Words(NamedTuple):
             return card_words(move.removeprefix("color:"))
         return capital(self.deed(move, view))
 
-    def rules(self, rules: Rules) -> str:
-        """`rules.describe()`, with the names of the edition, the cards and the players."""
+    def rules(self, rules: Rules, team_names: Sequence[str] = ()) -> str:
+        """`rules.describe()`, with the names of the edition, the cards, the players and perhaps the teams."""
         text = rules.describe().replace(f"UNO ({rules.edition})", EDITION_TITLES[rules.edition])
+        for team, name in enumerate(team_names):
+            text = text.replace(f"team {team} is", f"the {name} team is")
         text = _CARD_IDS.sub(lambda found: "UNO" if found[0] == "uno" else card_words(found[0]), text)
         return re.sub(r"seats ([\d, ]+) and (\d+)", lambda found: self._team(found[0]), text)
 

@@ -7,14 +7,13 @@ from collections.abc import Callable, Sequence
 from uno_agents._apps.hints import hint_from
 from uno_agents._apps.session import Session
 from uno_agents._apps.typed import menu_of, move_typed
-from uno_env import Event, InputError
+from uno_env import InputError
 from uno_env._game.internals import actions_of
 from uno_env._game.parsing import squeezed
 from uno_env._render.ansi import UNBREAKABLE, hand_text, say, table_text, wrapped
 from uno_env._render.scene import Scene
 from uno_env._render.spectator import Spectator
 from uno_env._seats.policy import Policy
-from uno_env.encoding import CARD_NAMES
 
 _HELP = """\
 Type a number from the menu, or the move itself. Case and spaces do not matter.
@@ -43,12 +42,6 @@ def _read_line() -> str:
 def _menu_text(scene: Scene) -> str:
     entries = (f"[{number}] {scene.words.label(move, scene.view)}" for number, move in menu_of(scene.view).items())
     return wrapped("  ".join(entry.replace(" ", UNBREAKABLE) for entry in entries), "  ", "  ")
-
-
-def _lost_a_race(news: list[Event], seat: int) -> bool:
-    """Whether the seat claimed a Speed Play, and another seat's claim came first."""
-    claimed = news[0].kind == "answer" and news[0].value in CARD_NAMES
-    return claimed and not any(event.kind in ("speed-play", "wrong-claim") and event.seat == seat for event in news)
 
 
 class Terminal:
@@ -85,8 +78,6 @@ class Terminal:
         if any(event.seat not in (self._seat, None) for event in news):
             self._table_is_stale = True
         if sentences := self._spectator.words.tell(news):
-            if _lost_a_race(news, self._seat):
-                sentences.insert(1, "Someone else is faster.")
             say("\n" + "\n".join(wrapped(sentence, "  ") for sentence in sentences))
 
     def _show_table(self) -> None:

@@ -103,7 +103,7 @@ def test_a_lost_race_is_told(typing, capsys):
     game = position(["red-1 blue-2 blue-3", "red-5 green-1"], rules={"turn_player_speed": 1e18})
     typing("r5\n")
     Terminal(Session(game, {0: policy_of("casual")}), 1, None).play()
-    assert "You race to lay red 5.\n  Someone else is faster.\n  Seat 0 plays red 1." in capsys.readouterr().out
+    assert "You race to lay red 5.\n  You lose the race to Seat 0.\n  Seat 0 plays red 1." in capsys.readouterr().out
 
 
 HAND = "red-5 red-skip red-reverse red-draw-two red-point-taken blue-3 blue-4 wild wild-draw-four wild-pile-up"

@@ -7,6 +7,7 @@ from uno_env._engine.events import EVENT_NAMES
 from uno_env._game.sentences import SENTENCES, Sentences
 from uno_env._render import words
 from uno_env._render.narration import sentence_of
+from uno_env._render.scene import in_public
 from uno_env._render.spectator import Spectator
 
 NAMES = [f"Kim {letter}" for letter in "ABCDEFGHIJKLMNOP"]
@@ -37,6 +38,30 @@ def test_a_draw_that_a_link_causes_says_so():
         "Kim has to draw 2 cards.",
         "{Ola} is linked to Kim, and so draws 2 cards.",
     ]
+
+
+def test_a_hand_that_is_passed_on_names_its_giver():
+    rules = {"speed_play": "off", "seven_zero": True}
+    game = position(["blue-1 blue-2", "red-0 red-1 red-2", FILLER, "blue-9"], rules=rules, turn=1, direction=-1)
+    spectator = Spectator(game, 0, ["Sam", "Kim", "Ola", "Bo"])
+    spectator.news(game)
+    news = spectator.news(play(game, "red-0"))
+    assert spectator.words.lines(news) == [
+        ("Kim plays red 0.", False),
+        ("Kim makes every hand move on to the next player.", False),
+        ("You get red 1 and red 2 from Kim.", True),
+        ("Bo gets 2 cards from you.", True),
+    ]
+    assert [(event.other, event.seat) for event in news[2:]] == [(2, 1), (1, 0), (0, 3), (3, 2)]
+    assert in_public(news)[3].cards == (None, None)
+
+
+def test_a_lost_race_is_told_only_to_the_loser():
+    game = position(["red-1 red-2 red-3", "red-5 green-1", FILLER], rules={"turn_player_speed": 1e18})
+    play(game, "red-5", "red-1")
+    told = {viewer: Spectator(game, viewer).news(game) for viewer in (None, 0, 1, 2)}
+    assert [viewer for viewer, news in told.items() if Event("lost-race", 1, 0) in news] == [None, 1]
+    assert "lost-race" not in [event.kind for event in in_public(told[None])]
 
 
 def test_every_kind_of_event_has_sentences():
