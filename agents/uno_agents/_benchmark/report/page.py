@@ -104,6 +104,14 @@ def _terms(meanings: dict[str, str]) -> Element:
     return _tag("dl", entries)
 
 
+def _verdict(results: Data) -> Element:
+    headline, *reasons = wording.verdict(results)
+    parts = [_tag("p", headline, class_="lead")]
+    if reasons:
+        parts.append(_tag("ul", [_tag("li", reason) for reason in reasons]))
+    return _tag("div", parts, id="verdict")
+
+
 def _leaderboard(results: Data) -> Element:
     table = _table(wording.leaderboard_rows(results))
     return _section("Leaderboard", "± gives the 95% interval.", table, _terms(wording.meanings(results)))
@@ -189,7 +197,7 @@ def report_of(results: Data) -> str:
     """Return the text of `report.html`."""
     body = [_tag("h1", _TITLE)]
     if results["leaderboard"]:
-        body.append(_tag("p", wording.verdict(results), class_="lead"))
+        body.append(_verdict(results))
     body.append(_tag("p", wording.setting_line(results)))
     body += [_tag("p", line) for line in wording.usage_lines(results)]
     for fault in results["faults"]:

@@ -97,32 +97,32 @@ def setting_line(results: Data) -> str:
     )
 
 
-def verdict(results: Data) -> str:
-    """Say who is best, by how much, and whether that is real."""
+def verdict(results: Data) -> list[str]:
+    """Say who is best, and then by how much and whether that is real, with one point in each string."""
     best = results["leaderboard"][0]
     champion = results["suite"]["champion"]
     where = "rounds with the published populations" if by_round(results) else f"games among the champion, {champion}"
     share = f"wins {best['score']['value']:.2f} times an equal share of its {where}"
     gaps = neighbours(results)
     if not gaps:
-        return f"{best['agent']} {share} (95% interval {_span(best['score'])})."
+        return [f"{best['agent']} {share} (95% interval {_span(best['score'])})."]
     gap = gaps[0]
-    lead = f"{gap['value']:.2f} more than {gap['second']} (95% interval {_span(gap)})"
+    lead = f"That is {gap['value']:.2f} more than {gap['second']} (95% interval {_span(gap)})."
     upset = _upset(results)
     if gap["ahead"]:
         title = "has the best score" if upset else "is the best"
         real = "That lead is real: luck does not explain it."
-        return f"{best['agent']} {title}. It {share}, which is {lead}. {real}{upset}"
+        return [f"{best['agent']} {title}.", f"It {share}.", lead, real, *upset]
     doubt = f"That lead may be luck. {_settling(gap)}".strip()
-    return f"No agent is clearly the best. {best['agent']} {share}, which is {lead}. {doubt}{upset}"
+    return ["No agent is clearly the best.", f"{best['agent']} {share}.", lead, doubt, *upset]
 
 
 def _settling(gap: Data) -> str:
     return "" if gap["more_games"] is None else f"About {gap['more_games']:,} more games would settle it."
 
 
-def _upset(results: Data) -> str:
-    """Return a sentence on the entrant, if any, that most clearly beats the one with the best score when they meet."""
+def _upset(results: Data) -> list[str]:
+    """Return sentences on the entrant, if any, that most clearly beats the one with the best score when they meet."""
     best, *others = [row["agent"] for row in results["leaderboard"]]
     cells = {(cell["agent"], cell["among"]): cell for cell in results["head_to_head"]}
     rival = None
@@ -137,13 +137,13 @@ def _upset(results: Data) -> str:
             rival = name
             clearest_lead = lead
     if rival is None:
-        return ""
+        return []
     rival_lift = shown(cells[rival, best], 2)
     best_lift = shown(cells[best, rival], 2)
-    return (
-        f" The head-to-head disagrees: {rival} beats {best} when they meet. Alone among copies of the other, "
-        f"{rival} wins {rival_lift} times an equal share, and {best} {best_lift}."
-    )
+    return [
+        f"The head-to-head disagrees: {rival} beats {best} when they meet.",
+        f"Alone among copies of the other, {rival} wins {rival_lift} times an equal share, and {best} {best_lift}.",
+    ]
 
 
 def _span(figure: Data) -> str:
@@ -209,7 +209,7 @@ def usage_lines(results: Data) -> list[str]:
 def summary(results: Data) -> list[str]:
     """Return the lines to print in the terminal."""
     if results["leaderboard"]:
-        lines = [verdict(results), "", text_table(leaderboard_rows(results), "plain"), ""]
+        lines = [" ".join(verdict(results)), "", text_table(leaderboard_rows(results), "plain"), ""]
         lines += [f"{name}: {meaning}" for name, meaning in meanings(results).items()]
         lines += [f"± gives the 95% interval. {setting_line(results)}", ""]
     else:
