@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from websockets.sync.client import connect
 from uno_agents._apps.web.table import Table
 
 PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True}
+SMALL_PHONE = PHONE | {"viewport": {"width": 360, "height": 640}}
 DESKTOP = {"viewport": {"width": 1400, "height": 900}}
 MARKUP, OPEN = "<img src=x>&amp;", "[data-move]"
 expect.set_options(timeout=30_000)
@@ -99,19 +101,24 @@ class Seat:
 
 
 class Relay:
-    """Passes connections on to a server. After `stall`, those that are open stay open and carry nothing."""
+    """Passes connections on to a `port`. After `stall`, those that are open stay open and carry nothing.
 
-    def __init__(self, port):
+    As a reverse proxy, it puts the server's own address in each request's Host header.
+    """
+
+    def __init__(self, port=None, is_reverse_proxy=False):
+        self.port = port
+        self._is_reverse_proxy = is_reverse_proxy
         self._listening, self._stalled, self._ends = socket.create_server(("127.0.0.1", 0)), set(), []
         self.address = f"http://127.0.0.1:{self._listening.getsockname()[1]}/"
-        threading.Thread(target=self._accept, args=(port,), daemon=True).start()
+        threading.Thread(target=self._accept, daemon=True).start()
 
-    def _accept(self, port):
+    def _accept(self):
         with contextlib.suppress(OSError):
             while True:
                 self._ends.append(near := self._listening.accept()[0])
                 try:
-                    self._ends.append(far := socket.create_connection(("127.0.0.1", port)))
+                    self._ends.append(far := socket.create_connection(("127.0.0.1", self.port)))
                 except ConnectionRefusedError:
                     near.close()
                     continue
@@ -121,9 +128,16 @@ class Relay:
     def _carry(self, source, sink):
         with contextlib.suppress(OSError):
             while (data := source.recv(65536)) and source not in self._stalled:
+                if self._is_reverse_proxy:
+                    data = re.sub(rb"\r\nHost: [^\r]*", b"\r\nHost: 127.0.0.1:%d" % self.port, data)
                 sink.sendall(data)
             if source not in self._stalled:
                 sink.shutdown(socket.SHUT_WR)
+
+    def drop(self):
+        for own in self._ends:
+            with contextlib.suppress(OSError):
+                own.shutdown(socket.SHUT_RDWR)
 
     def stall(self):
         self._stalled.update(self._ends)
@@ -160,7 +174,7 @@ def deal(page, players, *names, edition="UNO Party (2022)"):
     """Fills the start page in, and returns the host's token."""
     page.get_by_label("Edition").select_option(label=edition)
     page.get_by_label("Seats at the table").fill(str(players))
-    page.get_by_label("The bots").select_option(label="Fair: follows rules of thumb")
+    page.get_by_label("Medium").check()
     page.get_by_label("Of those, people").fill(str(len(names)))
     for field, name in zip(page.locator("#names input").all(), names, strict=True):
         field.fill(name)

@@ -26,6 +26,12 @@ def _unique(name: str, taken: Collection[str]) -> str:
     return candidate
 
 
+def face_of(seat: int, name: str) -> str:
+    """Return the face for a seat: its animal, unless it goes by a person's name."""
+    animal = _BOTS[seat - 1]
+    return animal.lower() if name.partition(" ")[0] == animal or name == f"Seat {seat}" else "person"
+
+
 def names_of(seats: Sequence[str], people: Collection[int]) -> list[str]:
     """Return a different name for each seat. People keep theirs, and each agent is named after an animal."""
     names = {}

@@ -11,6 +11,7 @@ from support.browsers import out_of_view
 from support.games import FILLER, play, position
 from support.scenes import cards_named, command, finished, twins_for_seat_0
 from uno_agents._apps.replay.showing import MOST_MOVES
+from uno_agents._evaluation.notes import Notes
 from uno_env import Game, Rules
 from uno_env._render.drawing.raster import image_of
 from uno_env._render.scene import scene_of
@@ -175,20 +176,45 @@ def test_each_view_shows_the_cards_that_it_knows(visit, game):
         assert shown("#hand use") == sorted(scene.view.hand)
         for seat, hand in enumerate(scene.hands):
             known = [card if card and seat != viewer else "back" for card in hand]
-            assert shown(f".seat:nth-child({seat + 1}) use") == sorted(known)
+            assert shown(f".seat:nth-child({seat + 1}) .cards use") == sorted(known)
 
 
 @pytest.mark.parametrize(("width", "height"), [(1366, 650), (375, 553), (750, 340), (390, 720)])
-def test_the_events_stand_still_beside_the_table(width, height, visit):
+def test_the_table_stands_still_and_the_events_have_room(width, height, visit):
     page = visit("game.json", *AGENT)
     page.set_viewport_size({"width": width, "height": height})
-    page.get_by_label("Events").select_option("all")
     places = set()
     for _ in range(12):
         page.get_by_label("Step forward").click()
-        places.add(str(page.locator("#events").bounding_box()))
-        assert not out_of_view(page, "#top", "#events", "#status")
+        places.add(str([page.locator(part).bounding_box() for part in ("#board", "#tools", "#events")]))
+        assert not out_of_view(page, "#top", "#status", "#move")
     assert len(places) == 1
+    if width < 900:
+        page.get_by_role("button", name="Events").click()
+    assert not out_of_view(page, "#events") and page.locator("#events").bounding_box()["height"] > 180
+    page.get_by_label("Filter").select_option("all")
+    page.locator("#events button").last.click()
+    expect(page.locator("#status")).to_contain_text("wins the game")
+    assert not out_of_view(page, "#top", "#status")
+
+
+def test_each_mechanic_has_a_filter_and_that_of_links_has_their_draws(visit):
+    hands = ["wild-drawn-together red-1 red-2", "red-draw-two red-3 red-4", FILLER]
+    moves = ["wild-drawn-together", "seat:0", "seat:2", "color:red", "red-draw-two"]
+    play(position(hands, rules={"speed_play": "off"}), *moves).save("short.json")
+    page = visit("short.json", "--agent", "none")
+    expect(page.locator("#events")).to_contain_text("Seat 0 is linked to Seat 2, and so draws 2 cards.")
+    assert page.locator("#filter option").all_inner_texts()[2:] == ["Links and linked draws (3)", "All events (6)"]
+    page.get_by_label("Filter").select_option("link")
+    expect(page.locator("#events button").last).to_contain_text("is linked to Seat 2")
+
+
+def test_moves_that_a_bot_or_the_clock_made_for_a_person_are_not_told_as_theirs(capsys):
+    game = play(position(["red-1 red-2 red-3", FILLER, "red-5 blue-9"]), "pass", "red-1")
+    Notes(["Ann", "casual", "Bo"], {0: {"clock": True}, 1: {"agent": "casual"}}, [0, 2]).save(Path("short.json"), game)
+    command("replay", "short.json")
+    printed = capsys.readouterr().out
+    assert "The time for Bo's Speed Play runs out." in printed and "Ann's bot plays red 1." in printed
 
 
 def test_the_party_filter_has_a_card_that_ends_a_round(visit):
@@ -197,7 +223,7 @@ def test_the_party_filter_has_a_card_that_ends_a_round(visit):
         game.play(game.legal_moves()[0])
     game.save("short.json")
     page = visit("short.json", "--agent", "none")
-    page.get_by_label("Events").select_option("party")
+    page.get_by_label("Filter").select_option("party")
     expect(page.locator("#events")).to_contain_text("Seat 0 goes out")
 
 
@@ -252,7 +278,7 @@ def test_a_match_shows_its_rounds_and_its_events_can_be_filtered_and_clicked(vis
     page = visit("match.json", "--agent", "none", "--costliest", 2, "--moves", ":")
     expect(page.locator("#scores")).to_be_empty()
     assert page.locator("#marks .round").count() == len(outs) > 1 and page.locator("#marks .party").count()
-    page.get_by_label("Events").select_option("round")
+    page.get_by_label("Filter").select_option("round")
     expect(page.locator("#events button")).to_have_count(len(outs))
     page.locator("#events button").first.click()
     expect(page.locator("#status")).to_have_text(f"Seat {outs[0].seat} wins the round.")

@@ -47,12 +47,14 @@ def test_each_mechanic_is_called_out(hands, moves, callout, tmp_path):
     table = Table.create(tmp_path, position(hands, rules={"turn_player_speed": 0}), "casual", ["Ann", ""])
     table.started = True
     feed = Feed(Lobby(table), 1)
-    play(table.game, *moves)
-    feed.watch()
-    assert feed._frames[-1]["callout"] == callout
+    for move in moves:
+        mover = table.game.seat
+        table.game.play(move)
+        feed.reel.watch(mover)
+    assert feed.reel.take()[-1]["callout"] == callout
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_stored_table_opens_and_plays_on(version, tmp_path):
     record = shutil.copytree(FIXTURES / f"table-v{version}", tmp_path / "web") / "game-1.json"
     for _ in range(2):  # The second time, it has been saved in today's format.
@@ -62,6 +64,48 @@ def test_a_stored_table_opens_and_plays_on(version, tmp_path):
     notes = Notes.beside(record, game := Game.load(record))
     assert {(0, 1), (1, 0)} <= {(event.seat, event.other) for event in game.history(0) if event.kind == "point"}
     assert notes.people == [0, 1] and any("seconds" in note for note in notes.moves.values())
+
+
+def test_a_stored_table_keeps_the_results_read_and_the_way_to_its_rematch(tmp_path):
+    folder = shutil.copytree(FIXTURES / "table-v3", tmp_path / "web")
+    finished, rematch = (Table.load(folder / f"game-{number}.json") for number in (2, 3))
+    assert [person.results_read for person in finished.people.values()] == [1, 0]
+    assert [rematch.seat_of(person.rematch) for person in finished.people.values()] == [0, 1]
+
+
+def test_the_start_page_has_three_levels_and_the_hosts_agents_and_keeps_a_files_rounds(tmp_path):
+    (rules := tmp_path / "rules.toml").write_text("rounds = 3")
+    with serving(tmp_path / "web", 1, "--rules", rules, "--against", "bloc") as server:
+        choices = json.JSONDecoder().raw_decode(server.ask("GET", "/page.js")[1].partition(" = ")[2])[0][0]
+        assert [agent for agent, *_ in choices["opponents"]] == ["casual", "heuristic", "ppo", "bloc"]
+        assert choices["against"] == "bloc" and choices["lengths"][0] == [False, "3 rounds"]
+        for match, length in ((False, (3, None)), (True, (None, 500))):
+            reply = server.ask("POST", "/tables", json.dumps(WANTED | {"against": "bloc", "match": match}))[1]
+            dealt = Game.load(server.record_of(json.loads(reply)["token"])).rules
+            assert (dealt.rounds, dealt.target_score) == length
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals")
+def test_games_left_to_the_bots_are_finished_when_a_server_starts_or_stops(tmp_path):
+    def left(*seats):
+        table = Table.create(tmp_path, Game(seed=1), "casual", ["", ""], window=60)
+        table.start()
+        for seat in seats:
+            table.hand_over(seat, True)
+        assert table.game.seat is not None
+        return table
+
+    by_all, by_one = left(0, 4), left(0)
+    (tmp_path / "game-99.table").write_text("{}")
+    with serving(tmp_path, 60) as server:
+        assert Game.load(by_all.record).seat is None
+        with server.seat(by_one.people[4].token) as last:
+            last.send(seat=4, away=True)
+            last.until("people", lambda people: people[1]["away"])
+            assert Game.load(by_one.record).seat is not None
+            server.process.terminate()
+            server.process.wait(30)
+    assert Game.load(by_one.record).seat is None
 
 
 def test_in_notes_of_version_1_a_speed_play_with_no_note_was_the_clocks(tmp_path):
@@ -138,6 +182,7 @@ def test_a_socket_needs_its_token_its_origin_and_small_slow_messages(server):
 
     assert {error_after(token) for token in (tokens[0][:-1], "../1", 5, "999.x")} == {error_after("")}
     assert "a page can send" in error_after(tokens[1], {"other": 1})
+    assert "read must be" in error_after(tokens[1], {"read": "all"})
     assert "JSON object" in error_after(tokens[1], b"\xff")
     assert (
         "not over yet" in error_after(tokens[1], {"costs": True})

@@ -57,6 +57,18 @@ def seated(folder, game, people, **options):
     return Lobby(table)
 
 
+def following(everyone, seat):
+    """A feed that follows the table, and has sent its first message."""
+    feed = Feed(everyone, seat)
+    everyone.table.watchers.append(feed.reel.watch)
+    feed.message()
+    return feed
+
+
+def lines_of(message):
+    return [[line.text for line in frame["lines"]] for frame in message["frames"]]
+
+
 def test_a_lobby_holds_the_game_until_everyone_has_their_link(server, open_page):
     host = open_page(server.address, PHONE | {"permissions": ["clipboard-read"]})
     record = server.record_of(deal(host, 4, "Sam", MARKUP, "Kim", edition="Classic UNO"))
@@ -71,7 +83,9 @@ def test_a_lobby_holds_the_game_until_everyone_has_their_link(server, open_page)
     expect(host.locator("#links")).to_contain_text(f"{MARKUP} (here)")
     expect(guest.locator("#links input")).to_have_count(1)
     host.locator("#links li", has_text="Kim").get_by_text("Hand to a bot").dblclick(delay=150)
-    expect(guest.locator("#lobby-status")).to_have_text("Everyone is here. Waiting for the host to start.")
+    expect(guest.locator("#lobby-status")).to_have_text(
+        "Every seat has a player. A bot plays for Kim. Waiting for the host to start."
+    )
     assert not Game.load(record).moves and not any(json.loads(text).get("frames") for text in heard)
     assert not host.locator("img").count() and host.url.partition("=")[2] not in str(heard)
     host.get_by_text("Start the game").tap()
@@ -307,16 +321,16 @@ def test_two_people_play_a_match_to_its_end(server, open_page):
     record, tokens = server.planted(game, 2)
     pages = [open_page(f"{server.address}#seat={token}", PHONE) for token in tokens]
     deadline = time.monotonic() + 60
-    while not all(page.locator("#afterwards").is_visible() for page in pages):
+    while not all(page.locator("#ending").is_visible() for page in pages):
         assert time.monotonic() < deadline
         for page in pages:
             if page.locator(f"{OPEN}, #moves button:text('Next round')").count():
-                assert not out_of_view(page, "#question", "#top", "#latest span:last-child", OPEN, "#moves button")
+                assert not out_of_view(page, "#question", "#top", "#latest p", OPEN, "#moves button")
                 page.locator(f"{OPEN}, #moves button").first.tap()
     game = Game.load(record)
     assert game.position()["rounds_won"] > 1
-    expect(pages[game.winner].locator("#question")).to_have_text("You win the round and the match.")
-    expect(pages[1 - game.winner].locator("#question")).to_contain_text(f"Player {game.winner + 1} wins")
+    expect(pages[game.winner].locator("#headline")).to_have_text("You win the round and the match.")
+    expect(pages[1 - game.winner].locator("#headline")).to_contain_text(f"Player {game.winner + 1} wins")
 
 
 @pytest.mark.parametrize(("people", "watching", "away"), [(3, False, ()), (3, False, (0, 1)), (3, True, (0, 1))])
@@ -331,3 +345,43 @@ def test_nobody_is_sent_a_sign_of_a_twin_and_a_planted_leak_would_show(people, w
     assert sent("wild") == sent("red-5")
     monkeypatch.setattr("uno_agents._apps.session.Session.in_window", property(lambda self: self.game.phase == "speed"))
     assert sent("wild") != sent("red-5")
+
+
+@pytest.mark.parametrize(
+    ("turn_player_speed", "outcome"), [(0, "You jump in with red 5."), (1e18, "You lose the race to Player 1.")]
+)
+def test_a_claim_and_its_outcome_are_told_alike_whoever_else_was_asked(turn_player_speed, outcome, tmp_path):
+    def told(last_card):
+        hands = ["red-1 blue-2 blue-3", "red-5 green-1 green-2", f"{last_card} blue-9"]
+        everyone = seated(tmp_path, position(hands, rules={"turn_player_speed": turn_player_speed}), 3, window=LONG)
+        table, feed = everyone.table, following(everyone, 1)
+        table.answer(1, table.question_of(1), "red-5", 0)
+        in_the_window = feed.message()
+        table._last_window = table._last_window._replace(closes=0)
+        table.advance()
+        return in_the_window, feed.message()
+
+    in_the_window, afterwards = told("wild")
+    assert (lines_of(in_the_window), lines_of(afterwards)) == ([["You race to lay red 5."]], [[outcome]])
+    assert told("red-5") == (in_the_window, afterwards)
+
+
+def test_the_turn_is_asked_for_after_a_speed_play_that_everyone_lets_go(tmp_path):
+    everyone = seated(tmp_path, position(["red-1 red-2", FILLER], rules={"speed_play": "everyone"}), 2)
+    feed = following(everyone, 0)
+    everyone.table.answer(1, everyone.table.question_of(1), "pass", 0)
+    assert feed.message()["state"]["question"]["text"] == "Your turn: play a card, or draw."
+
+
+def test_a_bots_secret_answer_in_a_persons_seat_shows_to_nobody_else(tmp_path):
+    def recalled(card):
+        game = position(["red-draw-two red-1 red-2", f"{card} blue-9", FILLER], rules={"turn_player_speed": 1e18})
+        everyone = seated(tmp_path, game, 3, window=0)
+        table = everyone.table
+        table.hand_over(1, True)
+        table.hand_over(1, False)
+        table.answer(0, table.question_of(0), "red-draw-two", 0)
+        assert bool(table.made_for_people()) == (card == "red-5")
+        return Feed(everyone, 2).message()["frames"]
+
+    assert recalled("red-5") == recalled("wild")

@@ -9,12 +9,12 @@ from playwright.sync_api import expect
 from support.browsers import out_of_view
 from support.games import FILLER, ROOT, VARIANTS, play, position
 from support.scenes import engine_ids, with_big_hand
-from support.tables import DESKTOP, MARKUP, OPEN, PHONE, deal, serving
+from support.tables import DESKTOP, MARKUP, OPEN, PHONE, SMALL_PHONE, deal, serving
 from uno_agents._benchmark.report.page import report_of
 from uno_agents._evaluation.notes import Notes
 from uno_env import Game, Rules
 
-ESSENTIALS = ("#question", "#top", "#latest span:last-child", OPEN)
+ESSENTIALS = ("#question", "#top", "#latest p", OPEN)
 NO_SPEED = {"speed_play": "off"}
 
 
@@ -29,7 +29,7 @@ def sit(server, open_page):
     def at(game, *device, **options):
         record, (token,) = server.planted(game, 1)
         page = open_page(f"{server.address}#seat={token}", *device, **options)
-        expect(page.locator("#game")).to_be_visible()
+        expect(page.locator("#game:visible, #ending:visible")).to_have_count(1)
         return page, record
 
     return at
@@ -42,16 +42,16 @@ def screen(width, height):
 def play_out(page, by_touch):
     """Makes the first move on offer until the end, and checks the page before each. Returns the number of moves."""
     moves = 0
-    while page.wait_for_selector(f"{OPEN}, #afterwards:visible").get_attribute("id") != "afterwards":
+    while page.wait_for_selector(f"{OPEN}, #ending:visible").get_attribute("id") != "ending":
         assert not out_of_view(page, *ESSENTIALS) and not engine_ids(page.inner_text("body"))
-        assert page.locator("#latest span").last.text_content().strip() == page.locator("#log li").last.text_content()
+        assert set(page.locator("#latest span").all_text_contents()) <= set(page.locator("#log li").all_text_contents())
         if by_touch:
             page.locator(OPEN).first.tap()
         else:
             page.keyboard.press("ArrowRight")
             page.keyboard.press("Enter")
         moves += 1
-    assert not out_of_view(page, *ESSENTIALS, "#replay")
+    assert not out_of_view(page, "#headline", "#rematch", "#replay")
     return moves
 
 
@@ -73,9 +73,11 @@ def test_a_whole_game(width, height, players, server, open_page):
         number for number, (past, _) in enumerate(game._replay()) if past.seat == 0 and past.legal_moves() != ["pass"]
     ]
     assert [*notes.moves] == asked and moves >= len(asked) > 0  # Two quick taps in one place count as one.
-    names = page.locator(".seat b").all_inner_texts()
+    names = page.locator(".seat b").all_text_contents()
     assert len(set(names)) == players and names[0] == "You"
-    expect(page.locator("#question")).to_have_text(f"{names[game.winner]} win{'s' * bool(game.winner)} the game.")
+    expect(page.locator("#headline")).to_have_text(f"{names[game.winner]} win{'s' * bool(game.winner)} the game.")
+    page.get_by_role("button", name="See the table").click()
+    assert not out_of_view(page, *ESSENTIALS, ".seat")
     assert width < 900 or not out_of_view(page, "#log li:last-child")
 
 
@@ -110,18 +112,18 @@ def test_the_start_page_keeps_the_seats_and_offers_every_variant(server, open_pa
     while "signal a colour" not in page.wait_for_selector(f"#game:has({OPEN}) #question").inner_text():
         page.locator(OPEN).first.tap()
     page.locator("[data-move='color:blue']").tap()
-    expect(page.locator(".seat").nth(0)).to_contain_text("team 0, signals blue")
-    expect(page.locator(".seat").nth(2)).to_contain_text("your partner")
+    expect(page.locator(".seat").nth(0)).to_have_accessible_name(re.compile("purple team, signals blue"))
+    expect(page.locator(".seat").nth(2)).to_have_accessible_name(re.compile("your partner"))
     play_out(page, by_touch=True)
     winners = "Ant and Crow" if Game.load(record).winner % 2 else "You and Bear"
-    expect(page.locator("#question")).to_have_text(f"{winners} win the game.")
+    expect(page.locator("#headline")).to_have_text(f"{winners} win the game.")
 
 
 def test_a_costly_move_is_told_plainly_and_opens_the_replay_there(sit):
     game = position(["red-1", "red-2"], rules=NO_SPEED, draw_pile=None)
     while game.seat is not None:
         game.play(game.legal_moves()[-1] if game.seat == 0 else game.legal_moves()[0])
-    page, _ = sit(game)
+    page, _ = sit(game, SMALL_PHONE)
     expect(page.locator("#costs li").first).to_contain_text(
         re.compile(
             r"^Turn 1, holding 1 card with red 5 on top: you chose to draw a card\. "
@@ -133,6 +135,11 @@ def test_a_costly_move_is_told_plainly_and_opens_the_replay_there(sit):
     expect(opened.value.locator("#move")).to_have_text("You: draw a card")
     expect(opened.value.locator("#cost")).to_contain_text("It was better to play red 1")
     expect(opened.value.locator("#view option")).to_have_text(["Player 1"])
+    assert not out_of_view(opened.value, "#cost", "#legend span", "#deck.played")
+    assert opened.value.locator("#hand use.better").get_attribute("href") == "#small-red-1"
+    assert opened.value.locator("#hand rect.better").is_visible()
+    opened.value.keyboard.press("End")
+    expect(opened.value.locator("main :is(.played, .better)")).to_have_count(0)
 
 
 def test_a_small_phone_fits_a_hand_of_forty_and_shows_known_cards(sit):
@@ -151,12 +158,13 @@ def test_a_small_phone_fits_a_hand_of_forty_and_shows_known_cards(sit):
         screen(375, 553),
     )
     page.get_by_role("button", name="Challenge Owl").tap()
+    page.get_by_role("button", name="See the table").tap()
     expect(page.locator("#log")).to_contain_text("Owl shows you a hand of green 9 and blue 7.")
-    assert [card.get_attribute("href") for card in page.locator(".seat:last-child use").all()] == [
+    assert [card.get_attribute("href") for card in page.locator(".seat:last-child .cards use").all()] == [
         "#small-green-9",
         "#small-blue-7",
     ]
-    assert page.locator(".seat:last-child use").first.bounding_box()["height"] > 14
+    assert page.locator(".seat:last-child .cards use").first.bounding_box()["height"] > 14
     page.locator(".seat").last.tap()
     expect(page.locator("#seat-facts")).to_have_text("2 cards. Known to hold green 9, blue 7.")
 
@@ -245,4 +253,14 @@ def test_a_tournaments_verdicts_fit_a_phone(browser):
     page.set_content(report_of(json.loads((ROOT / "experiments/results/small/results.json").read_text())))
     boxes = [item.bounding_box() for item in page.locator("li:visible").all()]
     assert len(boxes) > 5 and all(box["x"] + box["width"] <= 375 for box in boxes)
+    assert page.locator("#verdict .lead").bounding_box()["height"] < 70 and page.locator("#verdict li").count() > 1
+    page.close()
+
+
+def test_the_head_to_head_map_keeps_its_names_in_view_on_a_phone(browser):
+    page = browser.new_page(**SMALL_PHONE)
+    page.set_content(report_of(json.loads((ROOT / "experiments/results/standard/results.json").read_text())))
+    box = page.locator(".scroll:has(.map)")
+    assert box.evaluate("box => { box.scrollIntoView(); box.scrollLeft = 1000; return box.scrollLeft; }") > 50
+    assert not out_of_view(page, ".map tbody th", ".map thead th:last-child")
     page.close()

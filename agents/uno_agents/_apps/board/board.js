@@ -1,31 +1,7 @@
 // Draws a frame: the seats round the table, the piles, and the cards that move between them.
-const byId = (id) => document.getElementById(id);
-const SHAPES = { red: "\u25cf", yellow: "\u25b2", green: "\u25a0", blue: "\u25c6" };
-const [CARD_WIDTH, CARD_HEIGHT, CARD_GAP, SMALLEST_ROOMY_SEAT] = [60, 90, 6, 130];
+const MOST_ARROWS = 5; // Of more, only the viewer's are drawn. The seats still count the fingers at them.
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
-const board = { frame: null, onSeat: showSeat };
-
-function element(name, text = "", properties = {}) {
-  return Object.assign(document.createElement(name), { textContent: text }, properties);
-}
-
-const cardName = (card) => byId(`small-${card}`).dataset.name;
-const cardMarkup = (card, size = "large") => `<svg viewBox="0 0 60 90"><use href="#${card ? `${size}-${card}` : "small-back"}"/></svg>`;
-
-// The number of columns at which cards can be largest in a box.
-function bestColumns(count, width, height) {
-  const scaleWith = (columns) => Math.min(width / columns / (CARD_WIDTH + CARD_GAP), height / Math.ceil(count / columns) / (CARD_HEIGHT + CARD_GAP));
-  let columns = 1;
-  for (let more = 2; more <= count; more++) if (scaleWith(more) >= scaleWith(columns)) columns = more;
-  return columns;
-}
-
-function spread(box, cards) {
-  const columns = bestColumns(cards.length, box.clientWidth, box.clientHeight);
-  const [across, down] = [CARD_WIDTH + CARD_GAP, CARD_HEIGHT + CARD_GAP];
-  const placed = cards.map((card, place) => `<use href="#small-${card ?? "back"}" x="${(place % columns) * across}" y="${Math.floor(place / columns) * down}"/>`);
-  box.innerHTML = cards.length ? `<svg viewBox="0 0 ${columns * across - CARD_GAP} ${Math.ceil(cards.length / columns) * down}">${placed.join("")}</svg>` : "";
-}
+const board = { frame: null, onSeat: showSeat, latest: [] };
 
 // As shares of the board: the size of a seat, and the centre of each, clockwise from the middle of the bottom.
 function ring(players) {
@@ -46,53 +22,29 @@ function ring(players) {
   return { across, down, centres };
 }
 
-function factsOf({ count, tags, known }) {
-  const holding = known.length ? `Known to hold ${known.map(cardName).join(", ")}.` : "";
-  return `${[`${count} card${count === 1 ? "" : "s"}`, ...tags].join(", ")}. ${holding}`;
-}
-
-function showSeat(number) {
-  const seat = board.frame.seats[number];
-  byId("seat-name").textContent = seat.name;
-  byId("seat-facts").textContent = factsOf(seat);
-  byId("seat-cards").innerHTML = seat.known.map((card) => cardMarkup(card)).join("");
-  byId("about-seat").showModal();
-}
-
-function seatButton(number) {
-  const button = element("button", "", { className: "seat", onclick: (event) => board.onSeat(number, event) });
-  button.append(element("b"), element("span", "", { className: "count" }), element("small"), element("span", "", { className: "cards" }));
-  return button;
-}
-
-function drawSeats({ seats }, centreOf) {
-  const buttons = byId("seats").children;
-  if (!buttons.length) byId("seats").append(...seats.map((_, number) => seatButton(number)));
-  seats.forEach((seat, number) => {
-    const [button, [x, y]] = [buttons[number], centreOf(number)];
-    [seat.name, seat.count, seat.tags.join(", ")].forEach((text, place) => (button.children[place].textContent = text));
+function drawSeats(frame, centreOf) {
+  if (!byId("seats").children.length) {
+    byId("seats").append(...frame.seats.map((_, number) => seatButton((event) => board.onSeat(number, event))));
+  }
+  const buttons = [...byId("seats").children];
+  buttons.forEach((button, number) => {
+    const [x, y] = centreOf(number);
     Object.assign(button.style, { left: `${100 * x}%`, top: `${100 * y}%` });
-    button.setAttribute("aria-label", `${seat.name}: ${factsOf(seat)}`);
-    for (const [name, holds] of [["lit", seat.lit], ["linked", board.frame.link.includes(number)], ["last-card", seat.count === 1]]) {
-      button.classList.toggle(name, holds);
-    }
+    fillSeat(button, frame, number);
   });
-  // In a small seat, the cards that are known take all the room.
-  const isRoomy = buttons[0].clientWidth >= SMALLEST_ROOMY_SEAT;
-  seats.forEach(({ known, count }, number) => {
-    spread(buttons[number].lastChild, [...known, ...Array(known.length && !isRoomy ? 0 : count - known.length).fill(null)]);
-  });
+  frame.seats.forEach(({ known, count }, number) => spread(buttons[number].lastChild, known, count - known.length));
 }
 
 // A line runs from the inner edge of one seat to that of another, and bends towards the middle.
-function drawLines({ arrows, link }, centreOf, across, down) {
+function drawLines({ arrows, link, viewer }, centreOf, across, down) {
   const { clientWidth: width, clientHeight: height } = byId("board");
   const within = (value, margin) => Math.min(Math.max(value, margin), 1 - margin);
   const line = (start, end, kind) => {
     const [[x1, y1], [x2, y2]] = [start, end].map(centreOf).map(([x, y]) => [width * within(x, across), height * within(y, down)]);
     return `<path class="${kind}" d="M${x1} ${y1}Q${(x1 + x2 + width) / 4} ${(y1 + y2 + height) / 4} ${x2} ${y2}"/>`;
   };
-  const fingers = arrows.map(([start, end, sealed]) => line(start, end, sealed ? "sealed" : ""));
+  const drawn = arrows.length > MOST_ARROWS ? arrows.filter(([start, end]) => start === viewer || end === viewer) : arrows;
+  const fingers = drawn.map(([start, end, sealed]) => line(start, end, sealed ? "sealed" : ""));
   byId("arrows").innerHTML = (link.length ? line(...link, "link") : "") + fingers.join("");
 }
 
@@ -116,10 +68,21 @@ function drawBoard(frame) {
   drawLines(frame, centreOf, across, down);
 }
 
+const lineOf = (name, [text, isOwn]) => element(name, text, { className: isOwn ? "own" : "" });
+
+// Whole sentences make way until the rest fit: the last first, and the viewer's own only after all the others.
 function showLatest(lines) {
+  board.latest = lines;
   const text = element("p");
-  text.append(...lines.map((line) => element("span", `${line} `)));
+  const sentences = lines.map((line) => lineOf("span", line));
+  text.append(...sentences);
   byId("latest").replaceChildren(text);
+  const isOwn = (sentence) => sentence.className === "own";
+  const byWorth = sentences.toSorted((one, other) => isOwn(other) - isOwn(one));
+  while (byWorth.length > 1 && text.scrollHeight > byId("latest").clientHeight + 1) {
+    byWorth.pop().remove();
+    text.className = "shortened";
+  }
 }
 
 // Every card flies at the size of the top card, from a smaller one at its start. The old top card stays until it lands.
@@ -156,3 +119,4 @@ function isShortcut({ key, target, altKey, ctrlKey, metaKey }) {
 }
 
 new ResizeObserver(() => board.frame && drawBoard(board.frame)).observe(byId("board"));
+new ResizeObserver(() => showLatest(board.latest)).observe(byId("latest"));

@@ -21,6 +21,8 @@ class Mistake(NamedTuple):
     number: int
     """How many moves came before it."""
     text: str
+    move: str
+    better: str
 
 
 def _describe(cost: Cost, record: Game, words: Words) -> Mistake:
@@ -39,7 +41,7 @@ def _describe(cost: Cost, record: Game, words: Words) -> Mistake:
         cost=100 * cost.cost,
         margin=100 * cost.margin,
     )
-    return Mistake(cost.number, text)
+    return Mistake(cost.number, text, cost.move, cost.better)
 
 
 def mistakes_in(

@@ -31,6 +31,29 @@ function showTable() {
   spread(byId("hand"), frame.hand);
 }
 
+// Where a move shows on the table, if it does: as a card in the hand, a pile or a seat.
+function placeOfMove(move) {
+  if (move === "draw") return byId(board.frame.mini.length ? "mini" : "deck");
+  if (move.startsWith("seat:")) return byId("seats").children[move.slice("seat:".length)];
+  return byId("hand").querySelector(`[href="#small-${move}"]`);
+}
+
+function outlineCard(card, verdict) {
+  const corner = `x="${card.getAttribute("x")}" y="${card.getAttribute("y")}"`;
+  card.parentElement.insertAdjacentHTML("beforeend", `<rect class="${verdict}" ${corner} width="${CARD_WIDTH}" height="${CARD_HEIGHT}" rx="8"/>`);
+}
+
+function markMoves(cost) {
+  byId("legend").hidden = !cost;
+  for (const verdict of ["played", "better"]) {
+    byId("board").querySelector(`.${verdict}`)?.classList.remove(verdict);
+    const place = cost && placeOfMove(cost[verdict]);
+    place?.classList.add(verdict);
+    if (place instanceof SVGElement) outlineCard(place, verdict);
+    byId("legend").querySelector(`.${verdict}`).hidden = !place;
+  }
+}
+
 // A seat's view has only its own decisions: another's choices would give away that hand.
 function visibleDecision(step) {
   const viewer = data.views[state.view].seat;
@@ -51,6 +74,7 @@ function showDecision(step) {
   const value = decision?.value ?? null;
   byId("move").textContent = decision?.move ?? (state.step === last ? "None" : "Not shown in this view");
   byId("cost").textContent = decision && step.cost?.text;
+  markMoves(decision && step.cost);
   byId("replies").replaceChildren(...(decision?.replies ?? []).map((text) => element("p", `It ${text}`)));
   byId("opinion").hidden = !decision?.odds.length;
   byId("agent").textContent = `What ${data.agent} would do`;
@@ -61,7 +85,11 @@ function showDecision(step) {
 function jumpTo(number, text) {
   const button = element("button", text);
   button.dataset.step = number;
-  on(button, "click", () => goTo(number));
+  on(button, "click", () => {
+    goTo(number);
+    byId("story").togglePopover(false);
+    scrollTo(0, 0);
+  });
   return button;
 }
 
@@ -71,9 +99,21 @@ function listed(button) {
   return row;
 }
 
+function entriesUnder(filter) {
+  if (filter === "all") return entries;
+  return entries.filter(({ groups }) => (filter === "notable" ? markOf(groups) : groups.includes(filter)));
+}
+
+// Each filter says how many entries it has, and one that has none is left out.
+function offerFilters() {
+  for (const [filter, label] of Object.entries({ notable: "Marked events", ...data.filters, all: "All events" })) {
+    const { length } = entriesUnder(filter);
+    if (length || filter === "all") byId("filter").append(new Option(`${MARKS[filter] ?? ""} ${label} (${length})`.trim(), filter));
+  }
+}
+
 function listEvents() {
-  const wanted = byId("filter").value;
-  const rows = entries.filter(({ groups }) => wanted === "all" || groups.includes(wanted) || (wanted === "notable" && markOf(groups)));
+  const rows = entriesUnder(byId("filter").value);
   byId("events").replaceChildren(...rows.map(({ number, groups, text }) => listed(jumpTo(number, `${MARKS[markOf(groups)] ?? ""} ${text}`))));
 }
 
@@ -195,6 +235,8 @@ for (const { number, groups, text } of entries.filter(({ groups }) => markOf(gro
   byId("marks").append(mark);
 }
 on(byId("filter"), "change", listEvents);
+byId("story").addEventListener("toggle", followEvents);
+offerFilters();
 listEvents();
 byId("costliest").hidden = !data.scored;
 byId("scrub").max = last;

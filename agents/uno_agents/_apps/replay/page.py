@@ -9,9 +9,10 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from uno_agents._apps.authors import author_of
 from uno_agents._apps.board.frames import frame_of, page_parts
 from uno_agents._apps.hints import Hint
-from uno_agents._apps.replay.listing import entry_of
+from uno_agents._apps.replay.listing import FILTERS, entry_of
 from uno_agents._apps.replay.mistakes import Mistake
 from uno_agents._apps.replay.steps import Decision, steps_of
 from uno_agents._evaluation.notes import Notes
@@ -39,6 +40,15 @@ class _Parts:
         return [self._number(part) for part in (frame, news, *seats)]
 
 
+def _decider(decision: Decision, words: Words, notes: Notes | None) -> str:
+    match author_of(notes, decision.number, decision.seat) if notes else "player":
+        case "bot":
+            return words.say("The bot in {whose} seat", decision.seat)
+        case "clock":
+            return words.say("The clock, for {seat}", decision.seat)
+    return words.name(decision.seat, "You")
+
+
 def _decision_data(decision: Decision, scene: Scene, notes: Notes | None) -> dict[str, Any]:
     """Describe a decision for the page's script, with the agent's hint and any replies in the notes."""
     hint = decision.hint or Hint([], None)
@@ -50,7 +60,7 @@ def _decision_data(decision: Decision, scene: Scene, notes: Notes | None) -> dic
     ]
     return {
         "seat": decision.seat,
-        "move": f"{words.name(decision.seat, 'You')}: {words.deed(decision.move, view)}",
+        "move": f"{_decider(decision, words, notes)}: {words.deed(decision.move, view)}",
         "odds": probabilities,
         "value": None if hint.value is None else round(hint.value, 3),
         "replies": notes.told(decision.number) if notes else [],
@@ -92,7 +102,10 @@ def page_of(
     shared = page_parts("Writing a page")
     parts = _Parts()
     words = Words.of(record.rules, seat, names)
-    ranked = {number: {"rank": rank, "text": text} for rank, (number, text) in enumerate(mistakes or [], 1)}
+    ranked = {
+        mistake.number: {"rank": rank, "text": mistake.text, "played": mistake.move, "better": mistake.better}
+        for rank, mistake in enumerate(mistakes or [], 1)
+    }
     steps = [
         {
             "number": place if number is None else number,
@@ -101,12 +114,13 @@ def page_of(
             "entry": entry_of(moments[0].events, words),
             "cost": ranked.get(decision.number) if decision else None,
         }
-        for place, (number, moments, decision) in enumerate(steps_of(record, span, viewers, names, agent))
+        for place, (number, moments, decision) in enumerate(steps_of(record, span, viewers, names, agent, notes))
     ]
     views = [{"seat": viewer, "name": _view_name(words, viewer)} for viewer in viewers]
     data = {
         "views": views,
         "steps": steps,
+        "filters": FILTERS,
         "parts": list(parts.numbers),
         "agent": None if agent is None else str(agent),
         "pause": 1000 * pause,

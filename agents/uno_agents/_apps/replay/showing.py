@@ -142,7 +142,7 @@ def replay(
         title = (source or path).name
         write_text(path, page_of(game, span, seat, names, title, pause, mistakes, policy, notes))
         return
-    lines = story_of(steps_of(game, span, [seat], names, policy), str(policy), notes)
+    lines = story_of(steps_of(game, span, [seat], names, policy, notes), str(policy), notes)
     if mistakes is not None:
         lines = itertools.chain(lines, mistakes_told(mistakes, seat))
     if path is None:

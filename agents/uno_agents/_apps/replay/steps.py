@@ -4,7 +4,9 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from uno_agents._apps.authors import author_of
 from uno_agents._apps.hints import Hint, hint_from
+from uno_agents._evaluation.notes import Notes
 from uno_env import Game
 from uno_env._game.internals import replayed
 from uno_env._render.spectator import Moment, Spectator
@@ -49,7 +51,9 @@ def _decision(number: int, game: Game, move: str | None, agent: Policy | None) -
     return Decision(number, game.seat, move, hint)
 
 
-def _every_step(record: Game, span: range, spectators: list[Spectator], agent: Policy | None) -> Iterator[Step]:
+def _every_step(
+    record: Game, span: range, spectators: list[Spectator], agent: Policy | None, notes: Notes
+) -> Iterator[Step]:
     """Yield a step for each position. The last position of a round is a step of its own, before the next deal."""
     viewer = spectators[0].words.viewer
     for number, game, move in positions(record, span):
@@ -65,15 +69,23 @@ def _every_step(record: Game, span: range, spectators: list[Spectator], agent: P
             yield Step(shown_number, list(moments), None)
         decision = _decision(number, game, move, agent) if viewer in (None, game.seat) else None
         yield Step(shown_number, list(now), decision)
+        if game.seat is not None:
+            for spectator in spectators:
+                spectator.credit(game.seat, author_of(notes, number, game.seat))
 
 
 def steps_of(
-    record: Game, span: range, viewers: Sequence[int | None], names: Sequence[str] = (), agent: Policy | None = None
+    record: Game,
+    span: range,
+    viewers: Sequence[int | None],
+    names: Sequence[str] = (),
+    agent: Policy | None = None,
+    notes: Notes | None = None,
 ) -> Iterator[Step]:
     """Yield the steps of a replay. Positions that the first viewer cannot tell apart are one step."""
     held: Step | None = None
     spectators = [Spectator(record, viewer, names) for viewer in viewers]
-    for step in _every_step(record, span, spectators, agent):
+    for step in _every_step(record, span, spectators, agent, notes or Notes.unknown(record)):
         events, scene = step.moments[0]
         if held is not None and not events and held.decision is None and held.moments[0].scene == scene:
             step = step._replace(moments=held.moments)

@@ -51,5 +51,5 @@ def story_of(steps: Iterable[Step], agent_name: str | None, notes: Notes | None 
 def mistakes_told(mistakes: list[Mistake], viewer: int | None) -> Iterator[str]:
     """Yield a heading, and a paragraph for each mistake. A seat is not shown the numbers of the moves."""
     yield "\nThe costliest moves, on what their seats knew:" if mistakes else "\nNo move is clearly worse than another."
-    for number, text in mistakes:
-        yield wrapped(text, f"{number + 1:5}  " if viewer is None else _MARGIN, _CONTINUATION)
+    for mistake in mistakes:
+        yield wrapped(mistake.text, f"{mistake.number + 1:5}  " if viewer is None else _MARGIN, _CONTINUATION)

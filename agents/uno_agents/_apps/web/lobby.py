@@ -58,11 +58,18 @@ class Lobby:
     def may_hand_over(self, by: int, seat: int, away: bool) -> bool:
         """Whether the person in seat `by` may give a seat to the agent, or take it back if `away` is false."""
         table = self.table
-        if seat == ONLOOKER or table.people[seat].away == away or table.game.seat is None or len(table.people) == 1:
+        if seat == ONLOOKER or table.people[seat].away == away or table.game.seat is None:
             return False
+        if by in (seat, table.host):
+            return True
         is_gone = self._is_in_charge(by) and seat not in self.present
         is_slow = self._waits().get(seat, -1) >= PATIENCE
-        return by in (seat, table.host) or (away and (is_gone or is_slow))
+        return away and (is_gone or is_slow)
+
+    def may_rematch(self, seat: int) -> bool:
+        """Whether a person may ask for the next table. Only the host has been allowed to make one."""
+        table = self.table
+        return seat == table.host and table.game.seat is None and table.people[seat].rematch is None
 
     def start(self, by: int) -> None:
         if self.may_start(by):

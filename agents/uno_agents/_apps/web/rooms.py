@@ -12,13 +12,14 @@ from uno_agents._apps.replay.mistakes import Mistake, mistakes_in
 from uno_agents._apps.replay.page import page_of
 from uno_agents._apps.web.feed import Feed, Message
 from uno_agents._apps.web.lobby import Lobby
-from uno_agents._apps.web.storage import record_of
+from uno_agents._apps.web.storage import SUFFIX, all_away, read_table, record_of
 from uno_agents._apps.web.table import Table
 from uno_env import InputError
 from uno_env._game.internals import actions_of
 
 MAX_OPEN_TABLES = 100
 MAX_TABS = 4  # For one seat.
+GRACE = 5.0  # Seconds. A game that is left to the bots waits this long for a page that is only being reloaded.
 _COSTLIEST = 3  # The mistakes that a person is shown after a game.
 _MOST_REPLAYED = 5000  # Positions, counted back from the end.
 _NO_SEAT = "This link does not belong to a seat. Ask the host for yours."
@@ -41,9 +42,9 @@ class Room:
         self._analyses: dict[tuple[str, int], asyncio.Future[Any]] = {}
         table.watchers.append(self._watch)
 
-    def _watch(self) -> None:
+    def _watch(self, mover: int | None) -> None:
         for feed in self._feeds.values():
-            feed.watch()
+            feed.reel.watch(mover)
 
     async def do(self, change: Callable[[], object]) -> None:
         """Make a change, send each browser its news, and set the alarm for the next change that the clock makes."""
@@ -93,6 +94,10 @@ class Room:
     async def leave(self, outbox: Outbox) -> None:
         await self.do(lambda: self._feeds.pop(outbox, None))
 
+    def play_out_if_empty(self) -> None:
+        if not self._feeds:
+            self.table.play_out()
+
     def _analyse_once(self, name: str, seat: int, work: Callable[[], Any]) -> "asyncio.Future[Any]":
         """Run an analysis of the finished game in a thread. Later requests for it share the result."""
         if self.table.game.seat is not None:
@@ -120,7 +125,10 @@ class Room:
         table = self.table
 
         def write() -> str:
-            return page_of(table.game.copy(), self._span(), seat, table.names, table.record.stem, mistakes=mistakes)
+            game = table.game.copy()
+            return page_of(
+                game, self._span(), seat, table.names, table.record.stem, mistakes=mistakes, notes=table.notes
+            )
 
         return str(await self._analyse_once("replay", seat, write))
 
@@ -133,12 +141,25 @@ def explained(error: Exception) -> str:
     return "The server could not go on. Its terminal says why. Reload to try again."
 
 
+def finish_left_tables(folder: Path, offered: Collection[str]) -> None:
+    """Finish the games that were left to the bots, if a server was killed before it could."""
+    for path in folder.glob(f"*{SUFFIX}"):
+        record = path.with_suffix(".json")
+        with contextlib.suppress(ValueError, TypeError, KeyError):  # A damaged table is reported to whoever opens it.
+            if all_away(read_table(record, offered).people):
+                table = Table.load(record, offered)
+                if table.is_left_to_bots():
+                    table.play_out()
+
+
 class Rooms:
     def __init__(self, folder: Path, window: float, offered: Collection[str]) -> None:
         self._folder = folder
         self._window = window
         self._offered = offered
         self._open: dict[Path, Room] = {}
+        self._finishing: set[asyncio.Task[None]] = set()
+        self._closing = asyncio.Event()
 
     @contextlib.contextmanager
     def seat(self, token: Any) -> Iterator[tuple[Room, int]]:
@@ -160,6 +181,31 @@ class Rooms:
         try:
             yield room, seat
         finally:
+            self._release(room)
+
+    def _release(self, room: Room, may_finish: bool = True) -> None:
+        """Let go of a room. If that leaves a game to the bots, with nobody looking on, a task holds it to finish it."""
+        if room.users > 1:
             room.users -= 1
-            if not room.users:
-                del self._open[record]
+        elif may_finish and room.table.is_left_to_bots():
+            task = asyncio.create_task(self._finish(room))
+            self._finishing.add(task)
+            task.add_done_callback(self._finishing.discard)
+        else:
+            del self._open[room.table.record]
+
+    async def _finish(self, room: Room) -> None:
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._closing.wait(), GRACE)
+        try:
+            await room.do(room.play_out_if_empty)
+        except Exception:
+            traceback.print_exc()
+            self._release(room, may_finish=False)
+        else:
+            self._release(room)
+
+    async def close(self) -> None:
+        """Finish at once the games that are left to the bots."""
+        self._closing.set()
+        await asyncio.gather(*self._finishing)

@@ -1,7 +1,7 @@
 """A table's own file: its people with their links, and whatever is under way that is not yet in the record."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,9 +9,10 @@ from uno_agents._loading.names import runs_code
 from uno_env import InputError
 from uno_env._files import read_json
 from uno_env._game.headers import check_header, header_of
+from uno_env._render.words import ONLOOKER
 
 FORMAT = "uno-env-table"
-VERSION = 2
+VERSION = 3
 SUFFIX = ".table"
 _MAX_BYTES = 64_000
 
@@ -24,6 +25,10 @@ class Person(NamedTuple):
     """The table's number, a dot, and 128 random bits."""
     away: bool = False
     """Whether the seat has been handed to an agent."""
+    results_read: int = 0
+    """The last round whose result the person has moved on from."""
+    rematch: str | None = None
+    """The person's token for the next table, once the host has asked for one."""
 
 
 class Window(NamedTuple):
@@ -44,6 +49,11 @@ class Stored(NamedTuple):
 
     def text(self) -> str:
         return json.dumps(header_of(FORMAT, VERSION) | self._asdict()) + "\n"
+
+
+def all_away(people: Iterable[Person]) -> bool:
+    """Whether every person's seat has been handed to an agent."""
+    return all(person.away for person in people if person.seat != ONLOOKER)
 
 
 def record_of(folder: Path, token: str) -> Path | None:
@@ -77,5 +87,5 @@ def read_table(record: Path, offered: Collection[str]) -> Stored:
     if data["window"]:
         turn, closes = data["window"]
         window = Window(tuple(turn), closes)
-    people = [Person(*fields) for fields in data["people"]]
+    people = [Person(*fields) for fields in data["people"]]  # Before version 3, they end at `away`.
     return Stored(data["against"], people, data["started"], window, data["answers"])

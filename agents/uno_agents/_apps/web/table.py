@@ -9,7 +9,7 @@ from typing import Any
 from uno_agents._apps.names import MAX_NAME, is_harmless, names_of
 from uno_agents._apps.session import Session
 from uno_agents._apps.web.stopwatch import Stopwatch
-from uno_agents._apps.web.storage import SUFFIX, Person, Stored, Window, read_table
+from uno_agents._apps.web.storage import SUFFIX, Person, Stored, Window, all_away, read_table
 from uno_agents._evaluation.notes import Notes
 from uno_agents._loading.agents import policy_of
 from uno_env import Game, InputError
@@ -17,7 +17,7 @@ from uno_env._checks import brief
 from uno_env._encoding.events import extend_key
 from uno_env._files import first_free, write_text
 from uno_env._game.internals import actions_of, entries_of, secret_turn
-from uno_env._render.words import ONLOOKER
+from uno_env._render.words import ONLOOKER, SEALED
 from uno_env._seats.policy import Policy
 
 _WINDOWS_AFTER_A_ROUND = 4  # So that there is time to read its result.
@@ -32,7 +32,8 @@ def _check_name(name: Any) -> str:
 class Table:
     """A game with its people, its agent and its files. Nobody is asked anything until it is started.
 
-    `window` is the seconds for a Speed Play. The `watchers` are called at the start and after every move.
+    `window` is the seconds for a Speed Play. The `watchers` are called after every move, with its seat. They are
+    called with None at the start, and after a sealed answer or a hand-over.
     """
 
     def __init__(self, record: Path, game: Game, stored: Stored, window: float) -> None:
@@ -44,14 +45,14 @@ class Table:
         self.host = stored.people[0].seat
         self.started = stored.started
         self._last_window = stored.window
-        self.watchers: list[Callable[[], None]] = []
+        self.watchers: list[Callable[[int | None], None]] = []
         self.stopwatch = Stopwatch()
         self._agent = policy_of(self.against)
         self._agent.reseed(secrets.randbits(63))
         self.session = Session(game, self._agents(), watch=self._moved, shared=len(self.people) > 1)
         seats = [self.people[seat].name if seat in self.people else self.against for seat in self._seats()]
-        self._notes = Notes(seats, {}, [seat for seat in self.people if seat != ONLOOKER])
-        self.names = names_of(seats, self._notes.people)
+        self.notes = Notes(seats, {}, [seat for seat in self.people if seat != ONLOOKER])
+        self.names = names_of(seats, self.notes.people)
         self._pending_notes: dict[int, dict[str, Any]] = {}  # The notes of the answers that the session holds.
         self._saved_moves: int | None = None
         self._saved_text: str | None = None
@@ -85,7 +86,7 @@ class Table:
         table = cls(record, game, read_table(record, offered), window)
         if notes := Notes.beside(record, game):
             moves_made = len(actions_of(game))
-            table._notes.moves.update({number: note for number, note in notes.moves.items() if number < moves_made})
+            table.notes.moves.update({number: note for number, note in notes.moves.items() if number < moves_made})
         return table
 
     def seat_of(self, token: str) -> int | None:
@@ -111,12 +112,36 @@ class Table:
 
     def made_for_people(self) -> set[int]:
         """Return the numbers of the moves that an agent or the clock made in a person's seat."""
-        return {number for number, note in self._notes.moves.items() if note.keys() & {"agent", "clock"}}
+        return {number for number, note in self.notes.moves.items() if note.keys() & {"agent", "clock"}}
+
+    def away(self) -> set[int]:
+        """Return the people's seats that the agent is playing."""
+        return {seat for seat, person in self.people.items() if person.away}
+
+    def is_left_to_bots(self) -> bool:
+        return self.started and self.game.seat is not None and all_away(self.people.values())
+
+    def sealed_answer(self, seat: int) -> str | None:
+        """Return the answer that a person has given to a sealed question, if the game has yet to take it."""
+        if seat not in self.session.answers or self.game.phase not in SEALED or "clock" in self._pending_notes[seat]:
+            return None
+        return self.session.answers[seat]
+
+    def unread_result(self, seat: int) -> int | None:
+        """Return the number of the last round, if the game goes on and the person has not moved on from its result."""
+        rounds_won = self._rounds_won()
+        is_unread = self.game.seat is not None and rounds_won > self.people[seat].results_read
+        return rounds_won if is_unread else None
+
+    def mark_read(self, seat: int, round_number: int) -> None:
+        person = self.people[seat]
+        if person.results_read < round_number <= self._rounds_won():
+            self.people[seat] = person._replace(results_read=round_number)
+            self._save()
 
     def start(self) -> None:
         self.started = True
-        for watcher in self.watchers:
-            watcher()
+        self._tell_watchers(None)
         self.advance()
 
     def answer(self, seat: int, question: Any, move: Any, seconds: Any) -> None:
@@ -124,6 +149,8 @@ class Table:
         if self.moves_of(seat) and question == self.question_of(seat):
             self.session.answer(seat, move)
             self._pending_notes[seat] = self.stopwatch.note(seat, seconds)
+            if self.game.phase in SEALED:
+                self._tell_watchers(None)
             self.advance()
 
     def hand_over(self, seat: int, away: bool) -> None:
@@ -134,7 +161,26 @@ class Table:
         self.stopwatch.interrupt(seat)
         self.people[seat] = self.people[seat]._replace(away=away)
         self.session.agents = self._agents()
+        self._tell_watchers(None)
         self.advance()
+
+    def play_out(self) -> None:
+        """Finish a game that is left to the bots, without waiting at any window. It is for when nobody looks on."""
+        try:
+            while self.is_left_to_bots():
+                self.session.close_window()
+                self.session.advance()
+        finally:
+            self._save()
+
+    def rematch(self, seed: int | None) -> None:
+        """Create a table with the same rules, people and bots, and give each person their token for it."""
+        names = [person.name for person in self.people.values() if person.seat != ONLOOKER]
+        game = Game(self.game.rules, seed)
+        table = Table.create(self.record.parent, game, self.against, names, self.window, ONLOOKER in self.people)
+        for person, newcomer in zip(list(self.people.values()), table.people.values(), strict=True):
+            self.people[person.seat] = person._replace(rematch=newcomer.token)
+        self._save()
 
     def advance(self) -> None:
         """Play on as far as the people's answers and the clock allow."""
@@ -162,6 +208,9 @@ class Table:
         seconds = _WINDOWS_AFTER_A_ROUND * self.window if follows_a_round else self.window
         self._last_window = Window(turn, time.time() + seconds)
 
+    def _rounds_won(self) -> int:
+        return int(self.game.position()["rounds_won"])
+
     def _seats(self) -> range:
         return range(self.game.rules.num_players)
 
@@ -172,11 +221,14 @@ class Table:
         """Store the note on the move just made, and tell the watchers."""
         number = len(actions_of(self.game)) - 1
         if seat in self._pending_notes:
-            self._notes.moves[number] = self._pending_notes.pop(seat)
+            self.notes.moves[number] = self._pending_notes.pop(seat)
         elif seat in self.people and self.people[seat].away:
-            self._notes.moves[number] = {"agent": self.against}
+            self.notes.moves[number] = {"agent": self.against}
+        self._tell_watchers(seat)
+
+    def _tell_watchers(self, mover: int | None) -> None:
         for watcher in self.watchers:
-            watcher()
+            watcher(mover)
 
     def _save(self) -> None:
         """Write whichever of the record and the table's file has changed.
@@ -185,7 +237,7 @@ class Table:
         """
         moves_made = len(actions_of(self.game))
         if moves_made != self._saved_moves:
-            self._notes.save(self.record, self.game)
+            self.notes.save(self.record, self.game)
         held = self.session.answers.items()
         answers = [(seat, self.question_of(seat), move, self._pending_notes[seat]) for seat, move in held]
         text = Stored(self.against, list(self.people.values()), self.started, self._last_window, answers).text()
