@@ -17,7 +17,7 @@ from uno_env._game.describing import seats_named, team_of
 from uno_env._game.position import card_names, seat_or_none
 from uno_env._game.rules import Rules
 from uno_env._game.sentences import counted
-from uno_env._jit.decorators import Bytes, entry
+from uno_env._jit.decorators import ByteRows, entry
 from uno_env._jit.intrinsics import bit
 
 TEXT_WIDTH = 80
@@ -95,17 +95,21 @@ def _mini_pile(observation: NDArray[np.uint8]) -> list[str]:
 
 
 @entry
-def _write_known(table: Table, seat: int, holder: int, copies: Bytes) -> None:
-    """Compiled, as a replay asks this of every pair of seats at every move."""
+def _write_known(table: Table, seat: int, copies: ByteRows) -> None:
+    """Compiled, as a replay asks this of every seat at every move."""
     for card in range(NUM_KINDS):
-        if known_elsewhere(table, seat, card) and table.hands[holder, card]:
-            copies[card] = copies_known(table, bit(seat), holder, card)
+        if known_elsewhere(table, seat, card):
+            for holder in range(len(copies)):
+                if table.hands[holder, card]:
+                    copies[holder, card] = copies_known(table, bit(seat), holder, card)
 
 
-def _known(table: Table, seat: int, holder: int) -> list[str]:
-    copies = np.zeros(NUM_KINDS, np.uint8)
-    _write_known(table, seat, holder, copies)
-    return card_names(copies)
+def _known(table: Table, seat: int, players: int) -> list[list[str]]:
+    """For each hand, the cards that a seat knows to be in it."""
+    copies = np.zeros((players, NUM_KINDS), np.uint8)
+    _write_known(table, seat, copies)
+    has_any = copies.any(axis=1).tolist()
+    return [card_names(copies[holder]) if has_any[holder] else [] for holder in range(players)]
 
 
 def view_of(rules: Rules, table: Table, seat: int, observation: NDArray[np.uint8], moves: list[str]) -> TableView:
@@ -114,17 +118,20 @@ def view_of(rules: Rules, table: Table, seat: int, observation: NDArray[np.uint8
     direction = 1 if values[at.CLOCKWISE] else -1
     # Indexed as the observation's optional seats are: 0 is none, and 1 the observer.
     order: list[Any] = [None, *((seat + direction * place) % rules.num_players for place in range(rules.num_players))]
+    known = _known(table, seat, rules.num_players)
+    scores: list[int] = table.scores.tolist()
+    signals: list[int] = table.last_signals.tolist()
 
     def seat_view(other: int) -> SeatView:
         row = values[at.SEATS + (order.index(other) - 1) * at.SEAT_WIDTH :]
         return SeatView(
             hand_size=row[at.HAND_SIZE],
-            score=int(table.scores[other]),
-            known=_known(table, seat, other),
+            score=scores[other],
+            known=known[other],
             drew_on=_color(row[at.DREW_ON]),
             pointed_at=order[row[at.POINTED_AT]],
             linked=bool(row[at.LINKED]),
-            signal=_color(table.last_signals[other]),
+            signal=_color(signals[other]),
         )
 
     return TableView(
