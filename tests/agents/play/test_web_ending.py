@@ -70,6 +70,24 @@ def test_with_rounds_the_winners_are_those_who_won_most():
     assert [standing["total"] for standing in endings[0]["standings"]] == ["2 rounds"] * 2 + ["1 round"] * 2
 
 
+def test_one_person_plays_a_number_of_rounds_and_then_a_rematch(server, open_page):
+    rules = {"speed_play": "off", "rounds": 2}
+    _, (token,) = server.planted(position(["red-1", FILLER], rules=rules, draw_pile=None), 1)
+    page = open_page(f"{server.address}#seat={token}", SMALL_PHONE)
+    page.get_by_label("red 1", exact=True).tap()
+    expect(page.locator("#question")).to_have_text("You win round 1 of 2.")
+    page.reload()
+    page.get_by_role("button", name="Next round").tap()
+    with server.seat(token) as other_tab:
+        other_tab.send(seat=0, away=True)
+        other_tab.until("over")
+    expect(page.locator("#headline")).to_contain_text("the most rounds")
+    page.get_by_role("button", name="Rematch").tap()
+    page.wait_for_url(lambda url: not url.endswith(token))
+    expect(page.locator("#log")).to_contain_text("Turned up")
+    assert Table.load(server.record_of(page.url.partition("#seat=")[2])).game.rules.rounds == 2
+
+
 def test_one_can_leave_and_the_start_page_has_the_last_setup_and_the_way_back(server, open_page):
     page = open_page(server.address, SMALL_PHONE)
     expect(page.get_by_label("Hard")).to_be_checked()

@@ -3,6 +3,8 @@ const HATS = 3;
 const HUES_APART = 137; // Degrees, so that seats which are near each other differ most.
 
 function showFace(box, { face }, number) {
+  if (box.dataset.face === face) return;
+  box.dataset.face = face;
   box.innerHTML = drawingMarkup(face === "person" ? `face-person-${number % HATS}` : `face-${face}`);
   box.style.color = `hsl(${210 + number * HUES_APART} 65% 42%)`;
 }
