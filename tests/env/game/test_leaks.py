@@ -237,6 +237,6 @@ def test_a_leak_planted_in_the_context_is_caught(monkeypatch):
 
 
 def test_a_leak_planted_in_the_text_is_caught(monkeypatch):
-    monkeypatch.setattr(view, "_known", lambda table, seat, holder: [str(table.held[holder])])
+    monkeypatch.setattr(view, "_known", lambda table, seat, players: [[str(held)] for held in table.held])
     with pytest.raises(AssertionError):
         check_other_deals()
