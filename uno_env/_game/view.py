@@ -108,8 +108,8 @@ def _known(table: Table, seat: int, players: int) -> list[list[str]]:
     """For each hand, the cards that a seat knows to be in it."""
     copies = np.zeros((players, NUM_KINDS), np.uint8)
     _write_known(table, seat, copies)
-    has_any = copies.any(axis=1).tolist()
-    return [card_names(copies[holder]) if has_any[holder] else [] for holder in range(players)]
+    counts = copies.sum(axis=1).tolist()
+    return [card_names(copies[holder]) if counts[holder] else [] for holder in range(players)]
 
 
 def view_of(rules: Rules, table: Table, seat: int, observation: NDArray[np.uint8], moves: list[str]) -> TableView:
