@@ -32,7 +32,7 @@ from uno_env._game.chance_enumeration import (
     play_with_picks,
     stop_enumerating,
 )
-from uno_env._game.rules import Rules, empty_table, has_later_rounds
+from uno_env._game.rules import Rules, empty_table
 from uno_env._jit.decorators import ByteRows, Doubles, IntegerRows, Integers, NumberRows, entry, jit
 from uno_env._jit.intrinsics import copy_bytes, count
 from uno_env._seats.views import Known, Views, spans_from
@@ -470,8 +470,8 @@ def tree_of(
 
     `tell` is given the deals done. A `peeker` sees every card that is dealt or drawn, though no sealed answer.
     """
-    if has_later_rounds(rules):
-        raise InputError("Only a single round can be solved exactly. Leave out target_score and rounds.")
+    if rules.rounds:
+        raise InputError("Only a single round can be solved exactly. Leave out the rule rounds.")
     picks, orders = deals_of(rules)
     picks = picks[part]
     orders = orders[part]

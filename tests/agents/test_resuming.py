@@ -92,7 +92,7 @@ def test_evaluate_gives_the_lift_so_far_and_resumes_with_its_seed(run, stop, tmp
 
 @pytest.mark.parametrize("version", [1, 2])
 def test_the_stored_lift_can_be_made_again(version, run, tmp_path):
-    stored = {"privileged": False} | json.loads((FIXTURES / f"lift-v{version}.json").read_text())
+    stored = {"privileged": False, "by_round": []} | json.loads((FIXTURES / f"lift-v{version}.json").read_text())
     run(f"evaluate counter --against casual --players 3 --games {stored['games']} --seed {stored['seed']} --out .")
     again = json.loads((tmp_path / "lift.json").read_text())
     assert Rules(**again.pop("rules")) == Rules(**stored.pop("rules"))

@@ -12,9 +12,9 @@ from uno_env._jit.decorators import Bytes, array_type, inline, jit
 from uno_env._jit.intrinsics import bit
 
 MAX_CARDS = 256
-MAX_ROUNDS = 100
+MAX_ROUNDS = 64  # Their winners fill one cache line.
 NOBODY = -1
-LOG_SIZE = 144  # Holds a usual deal, and makes a table an odd number of cache lines, which spreads it over the cache.
+LOG_SIZE = 128  # Holds a usual deal, and makes a table an odd number of cache lines, which spreads it over the cache.
 MAX_STEERED = 48
 CACHE_LINE = 64
 

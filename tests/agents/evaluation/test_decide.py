@@ -115,7 +115,7 @@ def test_views_cost_no_resampling_unless_they_are_kept_and_those_kept_do_not_mov
 
 
 def test_a_true_table_planted_in_the_views_is_caught(monkeypatch):
-    monkeypatch.setattr(tables_module, "resampled", lambda tables, rows, seats, seeds: taken(tables, rows))
+    monkeypatch.setattr(tables_module, "resampled", lambda tables, rows, *_: taken(tables, rows))
     with pytest.raises(AssertionError):
         check_views_hold_no_secret()
 

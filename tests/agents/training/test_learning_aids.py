@@ -45,10 +45,11 @@ def test_hidden_cards_reach_the_critic_and_neither_the_policy_nor_the_agent(loop
     seen = {"observation": torch.tensor(step.observation), "action_mask": torch.tensor(step.action_mask)}
     told = torch.tensor(trainer.league.privileged_inputs(step.observation))
     assert 0.6 < told.any(1).float().mean() < 0.9
+    informed = seen | {"privileged": told}
+    uninformed = seen | {"privileged": 0 * told}
     with torch.no_grad():
-        (policy, values), (blind, guesses) = (
-            policy_and_value(trainer.learner, seen | {"privileged": own}) for own in (told, 0 * told)
-        )
+        policy, values = policy_and_value(trainer.learner(informed), informed)
+        blind, guesses = policy_and_value(trainer.learner(uninformed), uninformed)
     assert torch.equal(policy.logprobs, blind.logprobs) and torch.equal(values != guesses, told.any(1).bool())
     agent_policy, agent_values = trainer.agent().assess(step.observation, step.action_mask)
     assert np.allclose(agent_policy, policy.logprobs.exp(), atol=1e-5) and np.allclose(agent_values, guesses, atol=1e-5)

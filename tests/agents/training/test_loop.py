@@ -73,7 +73,8 @@ def learnt_returns(**changes):
     trainer.network.layers["value"].weight.data.zero_()
     trainer.network.layers["value"].bias.data.fill_(-0.5)
     if settings.loop == "auto":
-        return set(trainer.loop.collect().targets["returns"].tolist())
+        rollout, _ = trainer.loop.collect()
+        return set(rollout.targets["returns"].tolist())
     trainer.update()
     return set(trainer.loop._ppo.rollout_buffer.returns.ravel().tolist())
 

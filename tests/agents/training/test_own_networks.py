@@ -156,7 +156,7 @@ class Faulty(Small):
         (lambda logits, values: logits, r"not \(5, 89\)\."),
         (lambda logits, values: (logits, values[:, None]), r"not \(5, 89\) and \(5, 1\)"),
         (lambda logits, values: (logits[:, :64], values), r"not \(5, 64\) and \(5,\)"),
-        (lambda logits, values: {"logits": logits}, "not {"),
+        (lambda logits, values: {"logits": logits}, r"not \(5, 89\) and no values"),
         (lambda logits, values: (logits * torch.nan, values), "NaN"),
         (lambda logits, values: (logits, values / 0), "NaN or infinity"),
     ],

@@ -31,7 +31,7 @@ def test_every_seat_gets_each_transition_once_across_rollouts(options):
         for _ in range(rollout):
             actions.append(steps[-1].action_mask.argmax(axis=1))
             steps.append(collector.step(actions[-1], number=np.full(5, len(actions) - 1)))
-        now, later, *outcome, next_row, winner = collector.take()
+        now, later, *outcome, next_row, winner, _ = collector.take()
         assert np.array_equal(winner >= 0, outcome[1])
         assert np.array_equal((winner == now["seat"])[outcome[1]], outcome[0][outcome[1]] > 0.25)
         assert ("events" in now) == ("history" in options)

@@ -115,9 +115,8 @@ def test_what_cannot_have_rounds_says_so():
         RULES.replace(target_score=100)
     with pytest.raises(InputError, match="Count wins"):
         uno_agents.evaluate("casual", "heuristic", RULES, method="playouts")
-    for later_rounds in ({"rounds": 2}, {"target_score": 5}):
-        with pytest.raises(InputError, match="single round"):
-            uno_agents.solve(Rules.small("party-small").replace(**later_rounds))
+    with pytest.raises(InputError, match="single round"):
+        uno_agents.solve(Rules.small("party-small").replace(rounds=2))
 
 
 @pytest.mark.parametrize("opponents", [None, {"self": 1, "casual": 1e-12}])

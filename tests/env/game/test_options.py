@@ -43,8 +43,8 @@ def test_what_some_rules_need(options, hidden, is_variant):
 
 
 def _matches_that_differ_in(name):
-    """In a match the size of a deal matters too."""
-    match = CLASSIC.replace(target_score=500)
+    """In a game of several rounds the size of a deal matters too."""
+    match = CLASSIC.replace(rounds=2) if name == "rounds" else CLASSIC.replace(target_score=500)
     found = {match}
     for seed in range(40):
         try:

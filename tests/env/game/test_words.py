@@ -38,6 +38,7 @@ OTHER_VALUES = {
     "signals": [True],
     "seven_zero": [True],
     "draw_until_playable": [True],
+    "rounds": [1, 10],
 }
 
 
