@@ -8,7 +8,7 @@ READY_CUDA := .venv/.ready-cuda
 # The tests to run, as a pytest marker expression. `make test MARKS=` runs all of them.
 MARKS ?= not expensive
 
-.PHONY: train test lint docs soak speed setup setup-cuda clean
+.PHONY: train test lint pages docs soak speed setup setup-cuda clean
 
 train: $(READY)
 	$(BIN)/uno-party train $(ARGS)
@@ -21,6 +21,11 @@ lint: $(READY_ALL)
 	$(BIN)/ruff check .
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
+
+pages: $(READY_ALL)
+	$(BIN)/python experiments/studies/leaderboard.py --only
+	$(BIN)/python docs/scripts/results.py
+	$(BIN)/python docs/scripts/api.py
 
 # The manual links to files beside docs/, so it is built from a copy of them all.
 docs: $(READY_ALL)

@@ -11,51 +11,43 @@ markdown_extensions:
   - toc: { permalink: true }
 plugins:
   - search
-  - mkdocstrings:
-      handlers:
-        python:
-          paths: [., agents]
-          options:
-            show_root_heading: true
-            show_root_full_path: false
-            show_source: false
-            show_bases: false
-            heading_level: 3
-            members_order: source
-            filters: ["!^_"]
-            docstring_options: { warn_unknown_params: false }
 nav:
-  - README.md
-  - docs/research.md
-  - The game:
+  - Start here:
+      - README.md
+      - docs/research.md
+      - docs/configurations.md
+  - Guides:
+      - docs/environments.md
+      - docs/libraries.md
+      - docs/jax.md
+      - docs/agents.md
+      - docs/training.md
+      - docs/networks.md
+      - docs/memory.md
+      - docs/search.md
+      - docs/measuring.md
+      - docs/benchmark.md
+      - docs/exploitability.md
+      - docs/solving.md
+      - docs/adaptation.md
+      - docs/language-models.md
+      - docs/datasets.md
+      - docs/watching.md
+      - docs/web-table.md
+  - Reference:
       - docs/rules.md
       - docs/observations.md
       - docs/game.md
-      - docs/watching.md
-      - docs/web-table.md
-  - Learning:
-      - docs/environments.md
-      - docs/memory.md
-      - docs/datasets.md
-      - docs/libraries.md
-      - docs/jax.md
-      - docs/training.md
-      - docs/networks.md
-      - docs/agents.md
-      - docs/model-card.md
-  - Measuring:
-      - docs/benchmark.md
-      - experiments/leaderboard.md
-      - docs/adaptation.md
-      - docs/solving.md
-      - docs/language-models.md
-      - docs/experiments.md
-      - docs/performance.md
-  - Reference:
+      - docs/settings.md
+      - docs/formats.md
       - docs/api.md
       - docs/glossary.md
       - CHANGELOG.md
-  - Developing:
       - CONTRIBUTING.md
       - docs/layers.md
       - docs/adding-a-card.md
+  - Results:
+      - experiments/leaderboard.md
+      - docs/model-card.md
+      - docs/performance.md
+      - docs/experiments.md

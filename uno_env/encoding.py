@@ -1,14 +1,14 @@
 """The names and sizes of observations, contexts, actions and events. docs/observations.md has the tables.
 
 Attributes:
-    ACTION_NAMES: The name of each action number. `seat:+N` is the seat N places on in the direction of play.
+    ACTION_NAMES: The name of each action number. `seat:+N` is the seat N seats on in the direction of play.
     CARD_NAMES: The name of each of the 64 kinds of card. A card's number is also the action that plays it.
     CONTEXT_SECTIONS: The slice of a context for each named section.
     CONTEXT_SIZE: The number of `uint8` values in a context, 128.
     ENV_VERSION: Changes only when the rules, the actions or the observation do.
     EVENT_COLUMNS: The columns of a row of events. In the first four, 0 is none and a value is otherwise one more:
         `kind` is an index of `EVENT_NAMES`; `seat` and `other` are counted clockwise from the observer; `action` is
-        the action that names its card, colour, signal or sealed answer. `points_hundreds` and `points_units` are a
+        the action that names its card, colour, signal or simultaneous move. `points_hundreds` and `points_units` are a
         round's score. `continues` is 1 on each further card of one event. `unseen` is the number of cards that the
         observer did not see, which share one row.
     EVENT_NAMES: The kinds of event.

@@ -34,16 +34,16 @@ class JaxEnv:
     game, since compiled JAX code cannot raise an error.
 
     Args:
-        num_envs: The number of tables.
+        num_envs: The number of games.
         rules: As for `BatchEnv`.
         reward: "win", "points" or "dense".
         context: Whether each observation has the context appended. None is true if any of the rules needs it.
-        skip_forced: Whether questions with one legal answer are answered without a step.
+        skip_forced: Whether a move is made without a step when it is the only legal one.
         **options: The options of `Rules`, such as `edition` and `num_players`.
 
     Attributes:
-        num_envs: The number of tables.
-        rules: The `Rules` at every table, or the list that they take in turn.
+        num_envs: The number of games.
+        rules: The `Rules` of every game, or the list that they take in turn.
         single_observation_space: The space of one observation.
         single_action_space: The space of one action.
 
@@ -89,7 +89,7 @@ class JaxEnv:
         )
 
     def reset(self, key: Any) -> tuple[State, BatchStep]:
-        """Deal at every table, and return the state and the first questions.
+        """Deal every game, and return the state and the first step.
 
         Args:
             key: One of JAX's random keys. `jax.random.key(seed)` gives the games of `BatchEnv` with that seed.
@@ -105,7 +105,7 @@ class JaxEnv:
         return self._run(self._call._replace(is_reset=True), state, jnp.zeros(self.num_envs, jnp.int32))
 
     def step(self, state: State, actions: Any) -> tuple[State, BatchStep]:
-        """Answer each table's question, and return the next state and step. A game that ends is dealt again.
+        """Play one action in each game, and return the next state and step. A game that ends is dealt again.
 
         Args:
             state: From `reset` or `step`. It is not changed, so it can be stepped again.

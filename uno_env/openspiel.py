@@ -137,7 +137,7 @@ class UnoState(pyspiel.State):  # type: ignore[misc]
         return int(pyspiel.PlayerId.TERMINAL) if self._game._asked == NOBODY else self._game._asked
 
     def is_terminal(self) -> bool:
-        """Whether the game has been won or cut off."""
+        """Whether the game has been won or truncated."""
         return self._game is not None and self._game._asked == NOBODY
 
     def chance_outcomes(self) -> list[tuple[int, float]]:

@@ -1,4 +1,4 @@
-"""The networks and losses that `train` has, to build on. It needs the `train` extra. See docs/training.md."""
+"""The networks and losses that `train` has, to build on. It needs the `train` extra. See docs/networks.md."""
 
 from uno_env._checks import needs_extra
 

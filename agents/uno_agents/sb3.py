@@ -47,11 +47,11 @@ class _Tables(MaskedVecEnv):
 def make_vec_env(
     num_envs: int, seed: int | None = 0, opponents: AgentLike | Sequence[AgentLike] = "heuristic", **options: Any
 ) -> VecEnv:
-    """Make a `VecEnv` with one learning seat at each table, all stepped in compiled code, with masks for MaskablePPO.
+    """Make a `VecEnv` with one learning seat in each game, all stepped in compiled code, with masks for MaskablePPO.
 
     Args:
-        num_envs: The number of tables.
-        seed: Names the games of the first `reset` and after, or None for new ones. A model's own `seed` replaces it.
+        num_envs: The number of games.
+        seed: Decides the games of the first `reset` and after, or None for new ones. A model's own `seed` replaces it.
         opponents: An agent or its name, or a list of them, as in the Gymnasium environments.
         **options: The other arguments of the Gymnasium vector environment, such as `reward` and `history`, and the
             options of `Rules`.

@@ -86,7 +86,7 @@ def tournament_section(results: Data) -> list[str]:
         steps_between_neighbours(results),
     ]
     if suite != "small":  # Its setups have too few games to be read apart.
-        parts.append(table(["Score by setup", *(standing["agent"] for standing in board)], by_setup))
+        parts.append(table(["Score by configuration", *(standing["agent"] for standing in board)], by_setup))
     return parts
 
 
@@ -100,7 +100,7 @@ def search_section(results: Data) -> list[str]:
         "### Search on the small suite",
         f"```sh\nuno-party tournament {' '.join(SEARCH_ENTRANTS)} --suite small --method playouts --seed {SEED}\n```",
         f"`search` is too slow to be rated by its wins. So this is version {results['suite']['version']} of the suite, "
-        f"which [scores each move by playouts](../docs/benchmark.md#playout-scoring) in {board[0]['games']:,} games. "
+        f"which [scores each move by rollouts](../docs/measuring.md#rollout-scoring) in {board[0]['games']:,} games. "
         f"[The report](results/{SEARCH_FOLDER.name}/report.html) has more.",
         table(["Agent", "Score", *results["tables"], "Scripted"], rows),
         steps_between_neighbours(results),
@@ -133,18 +133,22 @@ def room_section() -> list[str]:
         searched = f"{shown(setup['search'])} ({setup['search']['games']:,})" if "search" in setup else "not measured"
         bound = max(setup[method]["lower_bound"] for method in ("exploit", "search") if method in setup)
         rows.append([name, shown(setup["open_hands"]), trained, searched, f"{bound:.3f}"])
-    heading = ["Setup", "Seeing every hand", "Training (decisions)", "Search (games)", "Exploitability is at least"]
+    heading = [
+        "Configuration",
+        "Seeing every hand",
+        "Training (decisions)",
+        "Search (games)",
+        "Exploitability is at least",
+    ]
     return [
-        "## The room in each setup",
-        "The champion's lift among its own copies is 1. The first column is a network that starts from its weights, is "
-        "shown every hand, and is trained among it for 2 million decisions. The next two are the fair responses that "
-        "[`exploit`](../docs/benchmark.md#exploitability) finds by its two methods, and the last is the higher of "
-        "their bounds.",
+        "## The room in each configuration",
+        "The champion's lift against its own copies is 1, and these are three attempts to beat that. The first is "
+        "unfair: a copy of the champion is shown every hand, and trained for 2 million more decisions. The other two "
+        "are the fair responses that [`exploit`](../docs/exploitability.md) finds, by training and by search. The last "
+        "column is how far above 1 the better fair response is, with 95% confidence.",
         table(heading, rows),
-        "`python experiments/studies/room.py` measures them from seed 11: the networks on 40,000 games, and the search "
-        "by playout scoring. All are lower bounds, and a lift near 1 says only that this budget found nothing. With 16 "
-        "players, so short a run has too few wins to learn from, and the network that sees every hand ends worse than "
-        "it began.",
+        "`python experiments/studies/room.py` measures them from seed 11. The networks play 40,000 games, and the "
+        "search is measured by rollout scoring. A lift near 1 says only that this budget found nothing.",
     ]
 
 
@@ -154,9 +158,13 @@ def page() -> str:
     adaptation = read(RESULTS / "adaptation" / "results.json")
     parts = [
         "# Leaderboard",
-        "A Score is an agent's lift among copies of the champion, `ppo-3`: its share of the wins over an equal share. "
-        "So 1 is level with our best network. [The benchmark](../docs/benchmark.md#reading-the-results) explains the "
-        "other columns, and ± gives the 95% interval. `python experiments/studies/leaderboard.py` writes this page.",
+        "An agent's **lift** is its win rate times the number of players. Its **Score** is its lift against copies of "
+        "our strongest network, `ppo-3`, which we call the champion. So a Score of 1 is level with the champion. The ± "
+        "gives the 95% confidence interval, and [Running the benchmark](../docs/benchmark.md#reading-the-results) "
+        "explains the other columns.",
+        "Each suite is shown with the command that reproduces it. An agent's Score does not depend on the other "
+        "agents, so to check one Score you can list that agent alone. `python experiments/studies/leaderboard.py` "
+        "plays them all, and writes this page.",
         *agents_section([*tournaments, searched, adaptation]),
         *tournament_section(standard),
         *room_section(),

@@ -1,12 +1,8 @@
 """The command's OpenEnv server on loopback, with that library's own client."""
 
 import asyncio
-import contextlib
 import json
-import subprocess
-import sys
 
-import psutil
 import pytest
 
 pytest.importorskip("openenv")
@@ -16,6 +12,7 @@ from openenv import GenericEnvClient
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from support.servers import serving_openenv
 from support.talkers import first_move
 from uno_agents import TextEnv
 from uno_env import Rules
@@ -23,22 +20,9 @@ from uno_env import Rules
 DUEL = Rules("classic", num_players=2)
 
 
-@contextlib.contextmanager
-def serving(flags):
-    words = [sys.executable, "-m", "uno_agents", "openenv", "--port", "0", *flags.split()]
-    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            address = server.stdout.readline().split()[-1]
-            assert {connection.laddr.ip for connection in psutil.Process(server.pid).net_connections()} == {"127.0.0.1"}
-            yield address
-        finally:
-            server.terminate()
-        assert "Traceback" not in server.communicate(timeout=30)[1]
-
-
 @pytest.fixture(scope="module")
 def address():
-    with serving("--edition classic --players 2 --against casual") as address:
+    with serving_openenv("--edition classic --players 2 --against casual") as address:
         yield address
 
 
@@ -114,7 +98,7 @@ def test_web_pages_and_requests_that_would_lose_their_game_are_refused(address):
 @pytest.mark.expensive
 def test_a_client_may_play_every_seat_and_be_paid_for_each_move():
     flags = "--players 3 --against self --reward moves --playouts 16"
-    with serving(flags) as address, GenericEnvClient(base_url=address).sync() as client:
+    with serving_openenv(flags) as address, GenericEnvClient(base_url=address).sync() as client:
         seen, seats = client.reset(seed=0).observation, set()
         for _ in range(12):
             seats.add(seat := seen["seat"])

@@ -54,7 +54,7 @@ class GameBatch:
 
     @property
     def seat(self) -> NDArray[np.int64]:
-        """Of shape `(games,)`: the seat asked, or -1 where the game is over."""
+        """Of shape `(games,)`: the player to move, or -1 where the game is over."""
         return self._batch.asked.copy()
 
     @property
@@ -78,7 +78,7 @@ class GameBatch:
         """What one seat of each game knows.
 
         Args:
-            seats: A seat for each game, or one for all. None is the seat asked, with zeros where the game is over.
+            seats: A seat for each game, or one for all. None is the player to move, with zeros where the game is over.
 
         Returns:
             Observations, `uint8` of shape `(games, 500)`, and masks, `int8` of shape `(games, 89)`. A mask is empty
@@ -108,7 +108,7 @@ class GameBatch:
         return contexts
 
     def hands(self, seats: Any = None) -> NDArray[np.uint8]:
-        """Every hand, as `uint8` of shape `(games, 16, 64)`: the copies of each card, by place from one seat.
+        """Every hand, as `uint8` of shape `(games, 16, 64)`: the copies of each card, by seat, counted from one seat.
 
         In a true game this is privileged. In resampled games it is a guess.
 
@@ -123,7 +123,7 @@ class GameBatch:
         return hands
 
     def step(self, actions: Any) -> None:
-        """Answer each game's question.
+        """Play one action in each game.
 
         Args:
             actions: Integers of shape `(games,)`. A game that is over ignores its action.

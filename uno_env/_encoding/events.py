@@ -1,4 +1,4 @@
-"""Events as arrays, and who sees which. docs/observations.md describes a row.
+"""Events as arrays, and who sees which. docs/memory.md describes a row.
 
 The engine's log has one word per card. Each becomes an *entry*, which adds who witnessed it. A seat's *rows* are made
 from the entries that it saw. Entries and rows are single integers, whose bytes from the lowest are these:

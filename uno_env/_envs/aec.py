@@ -11,11 +11,11 @@ from uno_env._envs.pettingzoo_base import METADATA, PettingZooBase
 
 
 class UnoAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
-    """The PettingZoo AEC environment. One step is one question, and a sealed one takes a step for each seat asked.
+    """The PettingZoo AEC environment. One step is one decision. A simultaneous one takes a step for each player.
 
     Args:
         render_mode: None, "ansi", "rgb_array" or "human".
-        rules: A `Rules` object, or None for the defaults. Options given beside it win.
+        rules: A `Rules` object, or None for the defaults. Options beside it override it.
         reward: "win", "points" or "dense".
         illegal_action: "raise", or "lose" to end the game against whoever gives one.
         history: Above 0, an observation also has that many rows of `events`, as `Game.events` gives them.
@@ -38,7 +38,7 @@ class UnoAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
 
         Args:
             seed: From 0 to 2**64 - 1, to start a new run of games. None deals the next game of the run.
-            options: `{"game": game}` goes on from a copy of an unfinished `Game` with these rules. Rules and the
+            options: `{"game": game}` continues from a copy of an unfinished `Game` with these rules. Rules and the
                 environment's own arguments are refused here, and other keys are ignored.
 
         Raises:
@@ -76,7 +76,7 @@ class UnoAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
         return self._flattened(seen) if self._flat else seen
 
     def step(self, action: Any) -> None:
-        """Answer for `agent_selection`.
+        """Play the action of `agent_selection`.
 
         Args:
             action: An integer from 0 to 88, or None once the game is over.
@@ -110,8 +110,8 @@ class UnoAECEnv(PettingZooBase, AECEnv):  # type: ignore[misc]
             observe: False leaves the observation out.
 
         Returns:
-            Its observation or None, its reward since its last step, whether the game has ended, whether it was cut off,
-            and its info.
+            Its observation or None, its reward since its last step, whether the game has ended, whether it was
+            truncated, and its info.
 
         Raises:
             RuntimeError: If no game is running.

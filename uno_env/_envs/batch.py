@@ -32,16 +32,16 @@ _DTYPES = (np.uint8, np.int8, np.int64, np.float64, np.bool_, np.bool_)  # Of th
 
 
 class BatchStep(NamedTuple):
-    """One row per table. A row that reports an ending has that game's rewards and the next game's question.
+    """One row per game. A row that reports an ending has that game's rewards and the next game's observation.
 
     Attributes:
-        observation: `uint8` of shape `(num_envs, 500)`, for the seat asked, or 628 wide with the context.
+        observation: `uint8` of shape `(num_envs, 500)`, for the player to move, or 628 wide with the context.
         action_mask: `int8` of shape `(num_envs, 89)`, 1 for each legal action.
-        seat: `int64` of shape `(num_envs,)`: the seat asked.
+        seat: `int64` of shape `(num_envs,)`: the player to move.
         rewards: `float64` of shape `(num_envs, num_players)`: what the step paid each absolute seat. With a
-            list of rules it is as wide as the largest table.
+            list of rules it is as wide as the most players.
         terminated: `bool` of shape `(num_envs,)`: a game was won or forfeited.
-        truncated: `bool` of shape `(num_envs,)`: a game was cut off at `max_turns`.
+        truncated: `bool` of shape `(num_envs,)`: a game was truncated at `max_turns`.
     """
 
     observation: NDArray[np.uint8]
@@ -53,22 +53,22 @@ class BatchStep(NamedTuple):
 
 
 class BatchEnv:
-    """Many tables, at which the caller plays every seat, or those that `opponents` leave. It deals again by itself.
+    """Many games, in which you play every seat, or those that `opponents` leave. It deals again when a game ends.
 
     Args:
-        num_envs: The number of tables. A batch that would not fit in memory is refused.
+        num_envs: The number of games. A batch that would not fit in memory is refused.
         seed: From 0 to 2**64 - 1, or None for a new one.
-        rules: A `Rules` object, a list of them to share the tables in turn, or None for the defaults. Options given
-            beside it win.
+        rules: A `Rules` object, a list of them for the games to take in turn, or None for the defaults. Options beside
+            it override it.
         opponents: Weights by agent or name, such as `{"self": 1, "heuristic": 1}`. Each game draws one. With "self" the
             caller plays every seat, and otherwise one random seat and any partners' seats, among copies of that agent.
             It runs on the CPU.
         reward: "win", "points" or "dense".
         illegal_action: "raise", or "lose" to end the game against whoever gives one.
         num_threads: From 1 to 256. The results do not depend on it.
-        history: The number of rows that `events` gives for each table. 0 keeps none, and costs nothing.
+        history: The number of rows that `events` gives for each game. 0 keeps none, and costs nothing.
         context: Whether each observation has the context appended. None is true if any of the rules needs it.
-        skip_forced: Whether questions with one legal answer are answered without a step. The games are the same, and
+        skip_forced: Whether a move is made without a step when it is the only legal one. The games are the same, and
             what those moves pay is added to a step of the same game.
         device: "cpu", or "cuda" with the `cuda` extra. There the games are the same, `num_threads` does nothing, and
             every array but `seeds` is a CuPy array, which `torch.from_dlpack` takes without a copy.
@@ -144,22 +144,22 @@ class BatchEnv:
 
     @property
     def rules(self) -> Any:
-        """The `Rules` at every table, or if a list was given that list: table i has `rules[i % len(rules)]`."""
+        """The `Rules` of every game, or if a list was given that list: game i has `rules[i % len(rules)]`."""
         return self._rules
 
     @property
     def num_envs(self) -> int:
-        """The number of tables."""
+        """The number of games."""
         return self._batch.size
 
     @property
     def seeds(self) -> NDArray[np.uint64]:
-        """`uint64` of shape `(num_envs,)`: each table's current game is `Game(rules, seed)`. This is privileged."""
+        """`uint64` of shape `(num_envs,)`: each row's current game is `Game(rules, seed)`. This is privileged."""
         self._check_reset()
         return self._batch.seeds
 
     def position(self, table: int) -> dict[str, Any]:
-        """The whole truth at one table, as `Game.position` gives it. This is privileged.
+        """The whole truth of one game, as `Game.position` gives it. This is privileged.
 
         Args:
             table: From 0 to `num_envs - 1`. Any other raises `InputError`.
@@ -168,7 +168,7 @@ class BatchEnv:
         return position_of(self._batch.tables[check_integer("table", table, 0, self.num_envs - 1)])
 
     def events(self) -> NDArray[np.uint8]:
-        """What each seat asked has seen of its game, as `Game.events` gives it.
+        """What each player to move has seen of its game, as `Game.events` gives it.
 
         Returns:
             `uint8` of shape `(num_envs, history, encoding.EVENT_SIZE)`.
@@ -183,7 +183,7 @@ class BatchEnv:
         return self._batch.events(self._batch.rows, None, self._history)
 
     def context(self) -> NDArray[np.uint8]:
-        """The context of each seat asked, as `Game.context` gives it.
+        """The context of each player to move, as `Game.context` gives it.
 
         Returns:
             `uint8` of shape `(num_envs, encoding.CONTEXT_SIZE)`.
@@ -192,7 +192,7 @@ class BatchEnv:
         return self._batch.context(self._batch.rows)
 
     def views(self) -> Views:
-        """What each seat asked knows, for an agent with `decide`. A view is `first` where its seat is first shown."""
+        """What each player to move knows, for an agent with `decide`. `first` marks the first view of each player."""
         self._check_reset()
         batch = self._batch
         is_first = self._note_views_shown()
@@ -220,7 +220,7 @@ class BatchEnv:
         return np.asarray(first_calls[asked] == self._calls)
 
     def state(self) -> NDArray[np.uint8]:
-        """One row per table, as the AEC environment's `state()`. This is privileged: never give it to a policy."""
+        """One row per game, as the AEC environment's `state()`. This is privileged: never give it to a policy."""
         self._check_reset()
         return states_of(self._batch.tables, self._batch.device)
 
@@ -228,25 +228,25 @@ class BatchEnv:
         """Every hand. This is privileged: for critics and labels, never for a policy.
 
         Returns:
-            `uint8` of shape `(num_envs, 16, 64)`: the copies of each card, by place from the seat asked.
+            `uint8` of shape `(num_envs, 16, 64)`: the copies of each card, by seat, counted from the player to move.
         """
         self._check_reset()
         return hands_of(self._batch.tables, self._batch.rows, None, self._batch.device)
 
     def games(self) -> GameBatch:
-        """A copy of every table's game, with its history. This is privileged, until it is resampled."""
+        """A copy of every game, with its history. This is privileged, until it is resampled."""
         self._check_reset()
         self._batch.keep_deductions(self._batch.rows)
         return games_in(self._batch.copy(self._batch.rows))
 
     def reset(self, seed: int | None = None) -> BatchStep:
-        """Deal at every table.
+        """Deal every game.
 
         Args:
-            seed: From 0 to 2**64 - 1, to start a new run of games. None deals each table's next game.
+            seed: From 0 to 2**64 - 1, to start a new run of games. None deals each row's next game.
 
         Returns:
-            The first questions.
+            The first step.
         """
         batch = self._batch
         if seed is not None:
@@ -278,7 +278,7 @@ class BatchEnv:
         return self._with_context(step)
 
     def sample_actions(self) -> NDArray[np.int64]:
-        """A uniformly random legal action per table, as `int64` of shape `(num_envs,)`."""
+        """A uniformly random legal action per game, as `int64` of shape `(num_envs,)`."""
         rng = self._check_reset()
         batch = self._batch
         actions: NDArray[np.int64] = batch.device.arrays.empty(batch.size, np.int64)
@@ -287,17 +287,17 @@ class BatchEnv:
         return actions
 
     def step(self, actions: Any, out: BatchStep | None = None) -> BatchStep:
-        """Answer each table's question.
+        """Play one action in each game.
 
         Args:
             actions: Integers of shape `(num_envs,)`. On a GPU, any array there that has DLPack is read in place.
             out: An earlier step of this batch, whose arrays are written over. By default the arrays are new.
 
         Returns:
-            The rewards and endings, and the next questions.
+            The rewards and endings, and the next observations.
 
         Raises:
-            InputError: If any action is refused, or `out` does not fit. No table has moved.
+            InputError: If any action is refused, or `out` does not fit. No game has moved.
             RuntimeError: Before the first `reset`.
         """
         self._check_reset()

@@ -37,7 +37,7 @@ class Transitions(NamedTuple):
         next_decision: The same at that seat's next decision, or zeros if the game ended first.
         reward: `float64`: all that the seat was paid in between. Its first transition also has what came before.
         terminated: `bool`: the game was won, by anyone, before the seat's next decision.
-        truncated: `bool`: the game was cut off before it.
+        truncated: `bool`: the game was truncated before it.
         next_row: `int64`: the row of the transition that starts from `next_decision`, or -1 if it is not among these.
         winner: `int64`: the winning seat where the game ended, and otherwise -1.
         last_observation: `uint8`, as wide as an observation: the seat's where the game ended, and otherwise zeros.
@@ -55,7 +55,7 @@ class Transitions(NamedTuple):
     def advantages(self, gamma: float = 1.0, gae_lambda: float = 0.95) -> NDArray[np.float64]:
         """Generalised advantage estimates along each seat's own decisions, from the extra called `value`.
 
-        A game that was cut off is worth nothing further. Add a cost to those rows of `reward` first, or a learner
+        A game that was truncated is worth nothing further. Add a cost to those rows of `reward` first, or a learner
         may find stalling better than losing.
 
         Args:
@@ -127,7 +127,7 @@ class Collector:
     unfinished then are carried over, so none is lost. A seat that a game never asks has none.
 
     Args:
-        batch: The tables. With `skip_forced=True`, only real choices become transitions.
+        batch: The games. With `skip_forced=True`, only real choices become transitions.
 
     Raises:
         InputError: If that is not a `BatchEnv`.
@@ -144,13 +144,13 @@ class Collector:
 
     @property
     def seen(self) -> Arrays:
-        """What the seats asked see, which their decisions will keep: `observation`, `action_mask` and any `events`."""
+        """What the players to move see, and their decisions keep: `observation`, `action_mask` and any `events`."""
         if not self._asked:
             raise RuntimeError(NOT_RESET)
         return {name: array for name, array in self._asked.items() if name not in ("table", "seat")}
 
     def reset(self, seed: int | None = None) -> BatchStep:
-        """Deal at every table, and drop all that has not been taken.
+        """Deal every game, and drop all that has not been taken.
 
         Args:
             seed: As for `BatchEnv.reset`.
@@ -166,11 +166,11 @@ class Collector:
         return self._noted(step)
 
     def step(self, actions: Any, **extras: Any) -> BatchStep:
-        """Answer each table's question, as `BatchEnv.step` does.
+        """Play one action in each game, as `BatchEnv.step` does.
 
         Args:
             actions: Integers of shape `(num_envs,)`.
-            **extras: Arrays with one row per table to keep with each decision, such as `value`, `logprob` and
+            **extras: Arrays with one row per game to keep with each decision, such as `value`, `logprob` and
                 `context`. Give the same names at every step.
 
         Raises:

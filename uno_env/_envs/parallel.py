@@ -44,13 +44,13 @@ class _Sheets:
 
 
 class UnoParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
-    """The PettingZoo Parallel environment. A sealed question is one step, in which all who are asked act together.
+    """The PettingZoo Parallel environment. A simultaneous decision is one step, in which all its players act.
 
     With `speed_play="holders"`, a Speed Play takes a step whenever it could happen, even if nobody is asked in it.
 
     Args:
         render_mode: None, "ansi", "rgb_array" or "human".
-        rules: A `Rules` object, or None for the defaults. Options given beside it win.
+        rules: A `Rules` object, or None for the defaults. Options beside it override it.
         reward: "win", "points" or "dense".
         illegal_action: "raise", or "lose" to end the game against whoever gives one.
         history: Above 0, an observation also has that many rows of `events`, as `Game.events` gives them.
@@ -77,7 +77,7 @@ class UnoParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
 
         Args:
             seed: From 0 to 2**64 - 1, to start a new run of games. None deals the next game of the run.
-            options: `{"game": game}` goes on from a copy of an unfinished `Game` with these rules. Rules and the
+            options: `{"game": game}` continues from a copy of an unfinished `Game` with these rules. Rules and the
                 environment's own arguments are refused here, and other keys are ignored.
 
         Returns:
@@ -95,7 +95,7 @@ class UnoParallelEnv(PettingZooBase, ParallelEnv):  # type: ignore[misc]
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
-        """Answer the current question.
+        """Make the current decision.
 
         Args:
             actions: An integer from 0 to 88 for each agent that is asked. Other agents' actions are ignored.

@@ -31,13 +31,13 @@ class UnoPartyEnv(OneTable, gymnasium.Env[NDArray[Any], Any]):
             and any other list is a pool to draw from. None plays a random legal card, or else a random legal move.
             With teams, they fill the partners' seats too.
         seat: The learner's seat, or None for a random one in each game.
-        skip_forced: Whether questions with one legal answer are answered without asking anyone.
+        skip_forced: Whether a move is made without asking anyone when it is the only legal one.
         render_mode: None, "ansi", "rgb_array" or "human".
         render_seat: What `render` shows: "asked" for the learner's view, "all", or a seat's number.
         history: Above 0, an observation is a dict of `observation` and that many rows of `Game.events` as `events`.
         context: True adds `context` to an observation, as `Game.context` gives it, and False leaves it out. None
             appends it to the observation's own array, under rules that need it.
-        rules: A `Rules` object, or None for the defaults. Options given beside it win.
+        rules: A `Rules` object, or None for the defaults. Options beside it override it.
         reward: "win", "points" or "dense".
         illegal_action: "raise", or "lose" to end the game against whoever gives one.
         **options: The options of `Rules`, such as `edition` and `num_players`.
@@ -82,7 +82,7 @@ class UnoPartyEnv(OneTable, gymnasium.Env[NDArray[Any], Any]):
 
         Args:
             seed: From 0 to 2**128 - 1, to start a new run of games. None deals the next game of the run.
-            options: `{"game": game}` goes on from a copy of an unfinished `Game` with these rules. Rules and the
+            options: `{"game": game}` continues from a copy of an unfinished `Game` with these rules. Rules and the
                 environment's own arguments are refused here, and other keys are ignored.
 
         Returns:
@@ -105,7 +105,7 @@ class UnoPartyEnv(OneTable, gymnasium.Env[NDArray[Any], Any]):
             action: An integer from 0 to 88.
 
         Returns:
-            The observation, the reward, whether the game has ended, whether it was cut off, and an info with
+            The observation, the reward, whether the game has ended, whether it was truncated, and an info with
             `action_mask`.
 
         Raises:

@@ -31,22 +31,22 @@ def _check_autoreset(mode: Any) -> AutoresetMode:
 
 
 class UnoPartyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
-    """What `gymnasium.make_vec("UnoParty-v0")` makes: one learning seat at each of many tables.
+    """What `gymnasium.make_vec("UnoParty-v0")` makes: one learning seat in each of many games.
 
     Args:
-        num_envs: The number of tables.
+        num_envs: The number of games.
         opponents: An agent or its name, or a list of them. One for each other seat sits clockwise from the learner,
             and any other list is a pool to draw from. None plays a random legal card, or else a random legal move.
             With teams, they fill the partners' seats too.
         seat: The learner's seat, or None for a random one in each game.
-        skip_forced: Whether questions with one legal answer are answered without asking anyone.
+        skip_forced: Whether a move is made without asking anyone when it is the only legal one.
         autoreset_mode: "NextStep" deals a finished game again in the next step, and "SameStep" in the same one.
         max_episode_steps: Truncate a game after this many of the learner's steps, as Gymnasium's `TimeLimit` does.
         render_mode: Must be None.
         history: Above 0, an observation is a dict of `observation` and that many rows of `Game.events` as `events`.
         context: True adds `context` to an observation, as `Game.context` gives it, and False leaves it out. None
             appends it to the observation's own array, under rules that need it.
-        rules: A `Rules` object, or None for the defaults. Options given beside it win.
+        rules: A `Rules` object, or None for the defaults. Options beside it override it.
         reward: "win", "points" or "dense".
         illegal_action: "raise", or "lose" to end the game against whoever gives one.
         **options: The options of `Rules`, such as `edition` and `num_players`.
@@ -95,15 +95,15 @@ class UnoPartyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        """Deal at every table, and play to each learner's first decision.
+        """Deal every game, and play to each learner's first decision.
 
         Args:
             seed: From 0 to 2**128 - 1, to start a new run of games. None deals the next games of the run. A list has
-                one such for each table.
+                one such for each game.
             options: Unknown keys are ignored. Rules, arguments, `game` and `reset_mask` raise `InputError`.
 
         Returns:
-            An observation for each table, and an info with `action_mask`.
+            An observation for each game, and an info with `action_mask`.
         """
         options = dict(check_reset_options(options, self.rules))
         for name in ("game", "reset_mask"):
@@ -129,10 +129,10 @@ class UnoPartyVectorEnv(gymnasium.vector.VectorEnv[Array, Array, Array]):
             actions: Integers of shape `(num_envs,)`.
 
         Returns:
-            Observations, rewards, terminations and truncations, one row per table, and an info with `action_mask`.
+            Observations, rewards, terminations and truncations, one row per game, and an info with `action_mask`.
 
         Raises:
-            InputError: If any action is refused. No table has moved.
+            InputError: If any action is refused. No game has moved.
             RuntimeError: Before the first `reset`, or if an opponent gives a bad action.
         """
         rows = np.flatnonzero(~self._resting)

@@ -1,5 +1,6 @@
 """`Game`: one game, played by naming moves."""
 
+import pkgutil
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -42,7 +43,7 @@ class _Past(NamedTuple):
 
 
 class Game:
-    """A game of UNO, as a series of questions. `phase`, `seat`, `seed`, `moves` and `position()` are privileged.
+    """A game of UNO, as a series of decisions. `phase`, `seat`, `seed`, `moves` and `position()` are privileged.
 
     Args:
         rules: A `Rules` object, or None for the defaults.
@@ -142,12 +143,12 @@ class Game:
 
     @property
     def phase(self) -> str:
-        """The current question, as one of `encoding.PHASE_NAMES`."""
+        """The kind of the current decision, as one of `encoding.PHASE_NAMES`."""
         return PHASE_NAMES[self._table.phase]
 
     @property
     def seat(self) -> int | None:
-        """Who is asked, or None when the game is over."""
+        """The seat of the player to move, or None when the game is over."""
         return None if self._asked == NOBODY else self._asked
 
     @property
@@ -172,11 +173,11 @@ class Game:
 
     @property
     def moves(self) -> list[str]:
-        """Every move since the deal or the resampling, by name, with forced and sealed ones."""
+        """Every move since the deal or the resampling, by name, with forced and simultaneous ones."""
         return [game.move_of(action) for game, action in self._replay()]
 
     def legal_moves(self) -> list[str]:
-        """The moves open to the seat asked, such as "red-5", "color:blue" and "seat:3", in the order of actions."""
+        """The moves open to the player to move, such as "red-5", "color:blue" and "seat:3", in the order of actions."""
         return self._moves_of(self._asked)
 
     def _moves_of(self, seat: int) -> list[str]:
@@ -185,7 +186,7 @@ class Game:
         return [notation.move_of(table, seat, action) for action in self._legal(seat)]
 
     def play(self, move: str) -> None:
-        """Answer the current question.
+        """Make the current decision.
 
         Args:
             move: One of `legal_moves()`, in any letter case.
@@ -214,7 +215,7 @@ class Game:
         return parse_move(text, self.legal_moves())
 
     def action_of(self, move: str) -> int:
-        """A move's action number, from 0 to 88, for the seat now asked.
+        """A move's action number, from 0 to 88, for the player to move.
 
         Args:
             move: A move's name, legal or not. Anything else raises `IllegalMoveError`.
@@ -222,7 +223,7 @@ class Game:
         return notation.action_of(self._table, self._counting_from(), move)
 
     def move_of(self, action: int) -> str:
-        """The move that an action number stands for, for the seat now asked.
+        """The move that an action number stands for, for the player to move.
 
         Args:
             action: From 0 to 88. Any other, or one for a seat that the table lacks, raises `IllegalMoveError`.
@@ -243,7 +244,7 @@ class Game:
         return self._observe(seat, seat == self._asked)
 
     def context(self, seat: int) -> NDArray[np.uint8]:
-        """What the observation has no room for: the deck, the options, and each place's team and last signal.
+        """What the observation has no room for: the deck, the options, and each player's team and last signal.
 
         Args:
             seat: From 0 to `num_players - 1`. Any other raises `InputError`.
@@ -493,6 +494,11 @@ class Game:
 
     def __repr__(self) -> str:
         return f"<Game of {self._rules.edition} for {self._rules.num_players}: {self.phase}, seat {self.seat}>"
+
+    def _repr_png_(self) -> bytes | None:
+        """What Jupyter shows. Rendering is a layer above this one, so its function is found by name."""
+        picture: bytes | None = pkgutil.resolve_name("uno_env._render.notebook:png_of")(self)
+        return picture
 
 
 def _bound(kernel: Callable[[Tables, Any], object], value: Any) -> Callable[[Tables], object]:

@@ -34,7 +34,7 @@ class Event(NamedTuple):
         seat: The absolute seat that it happened to, if any.
         other: A second seat, if any.
         cards: One entry per card: its name, or None if this seat did not see it.
-        value: A colour, a sealed move, a signal, or points.
+        value: A colour, a simultaneous move, a signal, or points.
     """
 
     kind: str
@@ -148,7 +148,7 @@ def decode_events(rows: Any, seat: int, num_players: int) -> list[Event]:
         rows: `uint8` of shape `(length, EVENT_SIZE)`. Rows of zeros are left out. If the first row continues an
             event, that event has only the cards that are here.
         seat: The seat that saw them. With 0, the events keep the rows' seats, counted clockwise from the observer.
-        num_players: The size of the table.
+        num_players: The number of players.
 
     Raises:
         InputError: If the rows are not events, or the seat is not at the table.

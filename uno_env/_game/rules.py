@@ -94,12 +94,12 @@ class Rules:
         blank_rule: None, "swap-hands", "shuffle-hands", or your own: a dict of `draw`, `who`, `skip` and `reverse`.
         triforce_escape: True lets a 3, 6 or 9 answer the Triforce.
         target_score: The score that wins a match, or None for one round.
-        max_turns: The turns after which a round is cut off, 2,000 by default.
+        max_turns: The turns after which a round is truncated, 2,000 by default.
         teams: The number of teams, or None. Seat s is in team s mod `teams`, and a team wins together.
         signals: True asks each player for a colour before their turn, which all see and which has no effect.
         seven_zero: True makes a 7 swap two hands, and a 0 pass every hand on.
         draw_until_playable: True makes a turn's draw go on until a card can be played.
-        rounds: The number of rounds to play at one table, up to 100, each of which pays. It is not for a match.
+        rounds: The number of rounds to play at one table, up to 64, each of which pays. It is not for a match.
 
     Raises:
         InputError: If an option is unknown or out of range, the teams are unequal, or the deck cannot deal the game.
@@ -160,7 +160,7 @@ class Rules:
 
         Args:
             path: A TOML file of options, of at most 64 KB.
-            **overrides: Options that win over the file's.
+            **overrides: Options that override the file's.
 
         Raises:
             InputError: If the file cannot be read, or its rules are refused.

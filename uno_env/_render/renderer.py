@@ -15,7 +15,8 @@ from uno_env._render.scene import Scene, scene_of
 
 RENDER_MODES = ["ansi", "rgb_array", "human"]
 RENDER_FPS = 2
-EVERYTHING, ASKED = "all", "asked"
+EVERYTHING = "all"
+ASKED = "asked"
 
 
 def _check_seat(seat: Any, rules: Rules) -> int | str:

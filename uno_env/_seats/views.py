@@ -119,7 +119,7 @@ class Known(NamedTuple):
 
 
 class View:
-    """What the seat asked knows at one decision."""
+    """What the player to move knows at one decision."""
 
     def __init__(self, _game: Game) -> None:
         self._game = _game
@@ -156,7 +156,7 @@ class View:
 
 
 class Views:
-    """What the seats asked know, with one view per decision. `views[i]` is a `View`, and `len(views)` their number.
+    """What the players to move know, with one view per decision. `views[i]` is a `View`, and `len(views)` their number.
 
     Attributes:
         observation: `uint8` of shape `(views, 500)`.
@@ -249,10 +249,11 @@ class Views:
         Args:
             copies: The number for each view. A game takes 8 KB, so `take` a few views at a time for many.
             seed: From 0 to 2**64 - 1, or None for a new one.
-            reopen: Take a sealed question back to its start, so that a model of the other seats can give the answers
-                that are otherwise random. `play_out` with `until` then returns to the view's own decision.
-            belief: Log odds of shape `(views, 16, 64)`, by place and card as in `GameBatch.hands`. A world's chance is
-                multiplied by the exponential of their sum over the cards in the other hands. Each counts up to ±30.
+            reopen: Take a simultaneous decision back to its start, so that a model of the other seats can make the
+                moves that are otherwise random. `play_out` with `until` then returns to the view's own decision.
+            belief: Log odds of shape `(views, 16, 64)`, by relative seat and card as in `GameBatch.hands`. A sample's
+                chance is multiplied by the exponential of their sum over the cards in the other hands. Each is
+                clipped to ±30.
 
         Raises:
             InputError: If an argument is out of range, or the games would not fit in memory.

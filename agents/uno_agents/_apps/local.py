@@ -130,7 +130,7 @@ def terminal(
         coach: Who gives hints.
         save: Where the record goes. None is the first free `uno-game-N.json`.
         overwrite: Whether that may replace a file.
-        resume: A record to go on with.
+        resume: A record to continue.
     """
     if resume is not None and (rules is not None or seed is not None):
         raise InputError(

@@ -147,16 +147,16 @@ def tournament(
             object plays in this process. Any other can use workers, and users' code among them is isolated.
         suite: "standard", "quick", "small", "teams", "variants" or "adaptation".
         games: Of each matchup, in place of the suite's own numbers.
-        seed: Names the deals, from 0 to 2**64 - 1. None draws one.
+        seed: Decides the deals, from 0 to 2**64 - 1. None draws one.
         out: A folder for the results and the report. The same call resumes a run that was killed there.
         workers: Processes on this machine. The results do not depend on it.
         ray: The address of a Ray cluster to play on instead: "auto", "HOST:PORT" or "ray://HOST:PORT".
         timeout: The seconds that one call of an isolated agent may take.
         method: "wins", or in the small suite "playouts", as for `evaluate`.
-        playouts: The pairs of playouts for a move.
+        playouts: The pairs of rollouts for a move.
 
     Returns:
-        What `results.json` holds. An entrant that misbehaves is left out, and is listed under `faults`.
+        What `results.json` holds. An agent that fails is left out, and is listed under `faults`.
 
     Raises:
         InputError: If an argument cannot be used, or an agent cannot be loaded.

@@ -165,15 +165,15 @@ def evaluate(
         against: The opponent, given in the same way. A list fills the other seats in turn, clockwise.
         rules: A `Rules` object, or None for the defaults.
         games: From 1 to a billion. It is rounded up to a multiple of the number of players. None is 20,000, or
-            800 with playouts.
-        seed: Names the deals, from 0 to 2**64 - 1. None draws one. The agents are told nothing of it.
+            800 with rollouts.
+        seed: Decides the deals, from 0 to 2**64 - 1. None draws one. The agents are told nothing of it.
         team: This many copies of the agent sit side by side, and the lift is their joint share of the wins over their
             share of the seats. `wins` counts a win by any of them. It is for rules without teams.
         partner: For rules with teams: who has the other seats of the agent's team. "self" is the agent itself, and with
             None `against` fills those seats too. The lift is the team's win rate times the number of teams.
         method: "wins" counts them. "playouts" scores each move, which takes far fewer games but more time for each.
             It needs one scripted player or model as the opponent.
-        playouts: The most pairs of playouts for a move, up to 20,000. None is 512.
+        playouts: The most pairs of rollouts for a move, up to 20,000. None is 512.
         out: A folder for `lift.json`. The same call resumes a run that was killed there.
         records: A folder in which to save the first games.
         record_games: How many, up to 10,000. None is 10.

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from uno_agents._evaluation.lineup import Lineup, shards
 from uno_agents._evaluation.progress import Interrupted
 from uno_agents._evaluation.runner import Job, run_shards
-from uno_agents._evaluation.statistics import Lift, Tally
+from uno_agents._evaluation.statistics import Lift, Tally, html_table
 from uno_agents._loading.agents import policy_of
 from uno_agents._search.playouts import play_on
 from uno_env import Game, GameBatch, InputError, Rules
@@ -37,7 +37,7 @@ def choose(agent: AgentLike, game: Game) -> str: ...
 @overload
 def choose(agent: AgentLike, game: Any) -> int: ...
 def choose(agent: AgentLike, game: Any) -> str | int:
-    """Ask an agent for one move, giving it all that the seat asked knows and no more. No move is made.
+    """Ask an agent for one move, giving it all that the player to move knows and no more. No move is made.
 
     The agent gets whatever it reads, such as the context and the events, however an environment was set up. An agent
     with `decide` has a slot for each seat of each game, and is not asked for a forced move.
@@ -102,7 +102,7 @@ class Results:
     Attributes:
         rules: The rules of the games.
         seed: The seed that names their deals.
-        winners: `int64` of shape `(games,)`: the position that won by going out, or -1 where the game was cut off.
+        winners: `int64` of shape `(games,)`: the position that won by going out, or -1 where the game was truncated.
             With teams, the positions that are equal to it modulo `rules.teams` won too. With `rounds`, its shape
             is `(games, rounds)`.
         turns: `int64` of shape `(games,)`: the turns that the game took, or in a match its last round.
@@ -154,8 +154,15 @@ class Results:
         game: Game = self._moves[shard].replay(row, Game(self.rules, unsigned(seed)))
         return game
 
+    def _lifts(self) -> dict[str, Lift]:
+        return {f"Position {position}": self.lift(position) for position in range(self.rules.num_players)}
+
     def __str__(self) -> str:
-        return "\n".join(f"Position {position}: {self.lift(position)}" for position in range(self.rules.num_players))
+        return "\n".join(f"{label}: {lift}" for label, lift in self._lifts().items())
+
+    def _repr_html_(self) -> str:
+        """What Jupyter shows."""
+        return html_table(self._lifts())
 
 
 def seat_agents(agents: Sequence[AgentLike], privileged: bool = False) -> tuple[list[Policy], list[int]]:
@@ -215,7 +222,7 @@ def play(
         agents: The line-up, clockwise: for each seat an agent, or anything that `load` takes.
         rules: A `Rules` object, or None for the defaults with as many players as there are agents.
         games: From 1 to 10 million.
-        seed: Names the deals, from 0 to 2**64 - 1. None draws one. The agents are told nothing of it.
+        seed: Decides the deals, from 0 to 2**64 - 1. None draws one. The agents are told nothing of it.
         rotate: Whether the whole line-up moves one seat on in each game. If not, position i is seat i.
 
     Raises:

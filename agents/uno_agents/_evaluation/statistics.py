@@ -2,11 +2,12 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
+from tabulate import tabulate
 
 from uno_env._engine.table import NOBODY
 from uno_env._jit.decorators import DoubleRows, Doubles, Integers
@@ -56,15 +57,15 @@ def wilson(wins: float, games: int) -> tuple[float, float]:
 
 @dataclasses.dataclass(frozen=True)
 class Lift:
-    """An agent's strength at a table.
+    """An agent's strength in one configuration of the game.
 
     Attributes:
         lift: Its win rate times the number of players, or its team's times the number of teams. 1 is an equal share.
         interval: The 95% interval.
         games: The games played.
         wins: The games that it or its team won, or with the rule `rounds` the rounds.
-        cut_off: The games that were cut off. They count as not won, as do any rounds that they had left.
-        seed: The seed that names the deals.
+        cut_off: The games that were truncated. They count as not won, as do any rounds that they had left.
+        seed: The seed that decides the deals.
         usage: For a `TextAgent`, what its calls in these games came to.
         privileged: Whether an agent was shown the other players' hands. If so, this is not a fair game's lift.
         by_round: With the rule `rounds`, its lift in each of them. Otherwise it is empty.
@@ -85,6 +86,21 @@ class Lift:
         counts = f"{self.games:,} games, {self.cut_off:,} cut off"
         mark = "; privileged: with every hand shown" if self.privileged else ""
         return f"{self.lift:.3f} (95% interval {low:.3f} to {high:.3f}; {counts}; seed {self.seed}{mark})"
+
+    def _repr_html_(self) -> str:
+        """What Jupyter shows."""
+        rounds = {f"Round {number}": lift for number, lift in enumerate(self.by_round, start=1)}
+        return html_table({"With every hand shown" if self.privileged else "All games": self} | rounds)
+
+
+def html_table(lifts: Mapping[str, Lift]) -> str:
+    """Return a table with a row for each of these lifts, by its label."""
+    rows = []
+    for label, lift in lifts.items():
+        low, high = lift.interval
+        rows.append([label, f"{lift.lift:.3f}", f"{low:.3f} to {high:.3f}", lift.games, lift.cut_off, lift.seed])
+    heading = ["", "Lift", "95% interval", "Games", "Truncated", "Seed"]
+    return str(tabulate(rows, heading, "html", disable_numparse=True))
 
 
 @dataclasses.dataclass

@@ -124,12 +124,12 @@ class ModelAgent(ValueAgent, native=True):
             views: The decisions.
 
         Returns:
-            `float32` of shape `(views, 16, 64)`, by place as in `hands`. They are 0 where there is no other hand.
+            `float32` of shape `(views, 16, 64)`, by relative seat as in `hands`. Only the other hands are not 0.
         """
         return shipped_belief().belief(views)
 
     def with_experts(self, duels: "ModelAgent | None" = None, teams: "ModelAgent | None" = None) -> "ModelAgent":
-        """Return an agent that plays as this one does, except at the tables that it is given an expert for.
+        """Return an agent that plays as this one does, except in the games that it is given an expert for.
 
         All must have the same widths and history. The result is one model, which saves as one file.
 

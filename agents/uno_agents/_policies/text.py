@@ -136,7 +136,7 @@ class _TextPolicy(AgentAdapter):
 
 
 class TextAgent(NativeAgent, native=True):
-    """Plays by sending each choice, with the rules and the seat's view, to a function. See docs/language-models.md.
+    """Plays by sending each decision, with the rules and the seat's view, to a function. See docs/language-models.md.
 
     After an unusable reply it says why and asks again. When the tries run out it passes or draws if it can, and
     otherwise makes the first legal move. A forced move costs no call.
@@ -144,7 +144,7 @@ class TextAgent(NativeAgent, native=True):
     Args:
         reply: Takes a list of `{"role": ..., "content": ...}` and returns a string of at most 200,000 characters.
             If it returns anything else or raises an error, the agent is at fault, as any other can be.
-        tries: The most calls for one choice, from 1 to 100.
+        tries: The most calls for one decision, from 1 to 100.
         threads: The most calls at once, for different games. Above 1, `reply` must be safe to call from threads.
 
     Attributes:

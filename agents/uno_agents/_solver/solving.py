@@ -262,7 +262,7 @@ def solve(
         iterations: The most to make.
         out: A folder for the policy, `solution.json` and a plot.
         agent: Measure this one exactly, and solve nothing.
-        against: Give that agent's lift among copies of this one, and not of itself.
+        against: Give that agent's lift against this one, in place of its own copies.
 
     Raises:
         InputError: If an argument cannot be used, or the game is too large.

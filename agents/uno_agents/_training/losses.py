@@ -29,7 +29,7 @@ class Minibatch:
         old_logprobs: Of shape `(n, 89)`: the whole policy then. It is None under "ppo", which does not read it.
         advantage: The generalised advantage estimate, normalised if the settings say so.
         returns: The critic's target.
-        opponent: The place in `settings.opponents` of the entry that the game drew, or -1 at a mixed table. It is a
+        opponent: The index in `settings.opponents` of the entry that the game drew, or -1 with mixed opponents. It is a
             label, which the network is not given.
         partner: The same for `settings.partners`, or -1 where none was drawn.
         entropy_coef: The weight of the entropy bonus at this point in the run.
@@ -53,7 +53,7 @@ class Minibatch:
 
     @functools.cached_property
     def hands(self) -> Tensor:
-        """`float32` of shape `(n, 16, 64)`: the copies of each card in every hand, by place. They are labels too."""
+        """`float32` of shape `(n, 16, 64)`: the copies of each card in every hand, by relative seat, as labels."""
         assert self._hands is not None
         return self._hands.float()
 

@@ -131,7 +131,7 @@ def name_in_settings(setting: str, given: Any, objects: Objects) -> str:
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
-    """The settings of a run. docs/training.md has their limits, and the defaults that depend on the network.
+    """The settings of a run. docs/settings.md has their limits, and the defaults that depend on the network.
 
     Attributes:
         seed: For the weights, the deals and the sampling. A run that starts with None draws one.

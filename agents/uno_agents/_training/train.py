@@ -38,18 +38,18 @@ def train(
         network: A torch module, which is trained in place; its class; "features"; "plain"; or "module:Class".
         rules: A `Rules` object, a list of them, or None for the defaults.
         out: A folder for the model, its checkpoint and its curve. With None, nothing is written.
-        resume: Go on with the run in `out`. Give the same arguments again, though `steps` and `minutes` may change.
+        resume: Continue the run in `out`. Give the same arguments again, though `steps` and `minutes` may change.
             `steps` is the total for the whole run, and `minutes` counts from this call.
         callback: After each update, it is given the steps so far and an agent that plays as the network then does.
-        log: After each update, it is given a dict of that update's figures, with `steps`. `wandb.log` is one such.
+        log: After each update, it is given a dict of that update's metrics, with `steps`. `wandb.log` is one such.
         device: Where the network runs, such as "cuda".
         sample: Whether the agents and the model in `out` draw from the policy, or else play the likeliest move.
-        **settings: Those of a settings file: see docs/training.md. Here `algorithm` and `reward` may be functions,
+        **settings: Those of a settings file: see docs/settings.md. Here `algorithm` and `reward` may be functions,
             the keys of `opponents` and `partners` may be agents, and `minutes` is 0 unless it is given. With no `seed`,
             it draws one.
 
     Raises:
-        InputError: If an argument or a setting cannot be used, or the network fails its rehearsal.
+        InputError: If an argument or a setting cannot be used, or the network fails its checks.
         KeyboardInterrupt: After Ctrl-C or `kill`, once the update is finished and any `out` has been written.
     """
     if rules is not None and "tables" in settings:

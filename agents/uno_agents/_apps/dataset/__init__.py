@@ -1,1 +1,1 @@
-"""Games as Parquet files, with a row for each choice. docs/datasets.md has the format."""
+"""Games as Parquet files, with a row for each choice. docs/datasets.md has the columns."""

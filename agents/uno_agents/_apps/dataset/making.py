@@ -39,15 +39,15 @@ def dataset(
     *,
     records: Sequence[PathLike] | PathLike | None = None,
 ) -> dict[str, Any]:
-    """Write games as Parquet files, with a row for each choice. See docs/datasets.md. This needs the `dataset` extra.
+    """Write games as Parquet files, with a row for each decision. See docs/datasets.md. This needs the `dataset` extra.
 
     Args:
         agents: They fill the seats in turn. Each is an agent, or anything that `load` takes.
         out: A folder. The same call completes a dataset that is there, and more games extend it.
         rules: A `Rules` object, or None for the defaults.
         games: Up to 100 million. None is 1,000.
-        seed: Names the deals, from 0 to 2**64 - 1. None keeps that of the dataset in `out`, or else draws one.
-        history: The rows of events for each choice, up to 1,024.
+        seed: Decides the deals, from 0 to 2**64 - 1. None keeps that of the dataset in `out`, or else draws one.
+        history: The rows of events for each decision, up to 1,024.
         records: In place of agents: saved games, or folders of them.
 
     Returns:

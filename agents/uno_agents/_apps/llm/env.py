@@ -27,12 +27,12 @@ class TextEnv:
     Args:
         opponents: An agent or its name, or a list of them, as for `UnoParty-v0`. With None, you play every seat.
         reward: "win" pays at the end of the game. "moves" pays each reply minus the chance of winning that its move
-            gives up, by playouts in worlds that fit the seat's view. Under both, an unusable reply is paid -1.
+            gives up, by rollouts from determinizations. Under both, an unusable reply is paid -1.
         seat: Yours among opponents, or None for a random one in each game.
-        tries: The most replies for one choice, from 1 to 100. Then the seat forfeits the game under "win", and under
+        tries: The most replies for one decision, from 1 to 100. Then the seat forfeits the game under "win", and under
             "moves" the fallback move is made.
         playouts: For each legal move under "moves", from 1 to 20,000.
-        rules: A `Rules` object, or None for the defaults. Options given beside it win.
+        rules: A `Rules` object, or None for the defaults. Options beside it override it.
         **options: The options of `Rules`, such as `edition` and `num_players`.
 
     Attributes:
@@ -82,12 +82,12 @@ class TextEnv:
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Messages, dict[str, Any]]:
-        """Start a game, and play to your first choice.
+        """Start a game, and play to your first decision.
 
         Args:
             seed: From 0 to 2**64 - 1, to start a new run of games. None deals the next game of the run. Copies that
                 have one seed and get the same replies play the same games.
-            options: `{"game": game}` goes on from a copy of an unfinished `Game` with these rules.
+            options: `{"game": game}` continues from a copy of an unfinished `Game` with these rules.
 
         Returns:
             The messages, and an info with the `seat` that they are for and its `legal_moves`.
@@ -107,13 +107,13 @@ class TextEnv:
         raise InputError(f"Nobody had a choice to make in {_MAX_DEALS:,} games. Raise max_turns.")
 
     def step(self, reply: str) -> tuple[Messages, float, bool, bool, dict[str, Any]]:
-        """Make the move that a reply names, and play to your next choice. After an unusable one, ask again.
+        """Make the move that a reply names, and play to your next decision. After an unusable one, ask again.
 
         Args:
             reply: At most 200,000 characters, with a last line "Move: ...".
 
         Returns:
-            The next messages, the reward of the seat that replied, whether the game has ended, whether it was cut off,
+            The next messages, the reward of the seat that replied, whether the game has terminated or was truncated,
             and an info with `seat`, `legal_moves` and whether the reply was `usable`. If you play every seat, its
             `rewards` has each one's.
 

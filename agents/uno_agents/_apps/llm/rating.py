@@ -155,7 +155,7 @@ def llm(
         out: A folder for results, logs and the cache of calls. The same call resumes a run that stopped there.
         max_tokens: Of a reply.
         connections: The calls at once.
-        **playing: The number of `games`, their `seed`, and the `tries` for one choice.
+        **playing: The number of `games`, their `seed`, and the `tries` for one decision.
 
     Raises:
         InputError: If an argument cannot be used, or a call to the model failed.

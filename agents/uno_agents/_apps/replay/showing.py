@@ -99,7 +99,7 @@ def replay(
         seat: Show only what this seat knew.
         agent: Show its view of each decision. None is "ppo" in a page, and elsewhere "none".
         moves: "A:B" is from the position after A moves to that after B.
-        costliest: List this many moves that gave up most, by playouts.
+        costliest: List this many moves that gave up most, by rollouts.
         width: Of a GIF or a picture, in pixels.
         pause: The seconds for a move.
         rules: Refuse a game that was not played under this rules file.

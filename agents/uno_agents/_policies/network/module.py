@@ -59,7 +59,7 @@ class Features(nn.Module):
     """The network of the shipped agent. It scores each legal action from hand-made features, which the CPU works out.
 
     Args:
-        widths: Of the table summary, the action head and the critic: multiples of 8, up to 1,024.
+        widths: Of the game summary, the action head and the critic: multiples of 8, up to 1,024.
         history: The rows of events that it tallies, up to 254.
         context: Whether it reads the context and the score of a match. With a history it always does.
     """
