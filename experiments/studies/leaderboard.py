@@ -54,7 +54,8 @@ def agents_section(tournaments: list[Data]) -> list[str]:
     descriptions = {}
     for results in tournaments:
         descriptions |= results["descriptions"]
-    return ["## The agents", "\n".join(f"- `{name}`: {descriptions[name]}" for name in sorted(descriptions))]
+    lines = [f"- `{name}`: {descriptions[name]}" for name in sorted(descriptions)]
+    return ["## The agents", "\n".join(lines), "[The manual](../docs/agents.md#built-in-agents) says more of each."]
 
 
 def steps_between_neighbours(results: Data) -> str:
@@ -80,8 +81,9 @@ def tournament_section(results: Data) -> list[str]:
         f"## The {suite} suite",
         f"```sh\nuno-party tournament {' '.join(ENTRANTS[suite])} --suite {suite} --seed {results['seed']}\n```",
         f"This is version {results['suite']['version']} of the suite, and a score rests on {board[0]['games']:,} "
-        f"games. [The report](results/{suite}/report.html) has more, as does "
-        f"[the list of matchups](results/{suite}/matchups.csv).",
+        f"games. [The report](results/{suite}/report.html) has plots, and [results.json](results/{suite}/results.json) "
+        f"every number. [The list of matchups](results/{suite}/matchups.csv) has the games and the seed of each, so "
+        "that you can [repeat one](../docs/benchmark.md#repeating-one-matchup).",
         table(["Agent", *(COLUMNS[name] for name in columns)], rows),
         steps_between_neighbours(results),
     ]
@@ -159,19 +161,21 @@ def page() -> str:
     parts = [
         "# Leaderboard",
         "An agent's **lift** is its win rate times the number of players. Its **Score** is its lift against copies of "
-        "our strongest network, `ppo-3`, which we call the champion. So a Score of 1 is level with the champion. The ± "
+        "our strongest network, `ppo-3`, averaged over a suite's configurations of the game. We call `ppo-3` the "
+        "champion, and a Score of 1 is level with it. [The agents](#the-agents) are described at the end. The ± "
         "gives the 95% confidence interval, and [Running the benchmark](../docs/benchmark.md#reading-the-results) "
         "explains the other columns.",
         "Each suite is shown with the command that reproduces it. An agent's Score does not depend on the other "
         "agents, so to check one Score you can list that agent alone. `python experiments/studies/leaderboard.py` "
         "plays them all, and writes this page.",
-        *agents_section([*tournaments, searched, adaptation]),
         *tournament_section(standard),
         *room_section(),
     ]
     for results in others:
         parts += tournament_section(results)
-    parts += search_section(searched) + adaptation_section(adaptation)
+    parts += search_section(searched)
+    parts += adaptation_section(adaptation)
+    parts += agents_section([*tournaments, searched, adaptation])
     return "\n\n".join(parts) + "\n"
 
 

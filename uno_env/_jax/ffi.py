@@ -23,7 +23,7 @@ TESTED_VERSIONS = ((0, 1), (0, 2), (0, 3))
 _METADATA = 1  # The type of the extension with which XLA asks for a handler's version.
 _INTERNAL_ERROR = 13
 _ITEM_SIZES = {1: 1, 2: 1, 4: 4, 6: 1, 8: 4, 11: 4}  # By XLA's numbers for bool, int8, int32, uint8, uint32, float32.
-_START = [("struct_size", ctypes.c_size_t), ("extension", ctypes.c_void_p)]
+_START: list[tuple[str, Any]] = [("struct_size", ctypes.c_size_t), ("extension", ctypes.c_void_p)]
 
 
 class _Version(ctypes.Structure):
@@ -106,7 +106,8 @@ def installed_version() -> tuple[int, int]:
 @functools.lru_cache(maxsize=256)
 def _memory_at(address: int, size: int) -> Bytes:
     """A loop passes the same buffers at every step, so these are worth keeping. They own nothing."""
-    return np.frombuffer((ctypes.c_char * size).from_address(address), np.uint8)
+    memory = (ctypes.c_char * size).from_address(address)
+    return np.frombuffer(memoryview(memory), np.uint8)
 
 
 def _memory_of(listed: _Buffers) -> list[Bytes]:

@@ -78,6 +78,8 @@ def _checked(name: str, array: Any, inputs: Inputs, device: Device) -> Any:
 def _wrong_shape(name: str, array: Any, inputs: Inputs) -> InputError:
     shape = ", ".join(str(size) for size in inputs.shape(name))
     advice = "For one decision, add an axis with array[None]."
+    if name == "observation":
+        advice = f"The context may be appended to each row. {advice}"
     if FIELDS[name].has_history:
         advice += f" Give the environment history={inputs.history}."
     return InputError(

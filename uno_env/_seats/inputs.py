@@ -66,7 +66,7 @@ FIELDS = {
         context_highest,
         of_batch=lambda batch, rows, seats, history: batch.context(rows, seats),
         of_game=lambda game, seat, history: game.context(seat),
-        how_to_get="Pass context= to act and assess, or use uno_agents.choose.",
+        how_to_get="Pass context= to act and assess. In the AEC and Gymnasium environments, uno_agents.choose does so.",
     ),
     "hands": Field(
         (MAX_PLAYERS, NUM_KINDS),

@@ -55,7 +55,8 @@ class _Tournament(MatchupsJob):
             scores[name] = {"value": value, "interval": interval}
             games = sum(self.tallies[matchup].games for matchup in begun)
             lines.append(
-                f"{name}: {shown(scores[name])}, in {games:,} games of {len(begun)} of its {len(scored)} matchups"
+                f"{name}: {shown(scores[name])}, in {games:,} games so far, from {len(begun)} of the "
+                f"{len(scored)} matchups that its score comes from"
             )
         return Interrupted("\n".join(lines), {"seed": self.seed, "scores": scores})
 

@@ -43,6 +43,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_json_argument(parser)
 
 
+def _configuration(rules: Rules) -> str:
+    """Name the players, the edition, and each option that is not that edition's default."""
+    defaults = Rules(rules.edition, num_players=rules.num_players).options()
+    changed = [f"{name}={value}" for name, value in rules.options().items() if value != defaults[name]]
+    return ", ".join([f"{rules.num_players} players", rules.edition, *changed])
+
+
 def run(arguments: argparse.Namespace) -> Report:
     rules = rules_of(arguments) or Rules()
     against = arguments.against or ["heuristic"]
@@ -74,7 +81,7 @@ def run(arguments: argparse.Namespace) -> Report:
     who = arguments.agent if arguments.team == 1 else f"a team of {arguments.team} {arguments.agent}"
     if arguments.partner is not None:
         who += f" beside {arguments.partner}"
-    lines = [f"Lift of {who} among {data['against']}, {rules.num_players} players, {rules.edition}: {lift}"]
+    lines = [f"Lift of {who} among {data['against']}, {_configuration(rules)}: {lift}"]
     if lift.by_round:
         lines.append("By round: " + ", ".join(f"{in_round.lift:.3f}" for in_round in lift.by_round))
     if lift.usage:

@@ -84,8 +84,9 @@ class Loop:
         # Only playing draws on torch's random numbers from here on, so it does not matter which is done first.
         self._actor.load_state_dict(self._components.learner.state_dict())
         jobs: list[Callable[[], Any]] = [learn, self.collect]
-        update: Update
-        update, self._played_ahead = map_on_cores(operator.call, jobs)
+        results: list[Any] = map_on_cores(operator.call, jobs)
+        update: Update = results[0]
+        self._played_ahead = results[1]
         return update
 
     @torch.no_grad()

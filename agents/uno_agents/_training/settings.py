@@ -309,12 +309,12 @@ class Settings:
                 reward += f", less {name} {cost:g}"
         lost = self.cut_offs_lost()
         if all(lost):
-            cut_off = "is a loss"
+            cut_off = "counts as lost"
         elif any(lost):
-            cut_off = "pays 0, but is a loss at the default turn limit"
+            cut_off = "pays 0, but counts as lost if that limit is the default"
         else:
             cut_off = "pays 0"
-        return f"The objective is {reward}. A cut-off {cut_off}."
+        return f"The objective is {reward}. A game that reaches the turn limit {cut_off}."
 
     def data(self) -> dict[str, Any]:
         """The settings as plain data, which `from_data` reads."""

@@ -169,6 +169,14 @@ def test_the_lead_says_so_when_the_head_to_head_disagrees_with_the_score(play):
     assert "heuristic has the best score" in page and "disagrees: random beats heuristic" in page
 
 
+def test_the_list_of_matchups_has_the_seed_that_repeats_each(play, tmp_path):
+    play("casual")
+    rows = csv.DictReader((tmp_path / "matchups.csv").read_text(encoding="utf-8").splitlines())
+    (row,) = (row for row in rows if (row["agent"], row["among"]) == ("casual", "bloc"))
+    again = uno_agents.evaluate("casual", "bloc", SETUPS[row["table"]], int(row["games"]), int(row["matchup_seed"]))
+    assert again.wins == int(row["wins"])
+
+
 def test_names_stay_text(play, tmp_path):
     names = ["<b>x", "=1+1", '@a,"b"', "</style><script>"]
     play("casual", "heuristic", "counter", "bloc", "--names", *names)

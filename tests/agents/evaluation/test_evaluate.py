@@ -55,6 +55,12 @@ def test_a_game_longer_than_its_first_log_is_replayed_whole():
     assert played.game(row).position() == position_of(played.tables[row]) and played.tables["turns"][row] > 1000
 
 
+def test_the_command_names_the_options_that_it_measured_under(tmp_path, capsys):
+    (tmp_path / "pairs.toml").write_text('edition = "classic"\nteams = 2\nsignals = true')
+    assert main(["evaluate", "casual", "--rules", str(tmp_path / "pairs.toml"), "--games", "8"]) == 0
+    assert "4 players, classic, teams=2, signals=True: " in capsys.readouterr().out
+
+
 def test_the_command_saves_records_without_changing_its_figures(tmp_path, capsys):
     command = ["evaluate", "support.entrants:Plain", "--against", "casual", "--players", "3", "--games", "30", "--json"]
     command += ["--seed", "0"]

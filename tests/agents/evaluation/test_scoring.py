@@ -106,7 +106,7 @@ def test_the_small_suite_scores_by_playouts_as_evaluate_does(tmp_path, capsys, m
         "casual", "ppo-3", Rules(**table["rules"]), games=60, seed=played["seed"], method="playouts", playouts=2
     )
     assert (results["suite"]["version"], played["wins"], played["value"]) == (6, again.wins, round(again.lift, 4))
-    assert "scored by playouts" in (tmp_path / "report.html").read_text("utf-8") and len(results["leaderboard"]) == 2
+    assert "scored by rollouts" in (tmp_path / "report.html").read_text("utf-8") and len(results["leaderboard"]) == 2
     assert command("tournament", "casual", "--method", "playouts") == 2
 
 

@@ -151,11 +151,11 @@ def test_bad_settings_are_refused(tmp_path, text, message):
 
 def test_only_the_default_limit_is_a_loss_and_stored_runs_keep_their_objective():
     settings = Settings(tables=[Rules(), Rules.small("duel-small")])
-    assert settings.cut_offs_lost() == [True, False] and "pays 0, but is a loss at the default" in settings.objective()
+    assert settings.cut_offs_lost() == [True, False] and "pays 0, but counts as lost" in settings.objective()
     stored = settings.data()
     assert Settings.from_data(stored) == settings
     del stored["cut_off"]
-    assert Settings.from_data(stored).objective().endswith("A cut-off is a loss.")
+    assert Settings.from_data(stored).objective().endswith("the turn limit counts as lost.")
 
 
 @pytest.mark.parametrize("loop", ["auto", pytest.param("sb3", marks=pytest.mark.expensive)])

@@ -124,12 +124,12 @@ def _agents(results: Data) -> Element:
 def _score_by_setup(results: Data) -> Element:
     board = results["leaderboard"]
     suite = results["suite"]
-    title = "Held-out setups" if "training" in suite else "All setups"
+    title = "All held out" if "training" in suite else "All configurations"
     plots = [_plot(title, {row["agent"]: row["score"] for row in board})]
     for setup in suite["tables"]:
         plots.append(_plot(setup, {row["agent"]: row["tables"][setup] for row in board}))
     note = "With 95% intervals. Each plot has its own scale."
-    return _section("Score by setup", note, _tag("div", plots, class_="plots"))
+    return _section("Score by configuration", note, _tag("div", plots, class_="plots"))
 
 
 def _by_round(results: Data) -> Element:
@@ -155,12 +155,12 @@ def _head_to_head(results: Data) -> Element:
         lifts = [_map_cell(cells.get((agent, among))) for among in columns]
         rows.append([agent, *lifts])
 
-    note = "The row's lift alone among copies of the column, in the scored setups. Blue is above 1, and orange below."
+    note = "The row's mean lift against copies of the column. Blue is above 1, and orange below."
     if any("partner" in matchup for matchup in results["matchups"]):
         note += " With teams, it has all the seats of one."
     cycles = [_tag("p", wording.cycle_line(cycle)) for cycle in results["cycles"]]
     if not cycles and len(results["leaderboard"]) > 2 and not results["suite"]["alone_only"]:
-        cycles = [_tag("p", "No cycle was found among the entrants.")]
+        cycles = [_tag("p", "No cycle was found among the agents.")]
     return _section("Head to head", note, _table(rows, "map"), *cycles)
 
 
@@ -176,20 +176,20 @@ def _differences(results: Data) -> Element:
 
 
 def _method(results: Data) -> Element:
-    entrants = [["Entrant", "Loaded from", "Digest"]]
+    entrants = [["Agent", "Loaded from", "Digest"]]
     for name, entrant in results["entrants"].items():
         entrants.append([name, entrant["source"], entrant["digest"] or ""])
-    setups = [["Setup", "Seed", "Rules"]]
+    setups = [["Configuration", "Rules"]]
     for name, setup in results["tables"].items():
         rules = ", ".join(f"{option}={value}" for option, value in setup["rules"].items())
-        setups.append([name, str(setup["seed"]), rules])
+        setups.append([name, rules])
 
     games = sum(matchup["games"] for matchup in results["matchups"])
     cut_off = sum(matchup["cut_off"] for matchup in results["matchups"])
-    note = f"{games:,} games, of which {cut_off:,} were cut off, on env version {results['env_version']}. "
+    note = f"{games:,} games, of which {cut_off:,} were truncated, on env version {results['env_version']}. "
     if "playouts" in results["suite"]:
-        note += "Each move is scored by playouts. "
-    note += "An agent takes every seat equally often."
+        note += "Each move is scored by rollouts. "
+    note += "An agent takes every seat equally often. The seed that repeats each matchup is in matchups.csv."
     return _section("How it was played", note, _table(entrants, "words"), _table(setups, "words"))
 
 

@@ -84,7 +84,7 @@ def round_rows(matchups: list[Data]) -> list[list[str]]:
 
 def setting_line(results: Data) -> str:
     suite = results["suite"]
-    remarks = f", scored by {suite['playouts']:,} playouts" if "playouts" in suite else ""
+    remarks = f", scored by {suite['playouts']:,} rollouts" if "playouts" in suite else ""
     if not suite["unchanged"]:
         remarks += " (not the suite's own number)"
     if suite["games"]:
@@ -155,14 +155,14 @@ def meanings(results: Data) -> dict[str, str]:
     suite = results["suite"]
     has_teams = "own_copy" in results["leaderboard"][0]
     seated = "beside its own copy" if has_teams else "alone"
-    setups = "the setups that nobody should train on" if "training" in suite else "all setups"
+    setups = "the held-out configurations" if "training" in suite else "all configurations"
     held_out = ", ".join(suite["held_out"])
     texts = {
-        "Score": f"Its lift, which is its share of the wins over an equal share, when it sits {seated} among copies of "
+        "Score": f"Its lift, which is its win rate divided by an equal share, when it sits {seated} among copies of "
         f"{suite['champion']}, averaged over {setups}. 1 is level with that champion. Compare this figure.",
-        "Scripted": f"The same among the scripted players {', '.join(suite['scripted'])}. Exploiting them raises it.",
+        "Scripted": f"The same against scripted play: {', '.join(suite['scripted'])}. Exploiting that raises it.",
         "Worst": f"The lowest such lift among any one of {', '.join(suite['references'])}.",
-        "Training": "The score over the published setups to train on.",
+        "Training": "The score over the configurations that are published for training.",
         "Own copy": "The part of the score without signals.",
         "Own copy, signals": "The part with them.",
         "Held out": f"Its lift among {held_out}, which nobody should train against.",

@@ -80,12 +80,13 @@ def _write_matchups(results: Data, path: Path) -> None:
     last_columns = ["games", "wins", "cut_off"]
     if any("partner" in matchup for matchup in results["matchups"]):
         last_columns.append("partner")
-    heading = ["table", "agent", "among", "lift", "lift_low", "lift_high", *last_columns]
+    heading = ["table", "agent", "among", "lift", "lift_low", "lift_high", *last_columns, "matchup_seed"]
     rows = []
     for matchup in results["matchups"]:
         row = [matchup["table"], matchup["agent"], " ".join(matchup["among"])]
         row += _cells(matchup)
         row += [matchup.get(name, "") for name in last_columns]
+        row.append(str(matchup["seed"]))  # As text, because some readers would round a number with so many digits.
         rows.append(row)
     _write_csv(path, heading, rows, results)
 
