@@ -101,7 +101,7 @@ def verdict(results: Data) -> list[str]:
     """Say who is best, and then by how much and whether that is real, with one point in each string."""
     best = results["leaderboard"][0]
     champion = results["suite"]["champion"]
-    where = "rounds with the published populations" if by_round(results) else f"games among the champion, {champion}"
+    where = "rounds with the published populations" if by_round(results) else f"games against the champion, {champion}"
     share = f"wins {best['score']['value']:.2f} times an equal share of its {where}"
     gaps = neighbours(results)
     if not gaps:
@@ -160,8 +160,8 @@ def meanings(results: Data) -> dict[str, str]:
     texts = {
         "Score": f"Its lift, which is its win rate divided by an equal share, when it sits {seated} among copies of "
         f"{suite['champion']}, averaged over {setups}. 1 is level with that champion. Compare this figure.",
-        "Scripted": f"The same against scripted play: {', '.join(suite['scripted'])}. Exploiting that raises it.",
-        "Worst": f"The lowest such lift among any one of {', '.join(suite['references'])}.",
+        "Scripted": f"Its mean lift against these scripted players: {', '.join(suite['scripted'])}.",
+        "Worst": f"Its lowest mean lift against any one of these opponents: {', '.join(suite['references'])}.",
         "Training": "The score over the configurations that are published for training.",
         "Own copy": "The part of the score without signals.",
         "Own copy, signals": "The part with them.",
