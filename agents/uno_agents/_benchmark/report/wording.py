@@ -102,7 +102,7 @@ def verdict(results: Data) -> list[str]:
     best = results["leaderboard"][0]
     champion = results["suite"]["champion"]
     where = "rounds with the published populations" if by_round(results) else f"games against the champion, {champion}"
-    share = f"wins {best['score']['value']:.2f} times an equal share of its {where}"
+    share = f"has a lift of {best['score']['value']:.2f}, where 1 is an equal share, in its {where}"
     gaps = neighbours(results)
     if not gaps:
         return [f"{best['agent']} {share} (95% interval {_span(best['score'])})."]
