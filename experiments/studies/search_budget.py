@@ -46,10 +46,12 @@ def draw(points: Points) -> None:
         margins = [point["interval"][1] - point["lift"] for point in own]
         axes.errorbar(budgets, [point["lift"] for point in own], margins, marker="o", capsize=3, label=label)
     axes.axhline(1, color="grey", linewidth=0.8, linestyle="--")
-    axes.set(xscale="log", xlabel="the most playouts for a decision", ylabel="lift among ppo-3, with its 95% interval")
+    axes.set(
+        xscale="log", xlabel="the most rollouts for a decision", ylabel="lift against ppo-3, with its 95% interval"
+    )
     axes.set_xticks(BUDGETS, [str(budget) for budget in BUDGETS])
     axes.minorticks_off()
-    axes.set_title("Search in a classic duel")
+    axes.set_title("Search in two-player classic UNO")
     axes.legend(loc="upper left")
     figure.savefig(FILE.with_suffix(".png"))
 
