@@ -85,8 +85,7 @@ def filled(page: Path) -> str:
     pieces = {
         "headlines": headlines(),
         "room": room_table(),
-        "speed": table_of(read("speed/speed.json")),
-        "training-speed": table_of(read("speed/training.json")),
+        "speed": table_of(read("speed/speed.json") | {"not_measured": {}}),
     }
     text = page.read_text(encoding="utf-8")
     return MARKED.sub(lambda marks: f"{marks[1]}\n{pieces[marks['name']]}\n\n{marks[3]}", text)
