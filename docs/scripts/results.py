@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from tabulate import tabulate
 
 from uno_agents._apps.speed.suite import table_of
+from uno_agents._benchmark.report.wording import shown
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", ROOT / "docs" / "configurations.md", ROOT / "docs" / "performance.md"]
@@ -47,18 +48,12 @@ def lifts_against_champion(configuration: str) -> dict[str, Data]:
     return lifts
 
 
-def with_margin(lift: Data) -> str:
-    low, high = lift["interval"]
-    margin = max(high - lift["value"], lift["value"] - low)
-    return f"{lift['value']:.3f} ±{margin:.3f}"
-
-
 def room_table() -> str:
     agents = ("heuristic", "search", OPEN_HANDS)
     rows = []
     for configuration, label in CONFIGURATIONS.items():
         lifts = lifts_against_champion(configuration)
-        rows.append([label, *(with_margin(lifts[agent]) if agent in lifts else "not measured" for agent in agents)])
+        rows.append([label, *(shown(lifts[agent]) if agent in lifts else "not measured" for agent in agents)])
     return tabulate(rows, ["Configuration", "`heuristic`", "`search`", OPEN_HANDS], "github", disable_numparse=True)
 
 
@@ -68,7 +63,7 @@ def headlines() -> str:
     ratios = speed["ratios"]
     standard = read("results/standard/results.json")
     board = standard["leaderboard"]
-    scores = ", ".join(f"`{row['agent']}` {with_margin(row['score'])}" for row in board if row["agent"] != "ppo")
+    scores = ", ".join(f"`{row['agent']}` {shown(row['score'])}" for row in board if row["agent"] != "ppo")
     return (
         f"- **Strength.** Over the five configurations of the standard benchmark, the mean lifts against `ppo-3` are "
         f"{scores}. Each is from {board[0]['games']:,} games and seed {standard['seed']}, and ± gives the 95% "
