@@ -23,7 +23,7 @@ SEED = 11
 # The rules, the decisions that `exploit` trains for, and the games in which its search is measured.
 SETUPS = {
     "classic-2": (Rules("classic", num_players=2), 10_000_000, 600),
-    "classic-4-pairs-signals": (Rules("classic", num_players=4, teams=2, signals=True), 5_000_000, 280),
+    "classic-4-pairs-signals": (Rules("classic", num_players=4, teams=2, signals=True), 5_000_000, 2_400),
     "classic-4": (Rules("classic", num_players=4), 2_000_000, 200),
     "party-6": (Rules(num_players=6), 2_000_000, 180),
     "party-8": (Rules(num_players=8), 10_000_000, 400),
