@@ -21,6 +21,7 @@ from uno_agents._cli import _parser
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^( *)```python *\n(.*?)^\1``` *$", re.DOTALL | re.MULTILINE)
+OUTPUT = re.compile(r"^```output\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 MANUAL = [ROOT / "README.md", ROOT / "experiments" / "leaderboard.md", *sorted(ROOT.glob("docs/*.md"))]
 PAGES = [page for page in MANUAL if "```python" in page.read_text("utf-8")]
 
@@ -38,11 +39,14 @@ def run_page(page, monkeypatch):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_run(page, tmp_path, monkeypatch):
+def test_the_examples_run_and_print_what_is_shown(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     run_page(page, monkeypatch)
+    printed = capsys.readouterr().out
+    for shown in OUTPUT.findall(page.read_text("utf-8")):
+        assert shown in printed
 
 
 def test_a_broken_example_fails_at_its_line(tmp_path, monkeypatch):

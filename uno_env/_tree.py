@@ -321,7 +321,7 @@ def estimated_histories(rules: Rules, deals: ByteRows) -> float:
 def _too_large(reason: str) -> InputError:
     return InputError(
         f"These rules are too large to solve: {reason}. Name a small game such as duel-small, or use fewer kinds of "
-        "card, a lower hand_size and a lower max_turns."
+        "card, a lower hand_size, a lower max_turns and no target_score."
     )
 
 

@@ -230,8 +230,23 @@ def _kinds_that_fit(world: Table, entry: int, scratch: ByteRows) -> int:
 
 
 @jit
-def _redraw_from_pile(world: Table, entry: int, weights: Doubles, fixed: int, size: int, scratch: ByteRows) -> None:
-    """A Gibbs step: put an entry's card back among those of the draw pile, and draw one of them all by weight."""
+def _redraw_uniformly(world: Table, entry: int, fixed: int, size: int, scratch: ByteRows) -> None:
+    """A Gibbs step: put an entry's card back among those of the draw pile, and draw from them all until one fits."""
+    pool = scratch[_POOL]
+    if pool[entry] >= _IN_A_HAND:
+        return
+    while True:
+        other = fixed + redrawn_below(world, world.draw_size - fixed + 1)
+        if other == world.draw_size:  # This stands for the entry's own card.
+            return
+        if _fits(world, entry, pool[other], scratch):
+            _swap_unless_ruled_out(world, entry, other, size, scratch)
+            return
+
+
+@jit
+def _redraw_by_weight(world: Table, entry: int, weights: Doubles, fixed: int, size: int, scratch: ByteRows) -> None:
+    """The same step with a belief, under which each card's chance is in proportion to its weight."""
     pool = scratch[_POOL]
     in_pile = scratch[_IN_PILE]
     old_card = widen(pool[entry])
@@ -241,11 +256,11 @@ def _redraw_from_pile(world: Table, entry: int, weights: Doubles, fixed: int, si
     kinds = _kinds_that_fit(world, entry, scratch)
     total = 0.0
     for card in range(NUM_KINDS):
-        total += _weight(weights, card) * in_pile[card] * has(kinds, card)
+        total += weights[card] * in_pile[card] * has(kinds, card)
     left = total * _redrawn_fraction(world)
     new_card = old_card
     for card in range(NUM_KINDS):
-        left -= _weight(weights, card) * in_pile[card] * has(kinds, card)
+        left -= weights[card] * in_pile[card] * has(kinds, card)
         if left < 0:
             new_card = card
             break
@@ -285,8 +300,11 @@ def _mix(world: Table, seat: int, odds: Doubles, fixed: int, size: int, scratch:
     sweeps = max(_SWEEPS, _LEAST_REDRAWS // max(size - world.draw_size, 1))
     for _ in range(sweeps):
         for entry in range(world.draw_size, size):
-            weights = odds[_first_weight(world, seat, entry, scratch) :]
-            _redraw_from_pile(world, entry, weights, fixed, size, scratch)
+            if len(odds):
+                weights = odds[_first_weight(world, seat, entry, scratch) :]
+                _redraw_by_weight(world, entry, weights, fixed, size, scratch)
+            else:
+                _redraw_uniformly(world, entry, fixed, size, scratch)
             _trade_between_hands(world, seat, entry, odds, size, scratch)
     _shuffle(world, scratch[_POOL], fixed, world.draw_size)
 

@@ -378,7 +378,7 @@ def suite_named(name: str, games: int | None = None, playouts: int = 0) -> Suite
     if playouts:
         if suite.name != SCORED_SMALL.name:
             raise InputError(
-                "Only the small suite can be scored by playouts. Add --suite small, or leave out --method."
+                "Only the small suite can be scored by rollouts. Add --suite small, or leave out --method."
             )
         suite = dataclasses.replace(SCORED_SMALL, playouts=playouts)
     if games is None:

@@ -40,9 +40,9 @@ def add_method_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--method",
         default="wins",
-        help="count wins (the default), or score each move by playouts, which takes fewer games",
+        help="count wins (the default), or score each move by rollouts, which takes fewer games",
     )
-    parser.add_argument("--playouts", type=int, metavar="N", help=f"pairs of them for a move (default: {PLAYOUTS})")
+    parser.add_argument("--playouts", type=int, metavar="N", help=f"pairs of rollouts for a move (default: {PLAYOUTS})")
 
 
 def add_json_argument(parser: argparse.ArgumentParser) -> None:

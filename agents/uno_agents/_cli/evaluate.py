@@ -1,4 +1,4 @@
-"""Measure an agent's lift among given opponents."""
+"""Measure an agent's lift against given opponents."""
 
 import argparse
 import dataclasses
@@ -81,7 +81,7 @@ def run(arguments: argparse.Namespace) -> Report:
     who = arguments.agent if arguments.team == 1 else f"a team of {arguments.team} {arguments.agent}"
     if arguments.partner is not None:
         who += f" beside {arguments.partner}"
-    lines = [f"Lift of {who} among {data['against']}, {_configuration(rules)}: {lift}"]
+    lines = [f"Lift of {who} against {data['against']}, {_configuration(rules)}: {lift}"]
     if lift.by_round:
         lines.append("By round: " + ", ".join(f"{in_round.lift:.3f}" for in_round in lift.by_round))
     if lift.usage:

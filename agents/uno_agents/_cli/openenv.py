@@ -10,7 +10,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--against", nargs="+", metavar="AGENT", help="default: heuristic. With self, the client plays every seat"
     )
-    parser.add_argument("--reward", help="win (the default), or moves to pay each move by playouts")
+    parser.add_argument("--reward", help="win (the default), or moves to pay each move by rollouts")
     parser.add_argument("--tries", type=int, help="replies for one choice (default: 3)")
     parser.add_argument("--playouts", type=int, metavar="N", help="for each legal move, with --reward moves")
     parser.add_argument("--sessions", type=int, metavar="N", help="clients at once (default: 256)")

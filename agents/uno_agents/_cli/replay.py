@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         const=5,
         metavar="N",
-        help="list the N (%(const)s) moves that gave up most, by playouts",
+        help="list the N (%(const)s) moves that gave up most, by rollouts",
     )
     parser.add_argument("--width", type=int, default=900, help="of a GIF or picture, in pixels (default: %(default)s)")
     parser.add_argument("--pause", type=float, default=0.8, metavar="SECONDS", help="a move (default: %(default)s)")

@@ -11,7 +11,7 @@ from uno_env._game.small_games import SMALL_GAMES
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("rules", metavar="GAME", help=f"{', '.join(SMALL_GAMES)}, or a rules file")
     parser.add_argument("--agent", help=f"measure this one, and solve nothing: {AGENT_HELP}")
-    parser.add_argument("--against", metavar="AGENT", help="give that agent's exact lift among copies of this one")
+    parser.add_argument("--against", metavar="AGENT", help="give that agent's exact lift against copies of this one")
     parser.add_argument("--target", type=float, default=1e-4, help="the NashConv to stop at (default: %(default)s)")
     parser.add_argument("--iterations", type=int, default=1000, metavar="N", help="the most (default: %(default)s)")
     parser.add_argument("--out", metavar="DIR", help="default: the first free runs/solve-N")

@@ -105,7 +105,7 @@ def _closing_lifts(agent: Any, settings: Settings, games: int) -> dict[str, Lift
 
     A network that reads the hands is shown them, as it was in training, and its lifts say so.
     """
-    print(f"Measuring on {games:,} new games among each of {', '.join(_OPPONENTS)}.", file=sys.stderr)
+    print(f"Measuring on {games:,} new games against each of {', '.join(_OPPONENTS)}.", file=sys.stderr)
     rules = settings.tables[0]
     partner = "self" if rules.teams else None
     return {
@@ -145,5 +145,5 @@ def run(arguments: argparse.Namespace) -> Report | None:
         lifts = _closing_lifts(model or trainer.agent(), settings, games)
         data["lifts"] = {name: dataclasses.asdict(lift) for name, lift in lifts.items()}
         players = settings.tables[0].num_players
-        lines += [f"Lift among {name}, {players} players: {lift}" for name, lift in lifts.items()]
+        lines += [f"Lift against {name}, {players} players: {lift}" for name, lift in lifts.items()]
     return Report(data, "\n".join(lines))

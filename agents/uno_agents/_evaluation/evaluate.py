@@ -69,7 +69,7 @@ def _lineup(
         check_reference(opponents[0], rules)
         if team > 1 or len(opponents) > 1:
             raise InputError(
-                "Playout scoring rates one seat among copies of one opponent. For any other table, count wins."
+                "Rollout scoring rates one seat against copies of one opponent. For any other seating, count wins."
             )
     policies = [policy, *opponents]
     teammate = 0
@@ -84,7 +84,7 @@ def _lineup(
     lineup = Lineup(rules, policies, order, seed=0, allied=0 if team > 1 else None)
     if playouts and lineup.is_privileged:
         raise InputError(
-            "Playout scoring deals the hidden cards again, so it cannot rate a privileged agent. Count wins."
+            "Rollout scoring deals the hidden cards again, so it cannot rate a privileged agent. Count wins."
         )
     return lineup
 

@@ -63,11 +63,11 @@ def check_reference(agent: Policy, rules: Rules) -> Policy:
     """Return the agent if it can be the reference policy, whose probabilities are needed in compiled code."""
     if rules.rounds:
         raise InputError(
-            "Playout scoring rates one win, and with rounds a game has many. Count wins, or leave rounds out."
+            "Rollout scoring rates one win, and with rounds a game has many. Count wins, or leave rounds out."
         )
     if agent.compiled is None:
         raise InputError(
-            f"Playout scoring needs opponents with known probabilities, and {agent} is not a "
+            f"Rollout scoring needs opponents with known probabilities, and {agent} is not a "
             "scripted player or a model. Play against one of those, or count wins."
         )
     return agent

@@ -83,7 +83,7 @@ class Lift:
 
     def __str__(self) -> str:
         low, high = self.interval
-        counts = f"{self.games:,} games, {self.cut_off:,} cut off"
+        counts = f"{self.games:,} games, {self.cut_off:,} truncated"
         mark = "; privileged: with every hand shown" if self.privileged else ""
         return f"{self.lift:.3f} (95% interval {low:.3f} to {high:.3f}; {counts}; seed {self.seed}{mark})"
 

@@ -22,7 +22,7 @@ def draw_curve(curve: list[dict[str, Any]], path: Path) -> None:
         results = np.array([update["results"].get(name, [0, 0]) for update in curve])
         games, lift_sums = np.array([results[span].sum(axis=0) for span in spans]).T
         played = games > 0
-        label = f"among {name}".replace("$", r"\$")
+        label = f"against {name}".replace("$", r"\$")
         axes.plot(millions[played], lift_sums[played] / games[played], marker=".", label=label)
     axes.axhline(1, color="grey", linewidth=0.8, linestyle="--", label="an equal share")
     axes.set(xlabel="learner decisions (millions)", ylabel="lift in training games", title="Learning curve")

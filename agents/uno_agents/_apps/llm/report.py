@@ -21,7 +21,7 @@ def _lift_lines(data: Data) -> list[str]:
     model_lift = {name: data[name] for name in lift_fields}
     lifts = {data["model"]: model_lift} | data["for_scale"]
     rules = data["rules"]
-    heading = f"Lift among heuristic by playout scoring, {rules['num_players']} players, {rules['edition']}:"
+    heading = f"Lift against heuristic by rollout scoring, {rules['num_players']} players, {rules['edition']}:"
     return [heading] + [f"{agent}: {Lift(**lift)}" for agent, lift in lifts.items()]
 
 

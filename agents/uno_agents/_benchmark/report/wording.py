@@ -88,7 +88,8 @@ def setting_line(results: Data) -> str:
     if not suite["unchanged"]:
         remarks += " (not the suite's own number)"
     if suite["games"]:
-        games = f"{suite['games']:,} games per matchup"
+        is_rounded_up = any(matchup["games"] > suite["games"] for matchup in results["matchups"])
+        games = f"{'at least ' if is_rounded_up else ''}{suite['games']:,} games per matchup"
     else:
         games = f"{suite['scored_games_per_team']:,} games per seat or team in each scored matchup"
     return (
@@ -142,7 +143,7 @@ def _upset(results: Data) -> list[str]:
     best_lift = shown(cells[best, rival], 2)
     return [
         f"The head-to-head disagrees: {rival} beats {best} when they meet.",
-        f"Alone among copies of the other, {rival} wins {rival_lift} times an equal share, and {best} {best_lift}.",
+        f"Alone against copies of the other, {rival} wins {rival_lift} times an equal share, and {best} {best_lift}.",
     ]
 
 
@@ -158,17 +159,17 @@ def meanings(results: Data) -> dict[str, str]:
     setups = "the held-out configurations" if "training" in suite else "all configurations"
     held_out = ", ".join(suite["held_out"])
     texts = {
-        "Score": f"Its lift, which is its win rate divided by an equal share, when it sits {seated} among copies of "
+        "Score": f"Its lift, which is its win rate divided by an equal share, when it sits {seated} against copies of "
         f"{suite['champion']}, averaged over {setups}. 1 is level with that champion. Compare this figure.",
         "Scripted": f"Its mean lift against these scripted players: {', '.join(suite['scripted'])}.",
         "Worst": f"Its lowest mean lift against any one of these opponents: {', '.join(suite['references'])}.",
         "Training": "The score over the configurations that are published for training.",
         "Own copy": "The part of the score without signals.",
         "Own copy, signals": "The part with them.",
-        "Held out": f"Its lift among {held_out}, which nobody should train against.",
+        "Held out": f"Its lift against {held_out}, which nobody should train against.",
         "Held out, signals": "The same with signals.",
         "Mixed": "Its lift at tables with a mixture of the scripted players.",
-        "Reverse": "The scripted players' lift among copies of the agent. Lower is better.",
+        "Reverse": "The scripted players' lift against copies of the agent. Lower is better.",
         "Rating": "Strength on the Elo scale, from all games, with heuristic at 0. A seat that is 120 points above "
         "another wins twice as often.",
     }
