@@ -7,14 +7,19 @@ READY_ALL := .venv/.ready-all
 READY_CUDA := .venv/.ready-cuda
 # The tests to run, as a pytest marker expression. `make test MARKS=` runs all of them.
 MARKS ?= not expensive
+WORKERS ?= auto
 
-.PHONY: train test lint pages docs soak speed setup setup-cuda clean
+.PHONY: train test compile lint pages docs soak speed setup setup-cuda clean
 
 train: $(READY)
 	$(BIN)/uno-party train $(ARGS)
 
 test: $(READY_ALL)
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile -m "$(MARKS)" $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n $(WORKERS) --dist worksteal -m "$(MARKS)" $(ARGS)
+
+# Fills the cache of compiled code. Otherwise each of the tests' workers compiles much of it for itself.
+compile: $(READY)
+	cd tests && ../$(BIN)/python -m support.entries
 
 lint: $(READY_ALL)
 	$(BIN)/ruff format --check .

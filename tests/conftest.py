@@ -1,5 +1,8 @@
+import dataclasses
+
 import pytest
 
+from uno_agents._benchmark import suites
 from uno_agents._cli import main
 
 
@@ -14,3 +17,16 @@ def refusal(capsys, tmp_path, monkeypatch):
         return capsys.readouterr().err
 
     return run
+
+
+@pytest.fixture
+def scripted_suites(monkeypatch):
+    """Makes the small and teams suites quick, for tests of how a tournament is run. They then have no networks."""
+
+    def scripted(suite):
+        return dataclasses.replace(suite, champion="bluffer", learned=())
+
+    two_pairs = dataclasses.replace(suites.SUITES["teams"], setups=("classic-4-pairs", "classic-4-pairs-signals"))
+    monkeypatch.setitem(suites.SUITES, "teams", scripted(two_pairs))
+    monkeypatch.setitem(suites.SUITES, "small", scripted(suites.SUITES["small"]))
+    monkeypatch.setattr(suites, "SCORED_SMALL", scripted(suites.SCORED_SMALL))

@@ -40,4 +40,4 @@ class Searcher:
 if __name__ == "__main__":
     rules = Rules("classic", num_players=2)
     print("untrained:", uno_agents.evaluate("casual", "casual", rules, games=1000, seed=0))
-    print("trained:", uno_agents.evaluate(Searcher(), "casual", rules, games=1000, seed=0))
+    print("trained:", uno_agents.evaluate(Searcher(), "casual", rules, games=400, seed=0))

@@ -50,10 +50,10 @@ def improved(output: str) -> bool:
     return len(intervals) == 2 and intervals[higher][0] > intervals[lower][1]
 
 
-def passes(name: str, venvs: Path) -> bool:
+def passes(name: str, venvs: Path, *arguments: str) -> bool:
     print(f"{name} ...", flush=True)
     try:
-        command = [python_for(name, venvs), HERE / f"{name}.py"]
+        command = [python_for(name, venvs), HERE / f"{name}.py", *arguments]
         one_thread = {"OMP_NUM_THREADS": "1"} | dict(os.environ)  # More only slow such small networks down.
         output = subprocess.run(command, stdout=subprocess.PIPE, text=True, env=one_thread, check=True).stdout
     except subprocess.CalledProcessError as error:

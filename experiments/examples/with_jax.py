@@ -20,8 +20,8 @@ RULES = Rules(num_players=6)
 TABLES = 512
 ROLLOUT = 64
 MINIBATCHES = 32
-UPDATES = int(sys.argv[1]) if len(sys.argv) > 1 else 120
-WIDTH = 64
+UPDATES = int(sys.argv[1]) if len(sys.argv) > 1 else 400
+WIDTH = 128
 DISCOUNT = 0.9
 GAE_LAMBDA = 0.5
 CLIP = 0.2
@@ -143,4 +143,4 @@ learner = weights, optimizer.init(weights)
 games = env.reset(games_key)
 for update_key in update_keys:
     learner, games = update(learner, games, update_key)
-print("trained:", uno_agents.evaluate(Agent(learner[0]), "casual", RULES, games=12_000, seed=0))
+print("trained:", uno_agents.evaluate(Agent(learner[0]), "casual", RULES, games=30_000, seed=1))

@@ -124,7 +124,7 @@ def test_train(tmp_path, monkeypatch):
         "dataset casual counter --players 2 --games 12 --history 4",
     ],
 )
-def test_a_command_that_resumes_by_itself(words, tmp_path, monkeypatch):
+def test_a_command_that_resumes_by_itself(words, tmp_path, monkeypatch, scripted_suites):
     monkeypatch.setattr("uno_agents._apps.dataset.store.GAMES_PER_PART", 2)
 
     def run(folder):

@@ -67,7 +67,7 @@ def test_a_dataset_is_extended_by_the_same_weights_and_no_others(agent, run, tmp
 
 @pytest.mark.expensive
 @pytest.mark.parametrize("agent", [WEIGHTED[0], WEIGHTED[-1]])
-def test_a_stopped_tournament_is_not_finished_by_other_weights(agent, run, stop, tmp_path):
+def test_a_stopped_tournament_is_not_finished_by_other_weights(agent, run, stop, tmp_path, scripted_suites):
     words = f"tournament {agent} --suite small --games 240 --seed 0 --out"
     before = run(f"{words} before")
     stop(DEAL, 5)

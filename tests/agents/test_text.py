@@ -62,7 +62,7 @@ def test_calls_for_different_games_run_at_once_and_change_nothing():
 
 
 @pytest.mark.expensive
-def test_faulty_replies_put_an_entrant_out_and_the_others_calls_are_reported(tmp_path, capfd):
+def test_faulty_replies_put_an_entrant_out_and_the_others_calls_are_reported(tmp_path, capfd, scripted_suites):
     causes = {
         "raise": "raised ConnectionError",
         "hang": "no answer in time",
@@ -70,7 +70,21 @@ def test_faulty_replies_put_an_entrant_out_and_the_others_calls_are_reported(tmp
         "megabyte": "1,000,000 characters",
     }
     agents = [f"support.talkers:agent,how={how}" for how in (*causes, "shy")]
-    words = ["--suite", "small", "--method", "playouts", "--playouts", 1, "--timeout", 3, "--json", "--out", tmp_path]
+    words = [
+        "--suite",
+        "small",
+        "--method",
+        "playouts",
+        "--playouts",
+        1,
+        "--timeout",
+        3,
+        "--seed",
+        0,
+        "--json",
+        "--out",
+        tmp_path,
+    ]
     assert command("tournament", *agents, *words) == 1
     results = json.loads(capfd.readouterr().out)
     assert all(cause in fault["reason"] for cause, fault in zip(causes.values(), results["faults"], strict=True))

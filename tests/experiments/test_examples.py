@@ -13,6 +13,7 @@ import uno_agents
 
 RUNNER = runpy.run_path(str(Path(__file__).parents[2] / "experiments/examples/run_all.py"))
 NEEDS = {"own_agent": "numpy", "with_jax": "optax", "with_sb3": "sb3_contrib", "with_openspiel": "pyspiel"}
+BRIEFLY = {"with_jax": ["20"]}
 BEFORE = "untrained: 0.500 (95% interval 0.400 to 0.600; 100 games)\n"
 
 
@@ -20,7 +21,7 @@ BEFORE = "untrained: 0.500 (95% interval 0.400 to 0.600; 100 games)\n"
 @pytest.mark.parametrize("name", RUNNER["LIGHT"])
 def test_a_light_example_learns(name, tmp_path):
     pytest.importorskip(NEEDS.get(name, "torch"))
-    assert RUNNER["passes"](name, tmp_path)
+    assert RUNNER["passes"](name, tmp_path, *BRIEFLY.get(name, []))
 
 
 @pytest.mark.parametrize(

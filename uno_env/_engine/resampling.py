@@ -24,10 +24,12 @@ from uno_env._engine.redealing import (
 from uno_env._engine.rng import scramble
 from uno_env._engine.table import Table, Tables, all_seats, empty_tables, place_of, seat_after
 from uno_env._engine.visibility import may_hide_speed_play, public_phase
+from uno_env._jit.cores import map_parts
 from uno_env._jit.decorators import ByteRows, DoubleRows, Doubles, Integers, entry, jit
 from uno_env._jit.intrinsics import bit, widen
 
 NO_BELIEF = np.zeros((1, 0))
+_LEAST_PER_THREAD = 24
 _MOST_BELIEVED_DEALS = 200  # A belief may all but rule out what a Speed Play question has shown. It is then set aside.
 
 
@@ -139,7 +141,12 @@ def resampled(tables: Tables, rows: Integers, seats: Integers, seeds: Integers, 
     `odds` has a belief for each of the tables, as `redealing.py` describes, or one for all.
     """
     worlds = empty_tables(len(rows))
-    _resample_rows(tables, rows, seats, seeds, odds, worlds, np.empty(SCRATCH_SHAPE, np.uint8))
+
+    def resample_part(part: slice) -> None:
+        scratch = np.empty(SCRATCH_SHAPE, np.uint8)
+        _resample_rows(tables, rows[part], seats[part], seeds[part], odds, worlds[part], scratch)
+
+    map_parts(resample_part, len(rows), _LEAST_PER_THREAD)
     return worlds
 
 

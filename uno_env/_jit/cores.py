@@ -1,7 +1,6 @@
 """Sharing compiled work among the cores that this process may use. No result depends on how many there are."""
 
 import functools
-import itertools
 import os
 import threading
 from collections.abc import Callable, Iterable
@@ -11,7 +10,6 @@ from typing import TypeVar
 LIMIT_VARIABLE = "OMP_NUM_THREADS"
 """Clusters, Ray and `torchrun` already set it for the processes that they start, and torch and BLAS obey it too."""
 MAX_THREADS = 256
-_PARTS_PER_THREAD = 4  # Games differ in length, so a thread that is done early takes another part.
 _this_thread = threading.local()
 
 Item = TypeVar("Item")
@@ -71,9 +69,17 @@ def _claim(unclaimed: list[int]) -> int | None:
 
 
 def map_parts(function: Callable[[slice], Result], size: int, least: int) -> list[Result]:
-    """Call a function on slices that together cover `range(size)`, each of at least `least` if there are several."""
+    """Call a function on slices that together cover `range(size)`. A second thread is worth waking for `least` items.
+
+    Games differ in length, so the slices shrink towards the end, and the threads finish at nearly the same time.
+    """
     if size < 2 * least or (cores := usable_cores()) == 1:
         return [function(slice(0, size))]
-    parts = min(size // least, cores * _PARTS_PER_THREAD)
-    bounds = [size * part // parts for part in range(parts + 1)]
-    return map_on_cores(function, itertools.starmap(slice, itertools.pairwise(bounds)))
+    smallest = max(least // 4, 1)
+    parts = []
+    start = 0
+    while start < size:
+        length = max((size - start) // (2 * cores), smallest)
+        parts.append(slice(start, min(start + length, size)))
+        start += length
+    return map_on_cores(function, parts)

@@ -108,3 +108,11 @@ def test_an_agent_that_never_wins_has_a_finite_rating_and_an_interval():
     (standing,) = findings(SUITE, tallies, ["a"])["leaderboard"]
     assert standing["score"]["value"] == 0 < standing["score"]["interval"][1]
     assert -3000 < standing["rating"]["interval"][0] < standing["rating"]["interval"][1] < -500
+
+
+@pytest.mark.parametrize("score", [-0.5, 1.5])
+def test_rollout_scores_beyond_any_win_rate_still_give_a_finite_rating(score):
+    matchup = alone("classic-2", "a", "heuristic")
+    tally = Tally.of(np.arange(400) % 2, 2, scores=np.full(400, score))
+    rating = fit_ratings({matchup: tally}, [matchup], "heuristic")["a"]
+    assert 500 < rating.value * np.sign(score) < 3000

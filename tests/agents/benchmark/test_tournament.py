@@ -86,7 +86,7 @@ def test_the_score_is_the_lift_among_the_champion_with_more_games_at_larger_tabl
 
 
 def test_a_matchup_is_what_evaluate_gives_for_its_seed(play):
-    results = play("ppo", "search,budget=4")
+    results = play("ppo", "search,budget=4,prior=heuristic")
     table = results["tables"]["classic-4"]
     for agent, among in (("ppo", "bloc"), ("casual", "ppo")):
         (row,) = (row for row in results["matchups"] if (row["agent"], row["among"]) == (agent, [among]))

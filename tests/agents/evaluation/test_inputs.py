@@ -263,7 +263,7 @@ def test_an_environment_copies_only_an_opponent_that_it_loaded_by_name(by_name, 
 
 @pytest.mark.expensive
 @pytest.mark.parametrize("entrant", ["support.entrants:SOLITARY", Solitary()])
-def test_nor_does_one_in_a_tournament(entrant, tmp_path):
+def test_nor_does_one_in_a_tournament(entrant, tmp_path, scripted_suites):
     results = uno_agents.tournament({"mine": entrant}, suite="teams", games=240, seed=0, out=tmp_path)
     assert not results["faults"] and results["matchups"]
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import uno_env
+from support.games import ROOT
 
 # `penalty_of` is in one file, and takes a function and a constant from others.
 PROBE = """
@@ -57,26 +58,11 @@ def test_it_falls_back_to_the_users_cache_and_then_to_none(package, tmp_path):
     assert probe(package, XDG_CACHE_HOME=str(package / "_probe.py")) == (2, 1)
 
 
-LOAD_EVERY_ENTRY = """
-import gc, importlib, pkgutil, sys
-import uno_agents, uno_env
-from uno_env._jit import decorators
-
-for package in (uno_env, uno_agents):
-    for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-        importlib.import_module(module.name)
-
-entries = [function for function in gc.get_objects() if type(function) is decorators._Entry]
-for function in entries:
-    function._compile_once()
-print(len(entries), "numba.np.arraymath" in sys.modules)
-"""
-
-
 @pytest.mark.expensive
 def test_every_entry_loads_from_the_cache_without_numbas_compiler():
+    command = [sys.executable, "-m", "support.entries"]
     for _ in range(2):
-        done = subprocess.run([sys.executable, "-c", LOAD_EVERY_ENTRY], capture_output=True, text=True, check=True)
+        done = subprocess.run(command, cwd=ROOT / "tests", capture_output=True, text=True, check=True)
     entries, compiler_loaded = done.stdout.split()
     assert int(entries) > 20 and compiler_loaded == "False" and "compiling" not in done.stderr
 

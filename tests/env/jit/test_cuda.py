@@ -1,7 +1,5 @@
 """The GPU back end, as far as it can be tested with no GPU. experiments/speed/gpu.py checks it on one."""
 
-import ast
-import importlib
 import json
 import os
 import re
@@ -15,6 +13,7 @@ from unittest import mock
 import numpy as np
 import pytest
 
+from support.entries import entries
 from support.games import ROOT
 from uno_env import BatchEnv, InputError
 from uno_env._jit.devices import is_on_gpu
@@ -24,13 +23,9 @@ needs_extra = pytest.mark.skipif(not find_spec("numba_cuda") and "CI" not in os.
 
 def kernels():
     """Every function that takes `start` and `stop` first, and that Python calls."""
-    for folder in (ROOT, ROOT / "agents"):
-        for path in sorted(folder.glob("uno_*/**/*.py")):
-            for node in ast.parse(path.read_text()).body:
-                is_entry = isinstance(node, ast.FunctionDef) and "entry" in map(ast.unparse, node.decorator_list)
-                if is_entry and [argument.arg for argument in node.args.args[:2]] == ["start", "stop"]:
-                    module = importlib.import_module(".".join(path.relative_to(folder).with_suffix("").parts))
-                    yield getattr(module, node.name)
+    for function in entries():
+        if function.py_func.__code__.co_varnames[:2] == ("start", "stop"):
+            yield function
 
 
 @pytest.fixture

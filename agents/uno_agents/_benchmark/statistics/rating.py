@@ -30,6 +30,7 @@ class _LuceModel:
             role_of_team = matchup.lineup[: matchup.teams]
             np.add.at(self._seats[row], agent_of_role[role_of_team], 1)
             np.add.at(self._wins[row], agent_of_role, tallies[matchup].sums)
+        self._wins = self._wins.clip(min=0)  # Playout scoring can estimate fewer than none, which no rating explains.
         self._games = self._wins.sum(axis=1)
 
     def _log_totals(self, free: Any) -> Any:
