@@ -3,8 +3,11 @@
 Card counting gives each kind of card a chance in proportion to its unseen copies. The network learns a correction to
 that from how the others have played, and starts with none, so untrained it is card counting. The hidden hands are
 privileged, and serve only as labels.
+
+python belief_model.py [UPDATES]
 """
 
+import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,6 +18,7 @@ import uno_agents
 from uno_env import BatchEnv, Rules, encoding
 
 RULES = Rules("classic", num_players=4)
+UPDATES = int(sys.argv[1]) if len(sys.argv) > 1 else 1500
 DECK = np.array([RULES.cards().get(name, 0) for name in encoding.CARD_NAMES])
 HISTORY, OTHERS, CARDS = 16, RULES.num_players - 1, len(DECK)
 
@@ -61,7 +65,7 @@ torch.manual_seed(0)
 model = Belief()
 print("untrained:", measured(model))
 optimizer = torch.optim.Adam(model.parameters(), 3e-3)
-for loss in losses(model, seed=0, tables=512, steps=1500):
+for loss in losses(model, seed=0, tables=512, steps=UPDATES):
     optimizer.zero_grad()
     loss.mean().backward()
     optimizer.step()

@@ -1,6 +1,10 @@
-"""Clone `heuristic` from its moves, and then fine-tune the clone by PPO with a KL penalty that keeps it close."""
+"""Clone `heuristic` from its moves, and then fine-tune the clone by PPO with a KL penalty that keeps it close.
+
+python clone_and_tune.py [STEPS]
+"""
 
 import copy
+import sys
 
 import torch
 from torch import Tensor
@@ -11,6 +15,7 @@ from uno_env import BatchEnv, Rules
 
 RULES = Rules("classic", num_players=4)
 KL_WEIGHT = 0.02
+STEPS = int(sys.argv[1]) if len(sys.argv) > 1 else 600_000
 
 
 def clone(network: Features, teacher: uno_agents.Agent, updates: int = 150) -> None:
@@ -48,13 +53,7 @@ def loss(batch: Minibatch) -> dict[str, Tensor]:
 
 
 updates: list[dict[str, float]] = []
-settings = {
-    "opponents": {"heuristic": 1},
-    "steps": 600_000,
-    "warm_up_steps": 100_000,
-    "learning_rate": 0.001,
-    "seed": 0,
-}
+settings = {"opponents": {"heuristic": 1}, "steps": STEPS, "warm_up_steps": 100_000, "learning_rate": 0.001, "seed": 0}
 uno_agents.train(network, RULES, algorithm=loss, log=updates.append, **settings)
 print(f"It ends {updates[-1]['kl']:.3f} nats from the clone.")
 print("trained:", lift_of(network))

@@ -1,6 +1,10 @@
-"""Double DQN on a `Collector`, among `casual`. A transition runs from the learner's decision to its own next one."""
+"""Double DQN on a `Collector`, against `casual`. A transition runs from the learner's decision to its own next one.
+
+python dqn.py [UPDATES]
+"""
 
 import copy
+import sys
 
 import numpy as np
 import torch
@@ -12,7 +16,7 @@ from uno_env import BatchEnv, Collector, Rules, Transitions, encoding
 RULES = Rules("classic", num_players=4)
 TABLES = 256
 STEPS_PER_UPDATE = 4
-UPDATES = 300
+UPDATES = int(sys.argv[1]) if len(sys.argv) > 1 else 300
 REPLAY_SIZE = 50_000
 MINIBATCH = 512
 DISCOUNT = 0.9

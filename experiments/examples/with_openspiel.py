@@ -1,4 +1,9 @@
-"""OpenSpiel's ISMCTS bot plays short games against a random one. With two simulations it has hardly searched."""
+"""OpenSpiel's ISMCTS bot plays short games against a random one. With two simulations it has hardly searched.
+
+python with_openspiel.py [GAMES]
+"""
+
+import sys
 
 import numpy as np
 import pyspiel
@@ -7,11 +12,13 @@ from scipy.stats import binomtest
 
 from uno_env.openspiel import GAME_NAME
 
+GAMES = int(sys.argv[1]) if len(sys.argv) > 1 else 120
+
 game = pyspiel.load_game(GAME_NAME, {"edition": "classic", "players": 2, "hand_size": 3, "max_turns": 30})
 random, sampler = np.random.RandomState(0), pyspiel.UniformProbabilitySampler(0, 0.0, 1.0)
 
 
-def lift(simulations: int, games: int = 120) -> str:
+def lift(simulations: int, games: int = GAMES) -> str:
     bot = ismcts.ISMCTSBot(game, mcts.RandomRolloutEvaluator(1, random), 1.0, simulations, random_state=random)
     bot.set_resampler(lambda state, seat: state.resample_from_infostate(seat, sampler))  # Its own has no seed.
     wins = 0

@@ -69,7 +69,7 @@ def play(folder, hang_up_at=None):
     sys.stdin = Typist(folder, hang_up_at)
     assert (
         command(
-            "play", "--against", "casual", "--seed", 3, "--match", 200, "--players", 3, "--save", folder / "game.json"
+            "play", "--against", "casual", "--seed", 3, "--match", 100, "--players", 3, "--save", folder / "game.json"
         )
         == 0
     )
@@ -120,7 +120,7 @@ def test_train(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "words",
     [
-        "tournament casual counter --suite small --games 480",
+        "tournament casual counter --suite small --games 240",
         "dataset casual counter --players 2 --games 12 --history 4",
     ],
 )

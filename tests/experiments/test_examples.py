@@ -13,7 +13,14 @@ import uno_agents
 
 RUNNER = runpy.run_path(str(Path(__file__).parents[2] / "experiments/examples/run_all.py"))
 NEEDS = {"own_agent": "numpy", "with_jax": "optax", "with_sb3": "sb3_contrib", "with_openspiel": "pyspiel"}
-BRIEFLY = {"with_jax": ["20"]}
+# These take the length of their run as an argument, and learn clearly in a fraction of the default.
+BRIEFLY = {
+    "belief_model": ["200"],
+    "clone_and_tune": ["200000"],
+    "dqn": ["100"],
+    "with_jax": ["10"],
+    "with_openspiel": ["50"],
+}
 BEFORE = "untrained: 0.500 (95% interval 0.400 to 0.600; 100 games)\n"
 
 

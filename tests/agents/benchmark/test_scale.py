@@ -70,6 +70,7 @@ def offline_environment(home):
     offline["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # It finds its own address by a route to a public server.
     # Without a cluster file, it asks the clouds' metadata services where it is running.
     Path(home, "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    offline["RAY_worker_niceness"] = "0"  # Or its workers would wait for all the other tests.
     caches = {"XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(Path.home() / ".cache"))}
     return {name: value for name, value in ENVIRONMENT.items() if not name.startswith("RAY_")} | caches | offline
 

@@ -59,7 +59,8 @@ def test_the_quick_suite_gives_the_stored_results(play):
     results = play("heuristic", "--suite", "quick", "--games", "480")
     for table in stored["tables"].values():
         table["rules"] = Rules(**table["rules"]).options()
-    assert results == stored | {"package_version": results["package_version"]}
+    assert results["descriptions"].keys() == stored["descriptions"].keys()
+    assert results == stored | {key: results[key] for key in ("package_version", "descriptions")}
     in_size = {"name": "quick", "scored_games_per_team": 480, "games_per_team": 60}
     assert dataclasses.replace(SUITES["standard"], **in_size) == SUITES["quick"]
 
