@@ -147,7 +147,8 @@ def room_section() -> list[str]:
         "The champion's lift against its own copies is 1, and these are three attempts to beat that. The first is "
         "unfair: a copy of the champion is shown every hand, and trained for 2 million more decisions. The other two "
         "are the fair responses that [`exploit`](../docs/exploitability.md) finds, by training and by search. The last "
-        "column takes the lower end of each fair response's interval, and gives the most by which either exceeds 1.",
+        "column is a 95% lower confidence bound on the gain of the better fair response, so it is smaller than that "
+        "response's lift minus 1.",
         table(heading, rows),
         "`python experiments/studies/room.py` measures them from seed 11. The networks play 40,000 games, and the "
         "search is measured by rollout scoring. A lift near 1 says only that this budget found nothing.",
