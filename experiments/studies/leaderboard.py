@@ -122,6 +122,9 @@ def adaptation_section(results: Data) -> list[str]:
         f"This is version {results['suite']['version']} of [the suite](../docs/adaptation.md), from seed "
         f"{results['seed']}. A published population has 4,000 games of ten rounds, and a held-out one 2,000. Each "
         "bound has 4,000, from seed 20266. [The report](results/adaptation/report.html) has every round.",
+        "The floor is the lift of a network with no memory that was trained with the population. The ceiling is what "
+        "can be reached by knowing which member one has met. `ppo` was not trained with these populations, so it can "
+        "be below the floor.",
         table(["Population", "Agent", "Floor", "Its lift", "Ceiling", "In round 1", "In the last three"], sorted(rows)),
     ]
 
@@ -147,8 +150,8 @@ def room_section() -> list[str]:
         "The champion's lift against its own copies is 1, and these are three attempts to beat that. The first is "
         "unfair: a copy of the champion is shown every hand, and trained for 2 million more decisions. The other two "
         "are the fair responses that [`exploit`](../docs/exploitability.md) finds, by training and by search. The last "
-        "column is a 95% lower confidence bound on the gain of the better fair response, so it is smaller than that "
-        "response's lift minus 1.",
+        "column says how far above 1 the best possible fair response must be. It is a 95% lower confidence bound, from "
+        "the columns Training and Search.",
         table(heading, rows),
         "`python experiments/studies/room.py` measures them from seed 11. The networks play 40,000 games, and the "
         "search is measured by rollout scoring. A lift near 1 says only that this budget found nothing.",
