@@ -123,8 +123,8 @@ def adaptation_section(results: Data) -> list[str]:
         f"{results['seed']}. A published population has 4,000 games of ten rounds, and a held-out one 2,000. Each "
         "bound has 4,000, from seed 20266. [The report](results/adaptation/report.html) has every round.",
         "The floor is the lift of a network with no memory that was trained with the population. The ceiling is the "
-        "lift of specialists, each trained with one member of it. `ppo` was not trained with these populations, so it can "
-        "be below the floor.",
+        "lift of specialists, each trained with one member of it. `ppo` was not trained with these populations, so it "
+        "can be below the floor.",
         table(["Population", "Agent", "Floor", "Its lift", "Ceiling", "In round 1", "In the last three"], sorted(rows)),
     ]
 
