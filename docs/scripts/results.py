@@ -69,8 +69,8 @@ def headlines() -> str:
         f"{scores}. Each is from {board[0]['games']:,} games and seed {standard['seed']}, and ± gives the 95% "
         f"confidence interval. [The leaderboard](experiments/leaderboard.md) has more, with the commands.\n"
         f"- **Speed.** With eight players on one core, the batched environment makes {millions:.1f} million moves a "
-        f"second. That is {ratios['batch/rlcard']:.0f} times as many as RLCard's UNO in the same run. The PettingZoo "
-        f"environment makes {ratios['aec/rlcard']:.1f} times as many. "
+        f"second. That is {ratios['batch/rlcard']:.0f} times as many as RLCard's UNO in the same run. Through our "
+        f"PettingZoo interface, one game at a time, it is {ratios['aec/rlcard']:.1f} times as fast as RLCard. "
         "[Performance](docs/performance.md) has the method."
     )
 
