@@ -9,6 +9,7 @@ row for each depth: the position, what is left to try from it, and the probabili
 New information states and endings go to buffers. The compiled call returns when one is full, and `_Walk` empties it.
 """
 
+import math
 import pickle
 import zlib
 from collections.abc import Callable, Iterator
@@ -329,8 +330,21 @@ def _too_many_histories() -> InputError:
     return _too_large(f"they seem to have over {MAX_HISTORIES:,} histories")
 
 
+def _too_many_deals() -> InputError:
+    return _too_large(f"the cards can be dealt in over {MAX_DEALS:,} ways")
+
+
+def _fewest_deals(rules: Rules) -> int:
+    """Return a lower bound on the ways to deal. It counts only the ways to begin with cards of different kinds."""
+    kinds = len(rules.cards())
+    dealt = rules.num_players * rules.hand_size
+    return math.perm(kinds, min(kinds, dealt))
+
+
 def deals_of(rules: Rules) -> tuple[ByteRows, Integers]:
     """Return the picks of each different deal, in a random order, and in how many orders its cards can come."""
+    if _fewest_deals(rules) > MAX_DEALS:  # Listing that many would take seconds.
+        raise _too_many_deals()
     picks = np.empty((MAX_DEALS, MAX_STEERED), np.uint8)
     keys = np.empty(MAX_DEALS, np.int64)
     chances = np.empty(MAX_DEALS)
@@ -338,7 +352,7 @@ def deals_of(rules: Rules) -> tuple[ByteRows, Integers]:
     entries = np.empty(MAX_ENTRIES, np.int64)
     size = _list_deals(tables, entries, picks, keys, chances)
     if size == TOO_LONG:
-        raise _too_large(f"the cards can be dealt in over {MAX_DEALS:,} ways")
+        raise _too_many_deals()
     _, first, orders = np.unique(keys[:size], return_index=True, return_counts=True)
     return picks[first], orders
 

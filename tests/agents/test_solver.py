@@ -52,8 +52,9 @@ def test_nash_conv_is_openspiels(name, agent, solve, pyspiel):
             key, legal = state.information_state_string(), state.legal_actions()
             if key not in states:
                 states[key] = np.packbits(np.array(state.information_state_tensor(), bool)).tobytes()
-            weights = np.ones(len(legal)) if agent == "random" else np.add(legal, 1)
-            return dict(zip(legal, weights / weights.sum(), strict=True))
+            weights = {action: 1 if agent == "random" else action + 1 for action in legal}
+            total = sum(weights.values())
+            return {action: weight / total for action, weight in weights.items()}
 
     ours = solve(name, "--agent", agent)
     assert ours["nash_conv"] == pytest.approx(exploitability.nash_conv(game, Theirs(game, None)), abs=1e-9)
@@ -129,6 +130,14 @@ def test_the_stored_policy_still_plays_and_the_games_have_not_changed(solve):
         assert (Rules(**published["rules"]), published["longest"]) == (Rules.small(name), game.longest)
         if name in SMALL:
             assert published["histories"] == tree_of(Rules.small(name)).histories
+
+
+def test_a_full_deck_is_refused_before_any_deal_is_listed(monkeypatch):
+    for rules in map(Rules.small, SMALL):
+        assert 1 < walking._fewest_deals(rules) <= walking.deals_of(rules)[1].sum()
+    monkeypatch.setattr(walking, "_list_deals", None)
+    with pytest.raises(InputError, match="dealt in over"):
+        uno_agents.solve(Rules("classic", num_players=2))
 
 
 def test_seeing_the_other_hand_is_worth_something():
