@@ -1,3 +1,4 @@
+import ast
 import os
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ import pytest
 
 import uno_env
 from support.games import ROOT
+from uno_env._jit import cache
 
 # `penalty_of` is in one file, and takes a function and a constant from others.
 PROBE = """
@@ -50,6 +52,15 @@ def test_it_compiles_once_and_again_after_an_edit_to_a_file_that_it_only_imports
     cards.write_text(cards.read_text().replace("SKIP, REVERSE, DRAW_TWO,", "SKIP, DRAW_TWO, REVERSE,"))
     os.utime(cards, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert probe(package) == (0, 1)
+
+
+def test_the_search_for_imports_finds_what_a_parser_does():
+    def imports_in(source):
+        return [ast.dump(node) for node in ast.parse(source).body if isinstance(node, ast.Import | ast.ImportFrom)]
+
+    for path in [*ROOT.glob("uno_env/**/*.py"), *ROOT.glob("agents/**/*.py")]:
+        source = path.read_bytes()
+        assert imports_in(b"\n".join(cache._IMPORT.findall(source))) == imports_in(source), path
 
 
 def test_it_falls_back_to_the_users_cache_and_then_to_none(package, tmp_path):
