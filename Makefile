@@ -62,7 +62,7 @@ $(READY_ALL): $(READY)
 	@$(BIN)/pip install --quiet -c constraints.txt -e ".[all]"
 	@touch $@
 
-$(READY_CUDA): $(READY_ALL)
-	@echo "Installing the CUDA compiler and CuPy, about 700 MB. Their tests need no GPU."
-	@$(BIN)/pip install --quiet -c constraints.txt -e ".[cuda]"
-	@touch $@
+$(READY_CUDA): $(READY)
+	@echo "Installing what the tests need, with the CUDA compiler and CuPy, about 700 MB. Their tests need no GPU."
+	@$(BIN)/pip install --quiet -c constraints.txt -e ".[all,cuda]"
+	@touch $(READY_ALL) $@

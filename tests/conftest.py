@@ -1,9 +1,21 @@
 import dataclasses
+import gc
 
 import pytest
 
 from uno_agents._benchmark import suites
 from uno_agents._cli import main
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """The libraries that the tests import hold millions of objects, which the garbage collector need never visit."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.fixture

@@ -42,7 +42,7 @@ def main(steps: int) -> None:
         # The suite's games are the full ones, which this agent has never seen.
         results = uno_agents.tournament({"transformer": path, "casual": "casual"}, "small", 480, seed=1)
         print({row["agent"]: round(row["score"]["value"], 2) for row in results["leaderboard"]})
-        print(uno_agents.exploit(path, rules, steps // 2, seed=1))
+        print(uno_agents.exploit(path, rules, steps // 2, games=6000, seed=1))
 
 
 if __name__ == "__main__":

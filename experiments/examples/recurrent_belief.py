@@ -3,10 +3,10 @@
 Its state is a GRU's, which `train` carries from each decision of a seat to its next, and trains through time. The
 belief head guesses the next player's cards, which teaches the state to remember what bears on them.
 
-`python recurrent_belief.py agent.onnx` also saves it, and `uno-party tournament agent.onnx` then rates it.
+`python recurrent_belief.py --save agent.onnx` also saves it, and `uno-party tournament agent.onnx` then rates it.
 """
 
-import sys
+import argparse
 
 import torch
 from torch import Tensor, nn
@@ -55,15 +55,22 @@ def loss(batch: Minibatch) -> dict[str, Tensor]:
     return {"loss": ppo_loss(batch) + 0.1 * belief_error, "belief_error": belief_error}
 
 
-if __name__ == "__main__":
+def main(steps: int, save: str | None) -> None:
     torch.manual_seed(0)
     network = Network()
     print("untrained:", uno_agents.evaluate(uno_agents.TorchAgent(network), "casual", RULES, games=3000, seed=0))
     updates: list[dict[str, float]] = []
     settings = {"num_envs": 256, "rollout": 32, "minibatch": 512, "learning_rate": 0.002, "discount": 0.95}
-    settings |= {"opponents": {"self": 1}, "reward": "dense", "gae_lambda": 0.5, "steps": 330_000, "seed": 0}
+    settings |= {"opponents": {"self": 1}, "reward": "dense", "gae_lambda": 0.5, "steps": steps, "seed": 0}
     agent = uno_agents.train(network, RULES, algorithm=loss, log=updates.append, **settings)
     print(f"The belief's error went from {updates[0]['belief_error']:.2f} to {updates[-1]['belief_error']:.2f} nats.")
     print("trained:", uno_agents.evaluate(agent, "casual", RULES, games=3000, seed=0))
-    if len(sys.argv) > 1:
-        agent.save(sys.argv[1])
+    if save:
+        agent.save(save)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--steps", type=int, default=330_000)
+    parser.add_argument("--save", metavar="FILE")
+    main(**vars(parser.parse_args()))

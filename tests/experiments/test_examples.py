@@ -18,6 +18,7 @@ BRIEFLY = {
     "belief_model": ["200"],
     "clone_and_tune": ["200000"],
     "dqn": ["100"],
+    "recurrent_belief": ["--steps", "80000"],
     "with_jax": ["10"],
     "with_openspiel": ["50"],
 }

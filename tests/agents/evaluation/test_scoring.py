@@ -35,7 +35,7 @@ def test_it_is_unbiased_for_an_agent_whose_probabilities_are_known_or_not(name, 
 def test_its_intervals_cover_the_exact_lift():
     rules, exact = Rules.small("duel-small"), exact_lift(Rules.small("duel-small"), "random", "heuristic")
     found = [
-        uno_agents.evaluate("random", "heuristic", rules, 100, seed, method="playouts", playouts=64)
+        uno_agents.evaluate("random", "heuristic", rules, 50, seed, method="playouts", playouts=64)
         for seed in range(200)
     ]
     assert 184 <= sum(one.interval[0] < exact < one.interval[1] for one in found) <= 196

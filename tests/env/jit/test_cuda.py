@@ -71,8 +71,8 @@ def test_every_kernel_compiles_to_ptx_and_on_to_machine_code(mock_card):
     assert {"step_tables", "_write_all_latest", "decide_rows"} <= built.keys()
     assert bytes(built["_write_all_latest"].get_cubin(back_end.OLDEST_CARD).code).startswith(b"\x7fELF")
     # A fused product and sum would round a reward differently from the CPU.
-    linked = built["step_tables"].get_lto_ptx((9, 0))
-    assert "mul.rn.f64" in linked and not re.search(r"fma\.\w+\.f64", linked)
+    ptx = built["step_tables"].get_asm_str((9, 0))
+    assert "mul.rn.f64" in ptx and not re.search(r"fma\.\w+\.f64", ptx)
 
 
 @needs_extra
