@@ -52,7 +52,8 @@ def _kill_as_interrupt() -> Iterator[None]:
 
 def _run(words: Sequence[str] | None, output: Stream) -> int:
     """Run a subcommand and print its report. Returns the exit status."""
-    arguments = _parser().parse_args(words)
+    with contextlib.redirect_stdout(Stream(sys.stdout, vital=False)):  # --help is printed here, and may go unread.
+        arguments = _parser().parse_args(words)
     as_json = getattr(arguments, "json", False)
     try:
         # With --json, whatever an agent or a library prints must stay off standard output.

@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import socket
+import sys
 from collections.abc import Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -25,6 +26,13 @@ _CONNECT_SECONDS = 5
 def _start_worker(cores: int) -> None:
     os.environ[LIMIT_VARIABLE] = str(cores)
     follow_parent()
+
+
+def _stop_feeding(executor: ProcessPoolExecutor) -> None:
+    """Drop the shard that an executor is sending to workers that have died. Before 3.11.5, Python waits for ever."""
+    if sys.version_info < (3, 11, 5):
+        with contextlib.suppress(OSError):  # The executor may be closing the pipe too.
+            executor._call_queue._reader.close()  # type: ignore[attr-defined]  # noqa: SLF001
 
 
 @contextlib.contextmanager
@@ -49,15 +57,17 @@ def local_pool(workers: int) -> Iterator[Pool | None]:
         try:
             return executor.submit(play_shard, shard)
         except BrokenProcessPool:
+            _stop_feeding(executor)
             executor.shutdown()
             executor = new_executor()
             return executor.submit(play_shard, shard)
 
     try:
         yield Pool(submit, workers + 1)
-    except KeyboardInterrupt:
+    except BaseException:
         for worker in spawning.children:  # A slow agent's shard can take minutes.
             worker.kill()
+        _stop_feeding(executor)
         raise
     finally:
         executor.shutdown()
