@@ -11,10 +11,14 @@ from numpy.typing import NDArray
 from uno_agents._apps.dataset.played import Played
 from uno_env import Game
 from uno_env._batch.tables import TableBatch
+from uno_env._engine.actions import ACTION_NAMES, FIRST_SEAT, FIRST_WORD
 from uno_env._game.internals import actions_of, start_of
+from uno_env._game.notation import move_of
 from uno_env._seats.inputs import FIELDS, PUBLIC_EXTRAS, Inputs
 
 _MOVES_AT_ONCE = 32_768
+_UNNOTED = -1  # Stands for the number of any move that has no note, whose author is its seat's player.
+_ACTION_NAMES = np.array(ACTION_NAMES, object)
 
 
 class _Author(NamedTuple):
@@ -69,6 +73,15 @@ def schema_of(history: int) -> pa.Schema:
     )
 
 
+def _move_names(batch: TableBatch, rows: NDArray[Any], actions: NDArray[Any]) -> NDArray[Any]:
+    """Return the names of actions that are about to be played. Only one that names a seat depends on its game."""
+    names = _ACTION_NAMES[actions]
+    for index in np.flatnonzero((actions >= FIRST_SEAT) & (actions < FIRST_WORD)):
+        row = rows[index]
+        names[index] = move_of(batch.tables[row], int(batch.asked[row]), int(actions[index]))
+    return names  # type: ignore[no-any-return]
+
+
 def _choices(batch: TableBatch, games: Sequence[Game], history: int, rewards: NDArray[Any]) -> Iterator[dict[str, Any]]:
     """Replay the games side by side in `batch`, adding to `rewards`, and yield columns for the choices at each step.
 
@@ -102,6 +115,7 @@ def _choices(batch: TableBatch, games: Sequence[Game], history: int, rewards: ND
                 "seat": seats,
                 "decision": choices_made[rows, seats],
                 "action": actions[places],
+                "move": _move_names(batch, rows, actions[places]),
             }
             choices_made[rows, seats] += 1
         batch.play(going_on, actions[starts[going_on] + number].astype(np.int64), False, rewards)
@@ -109,8 +123,16 @@ def _choices(batch: TableBatch, games: Sequence[Game], history: int, rewards: ND
 
 def _author_columns(group: Sequence[Played], choices: dict[str, Any]) -> dict[str, NDArray[Any]]:
     """Return the columns that say who made each of these choices."""
-    located = zip(choices["row"].tolist(), choices["number"].tolist(), choices["seat"].tolist(), strict=True)
-    authors = np.array([_author(group[row], number, seat) for row, number, seat in located], object)
+    rows = choices["row"]
+    numbers = choices["number"]
+    seats = choices["seat"]
+    authors = np.empty((len(rows), len(_Author._fields)), object)
+    for row, played in enumerate(group):
+        in_game = np.flatnonzero(rows == row)
+        by_seat = [_author(played, _UNNOTED, seat) for seat in range(played.game.rules.num_players)]
+        authors[in_game] = np.array(by_seat, object)[seats[in_game]]
+        for index in in_game[np.isin(numbers[in_game], list(played.notes.moves))]:
+            authors[index] = _author(played, int(numbers[index]), int(seats[index]))
     return {name: authors[:, index] for index, name in enumerate(_Author._fields)}
 
 
@@ -126,12 +148,10 @@ def _table(group: Sequence[Played], history: int) -> pa.Table:
     order = np.concatenate([step["place"] for step in steps]).argsort()
     columns = {name: np.concatenate([step[name] for step in steps])[order] for name in steps[0]}
     rows = columns["row"]
-    moves = [move for game in games for move in game.moves]
     columns |= _author_columns(group, columns)
     columns |= {
         "game": np.array([played.number for played in group])[rows],
         "record": np.array([played.record for played in group], object)[rows],
-        "move": np.array(moves, object)[columns["place"]],
         "reward": rewards[rows, columns["seat"]].astype(np.float32),
         "winner": batch.winners[rows],
         "cut_off": np.array([game.cut_off for game in games])[rows],

@@ -16,7 +16,7 @@ from uno_env._seats.inputs import take_rows
 from uno_env.encoding import CONTEXT_SIZE, EVENT_SIZE, NUM_ACTIONS
 
 FEATURE_NAMES = ("table_features", "action_features", "action_rows", "action_cells")
-LEAST_ROWS_PER_THREAD = 128
+LEAST_ROWS_PER_THREAD = 32
 _ROW_STEP = 512  # Actions are padded to this, as torch builds and keeps a kernel for each new matrix size.
 _NO_CONTEXT = np.zeros((1, CONTEXT_SIZE), np.uint8)  # One row stands for all.
 _SCRATCH_SIZE = SURVEY_SIZE + max(*TABLE_INPUTS, *ACTION_INPUTS)
