@@ -5,9 +5,7 @@ again for every integer width and literal that it is called with, which multipli
 Compiled functions cannot allocate: Python owns every array.
 """
 
-import contextlib
 import functools
-import gc
 import inspect
 import sys
 import typing
@@ -102,12 +100,9 @@ class _Entry(CPUDispatcher):  # type: ignore[misc]
         self._folder = cache_folder(function.__code__.co_filename)
 
     def _compile_once(self) -> None:
-        with global_compiler_lock, contextlib.ExitStack() as stack:
+        with global_compiler_lock:
             if self.signatures:
                 return
-            if gc.isenabled():  # The compiler makes many objects and keeps most, so collecting is wasted time.
-                gc.disable()
-                stack.callback(gc.enable)
             if self._folder is not None:
                 self._cache = CodeFile(self._folder, self.py_func)
             with event.install_listener("numba:compile", _Announcer()):
