@@ -18,6 +18,11 @@ def pytest_collection():
         gc.enable()
 
 
+def pytest_collection_modifyitems(items):
+    """The tests of installs mostly wait for a package index. They go first, while other workers can use the cores."""
+    items.sort(key=lambda item: item.path.name != "test_installs.py")
+
+
 @pytest.fixture
 def refusal(capsys, tmp_path, monkeypatch):
     """Runs a command line that must be refused with nothing written, and returns its message."""
