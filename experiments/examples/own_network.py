@@ -40,7 +40,7 @@ def main(steps: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         agent.save(path := Path(folder, "transformer.onnx"))
         # The suite's games are the full ones, which this agent has never seen.
-        results = uno_agents.tournament({"transformer": path, "casual": "casual"}, "small", 480, seed=1)
+        results = uno_agents.tournament({"transformer": path, "casual": "casual"}, "small", 240, seed=1)
         print({row["agent"]: round(row["score"]["value"], 2) for row in results["leaderboard"]})
         print(uno_agents.exploit(path, rules, steps // 2, games=6000, seed=1))
 

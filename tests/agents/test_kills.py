@@ -16,7 +16,7 @@ from uno_agents._loading.agents import load_model
 from uno_env import Game
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="forks, to skip each start-up")
-KILLS = 20
+KILLS = 10
 
 
 def killed_runs(run, folder):

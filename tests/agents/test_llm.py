@@ -65,7 +65,8 @@ def provider():
     class Mock(ModelAPI):
         def __init__(self, model_name, base_url=None, api_key=None, config=None, **settings):
             super().__init__(model_name, base_url)
-            provider.made.append({"base_url": base_url, "api_key": api_key, **settings})
+            if api_key != "__model_info_lookup__":  # Inspect makes one such model for itself, once in a process.
+                provider.made.append({"base_url": base_url, "api_key": api_key, **settings})
 
         async def generate(self, input, tools, tool_choice, config):
             provider.config = config

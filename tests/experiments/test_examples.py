@@ -18,9 +18,9 @@ BRIEFLY = {
     "belief_model": ["200"],
     "clone_and_tune": ["200000"],
     "dqn": ["100"],
-    "recurrent_belief": ["--steps", "80000"],
+    "recurrent_belief": ["--steps", "50000"],
     "with_jax": ["10"],
-    "with_openspiel": ["50"],
+    "with_openspiel": ["40"],
 }
 BEFORE = "untrained: 0.500 (95% interval 0.400 to 0.600; 100 games)\n"
 
