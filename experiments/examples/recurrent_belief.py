@@ -3,7 +3,7 @@
 Its state is a GRU's, which `train` carries from each decision of a seat to its next, and trains through time. The
 belief head guesses the next player's cards, which teaches the state to remember what bears on them.
 
-`python recurrent_belief.py --save agent.onnx` also saves it, and `uno-party tournament agent.onnx` then rates it.
+`python recurrent_belief.py agent.onnx` also saves it, and `uno-party tournament agent.onnx` then rates it.
 """
 
 import argparse
@@ -71,6 +71,6 @@ def main(steps: int, save: str | None) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("save", nargs="?", metavar="FILE")
     parser.add_argument("--steps", type=int, default=330_000)
-    parser.add_argument("--save", metavar="FILE")
     main(**vars(parser.parse_args()))
