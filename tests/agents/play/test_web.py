@@ -1,5 +1,6 @@
 """The server of the browser's table: what it stores, and what it refuses."""
 
+import contextlib
 import json
 import shutil
 import socket
@@ -176,8 +177,9 @@ def test_a_socket_needs_its_token_its_origin_and_small_slow_messages(server):
 
     def error_after(token, *messages):
         with server.seat(token) as seat:
-            for message in messages:
-                seat.socket.send(message if isinstance(message, bytes) else json.dumps(message))
+            with contextlib.suppress(ConnectionClosed):  # The server may refuse and hang up before all are sent.
+                for message in messages:
+                    seat.socket.send(message if isinstance(message, bytes) else json.dumps(message))
             return seat.until("error")
 
     assert {error_after(token) for token in (tokens[0][:-1], "../1", 5, "999.x")} == {error_after("")}
