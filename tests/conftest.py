@@ -15,7 +15,7 @@ def pytest_collection():
         return (yield)
     finally:
         gc.freeze()
-        gc.set_threshold(50_000)
+        gc.set_threshold(50_000)  # It also collects young objects less often than the default, every 700.
         gc.enable()
 
 
